@@ -255,8 +255,10 @@ class _Checker:
         if self.stack[depth - 1].tag.name == "head" and name not in elements.HEAD_CONTENT:
             depth -= 1
         for rule in elements.IMPLIED_ENDS.get(name, ()):
-            if (name == "table" and not self.source.has_doctype) or (name == "a" and tag.could_be_end):
-                continue
+            if name == "table" and not self.source.has_doctype:
+                continue  # In quirks mode a paragraph may hold a table.
+            if name == "a" and self._spare_ends(name) < 0:
+                continue  # The outer link is unclosed rather than nested, and will be reported as that.
             fence = self._depth(f"#{rule.fence}")
             for ended in rule.ends:
                 if 0 < (found := self._depth(ended)) >= fence and self.stack[found].language == "html":
@@ -291,12 +293,14 @@ class _Checker:
 
     def _is_spare(self, tag: _Tag, element: _Element) -> bool:
         """Whether an end tag would cut through elements that will be closed, when its own will be closed without it."""
-        inner = self.stack[-1].firm
-        if inner is None or inner is element.firm or self._spare_ends(tag.name) <= 0:
+        top = self.stack[-1]
+        if top is element or self._spare_ends(tag.name) <= 0:
             return False
+        inner = top.firm if top.firm and top.firm is not element.firm else top
         return not inner.known or self._spare_ends(inner.tag.name) >= 0
 
     def _spare_ends(self, name: str) -> int:
+        """How many more end tags are to come than the open and coming elements of this name need."""
         return self.ends_ahead[name] - len(self.depths[name])
 
     def _close(self, tag: _Tag) -> None:
