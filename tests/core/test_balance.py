@@ -122,6 +122,10 @@ def test_separate_mistakes_each_get_a_message():
     assert found(html) == [(UNCLOSED, 1, 1), (STRAY, 2, 1), (MISNESTED, 3, 7), (UNKNOWN, 4, 1)]
 
 
+def test_a_right_end_tag_is_not_blamed_for_later_spare_ones():
+    assert found("<div><ol><li>a</ol></div>\n</li>\n</ol>") == [(STRAY, 2, 1), (STRAY, 3, 1)]
+
+
 def test_columns_count_characters_after_the_byte_order_mark():
     assert found("\ufeff😀</b>") == [(STRAY, 1, 2)]
 

@@ -182,6 +182,7 @@ class _Checker:
         self.cuts: list[_Cut] = []
         self.found: list[tuple[str, TagProblem]] = []  # With the name of the element that is out of balance.
         self.seen: set[str] = set()
+        self.previous = self.stack[0].tag
         self.trusts_indentation = True
         self.ends_ahead: Counter[str] = Counter()  # End tags still to come, less start tags.
 
@@ -191,6 +192,7 @@ class _Checker:
         for tag in self.source.tags:
             (self._end if tag.is_end else self._start)(tag)
             self.ends_ahead[tag.name] -= 1 if tag.is_end else tag.self_closing - 1
+            self.previous = tag
         self._finish()
         self.found += [(element.tag.name, problem) for cut in self.cuts for element, problem in cut.unclosed.items()]
         problems = [self.source.swallowed.get(name, problem) for name, problem in self.found] + self.source.problems
@@ -296,7 +298,10 @@ class _Checker:
         top = self.stack[-1]
         if top is element or self._spare_ends(tag.name) <= 0:
             return False
-        inner = top.firm if top.firm and top.firm is not element.firm else top
+        inner = top.firm
+        if inner is None or inner is element.firm:
+            # Ending only elements whose end tags are optional is no sign of a mistake, unless the tag is doubled.
+            return self.previous.is_end and self.previous.name == tag.name and self._spare_ends(top.tag.name) >= 0
         return not inner.known or self._spare_ends(inner.tag.name) >= 0
 
     def _spare_ends(self, name: str) -> int:
