@@ -1,0 +1,92 @@
+"""Whether submitting a form could change something, or sign anyone in or out."""
+
+import re
+from urllib.parse import unquote
+
+from webcrawl.core.search import vocabulary as says
+from webcrawl.core.search.controls import Control, Form
+from webcrawl.core.search.page import names_of, words
+
+_COMMAND_FIELD = re.compile(r"(?:action|act|do|op|cmd|command|task|mode|method)")
+_COMMAND_PARAMETER = re.compile(rf"(?:^|[&;]){_COMMAND_FIELD.pattern}=([^&;]*)")
+
+
+def hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+    """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
+    if button and (word := _changing_word(_purpose(button))):
+        return f'its button says "{word}"'
+    if word := _command_word(form, button):
+        return f'it is sent as "{word}"'
+    if box and _asks_for_email(box):
+        return "it asks for an e-mail address"
+    if box and not says.SEARCH.search(box.clues) and (found := says.CHANGE.search(box.own_name)):
+        return f'its box is named "{found[0]}"'
+    if form.wraps_page and button and says.SEARCH.search(button.clues):
+        return None  # The page's other boxes go along empty, and their buttons are not pressed.
+    if form.of_kind("password"):
+        return "it asks for a password"
+    if form.of_kind("file"):
+        return "it uploads a file"
+    return _posting_hazard(form, box, button) if is_posted(form, button) and not form.wraps_page else None
+
+
+def is_posted(form: Form, button: Control | None) -> bool:
+    method = button.element.get("formmethod") if button else None
+    return method.strip().lower() == "post" if method else form.is_post
+
+
+def is_harmless(button: Control) -> bool:
+    return not _changing_word(_purpose(button))
+
+
+def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+    if any(area is not box for area in form.of_kind("textarea")):
+        return "it posts a message"
+    if button and says.SEARCH.search(button.caption):
+        return None
+    if form.of_kind("email") or any(map(_asks_for_email, form.boxes)):
+        return "it posts an e-mail address"
+    if word := _changing_word(names_of(form.element)):
+        return f'it is named "{word}"'
+    if box and says.SEARCH.search(box.clues):
+        return None
+    if button and (found := says.SEND.search(button.caption)):
+        return f'its button says "{found[0]}"'
+    return None
+
+
+def _asks_for_email(box: Control) -> bool:
+    asks = box.kind == "email" or says.EMAIL.search(f"{box.caption} {box.own_name}")
+    return bool(asks) and not says.SEARCH.search(box.caption)
+
+
+def _purpose(button: Control) -> str:
+    """A caption that says "search" settles it; one such as "Go" leaves the button's name to speak."""
+    return button.caption if says.SEARCH.search(button.caption) else f"{button.caption} {button.own_name}"
+
+
+def _changing_word(text: str) -> str | None:
+    found = says.DESTRUCTIVE.search(text) or says.ACCOUNT.search(text) or says.CHANGE.search(text)
+    return found[0] if found else None
+
+
+def _command_word(form: Form, button: Control | None) -> str | None:
+    """A word in the form's address, or in a field that names a command, that asks for a change."""
+    action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
+    if not action.strip() and is_posted(form, button):
+        action = form.page.url
+    path, _, query = unquote(action).partition("#")[0].partition("?")
+    path = re.sub(r"^(?:\w+:)?//[^/]*", "", path)
+    if found := says.DESTRUCTIVE.search(words(path, query)):
+        return found[0]
+    commands = _COMMAND_PARAMETER.findall(query)
+    for control in form.of_kind("hidden", "select"):
+        chosen = control.element.find(".//option[@selected]")
+        chosen = control.element.find(".//option") if chosen is None else chosen
+        value = control.value if chosen is None else chosen.get("value", chosen.text or "")
+        if control.name == "_method" and value.upper() in ("PUT", "PATCH", "DELETE"):
+            return value
+        if _COMMAND_FIELD.fullmatch(control.own_name):
+            commands.append(value)
+    # Earlier folders only say where the form lives: /register/search looks in a register.
+    return _changing_word(words(path.rstrip("/").rpartition("/")[2], *commands))

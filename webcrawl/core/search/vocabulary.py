@@ -1,0 +1,133 @@
+"""What sites call things, in the languages that most of the web is written in. All match lower-case text."""
+
+import re
+
+
+def _any_of(whole: str = "", starts: str = "", anywhere: str = "") -> re.Pattern[str]:
+    """Match whole words, the starts of words, or parts of them. Spaces separate entries; `_` is a space in one."""
+    shapes = ((whole, r"\b(?:{})\b"), (starts, r"\b(?:{})"), (anywhere, "(?:{})"))
+    parts = [shape.format("|".join(entries.split())) for entries, shape in shapes if entries]
+    return re.compile("|".join(parts).replace("_", " "))
+
+
+# Forms
+
+SEARCH = _any_of(
+    whole="find finder ara arama cari sök söka søg søk hae haku etsi tìm trova trouver finden lookup look_(?:for|up)",
+    starts="such[ebfwm] suchstring cerca ricerca busca búsq busq pesquis procur zoek szukaj wyszuk hled vyhled hľad "
+    "vyhľad keres caut căut traži pretra išči ieško paieš meklē otsi pencarian поиск найти искать пошук шукати "
+    "знайти търс претра αναζήτ αναζητ magnif",
+    anywhere=r"(?<!\bre)search srch cherch suche\b 搜索 搜尋 搜寻 查询 查詢 查找 查寻 检索 "
+    "検索 검색 بحث جستجو חיפוש חפש ค้นหา खोज 🔍 🔎",
+)
+QUERY = _any_of(
+    whole="q qs qt kw kws term terms words phrase qry",
+    starts="key_?word stichw schlagw mots?_cl palabra parol[ae] trefwoord ключев запрос",
+    anywhere="query 关键 關鍵 キーワード",
+)
+FILTER = _any_of(starts="filter filtr refine browse фильтр подобрать 筛选 絞り込")
+ADVANCED = _any_of(starts="advanced erweitert avanc avanz avanç расширен", anywhere="高级 詳細")
+SHORTCUT = _any_of(starts="lucky glück chance suerte sorte fortunato повезёт повезет random jump exact first_result")
+RESET = _any_of(whole="reset clear cancel close zurücksetzen effacer limpiar borrar сбросить очистить")
+GO = _any_of(whole="go ok submit los vai ir apply show list results")
+EMAIL = _any_of(starts="e_?mail mail courriel correo почт", anywhere="email 邮箱 メール")
+PERSONAL = _any_of(
+    whole="user login name nome nombre nom phone tel pin code url qty quantity имя телефон",
+    starts="user_?name surname first_?name last_?name captcha coupon passw",
+)
+PLACE = _any_of(whole="zip plz where city near", starts="location post_?code postal zipcode address")
+ACCOUNT = _any_of(
+    whole="log_?(?:in|on|out|off) sign_?(?:in|on|out|off|up) register registration anmelden abmelden einloggen "
+    "registrieren connexion déconnexion entrar accedi inloggen uitloggen zaloguj wyloguj войти выйти регистрация "
+    "iniciar_sesión cerrar_sesión forgot lostpassword password",
+    anywhere="登录 退出 注册 ログイン ログアウト 로그인",
+)
+DESTRUCTIVE = _any_of(
+    whole="delete remove destroy purge erase trash unsubscribe log_?(?:out|off) sign_?(?:out|off) löschen entfernen "
+    "supprimer eliminar elimina excluir verwijderen usuń удалить",
+    anywhere="删除 削除 삭제",
+)
+CHANGE = _any_of(
+    whole="save add create edit replace rename upload publish reply comment vote buy pay checkout cart basket donate "
+    "invite join follow approve ban speichern kaufen enregistrer ajouter acheter guardar añadir comprar salva "
+    "opslaan zapisz сохранить добавить купить",
+    starts="subscri newsletter abonn s_abonner suscri iscriv inscri подпис",
+    anywhere="订阅 保存 購読 投稿",
+)
+SEND = _any_of(whole="send post update contact feedback order reserve senden absenden envoyer enviar invia отправить")
+
+# Dates
+
+DATE = _any_of(
+    whole="year month day jahr monat tag année mois jour año mes día год месяц день",
+    starts="date datum fecha дата published period zeitraum",
+    anywhere=r"date\b 日期 日付",
+)
+RANGE_START = _any_of(
+    whole="from start begin since after min von ab du de depuis début desde dal da van vanaf od с от",
+    starts="from start earliest datefrom",
+    anywhere="开始 開始",
+)
+RANGE_END = _any_of(
+    whole="to end until till before max bis au à fin hasta al até tot do по до",
+    starts="todate enddate dateto latest",
+    anywhere="结束 終了",
+)
+
+# Paging
+
+NEXT = _any_of(
+    whole="next older forward weiter vor vorwärts suiv avanti segue dalej další ďalej ďalšia nästa næste neste næsta "
+    "далее дальше далі вперед вперёд напред ileri tiếp sau naprej toliau kitas tālāk järgmine înainte tovább",
+    starts="nächst ältere suivant siguiente següent seguinte próxim proxim successiv prossim seguente volgende następn "
+    "následuj nasleduj seuraav következő următo urmato sljedeć sledeć naslednj sonraki berikut selanjut след наступн "
+    "επόμεν",
+    anywhere="下一页 下一頁 下页 下頁 后页 後頁 次へ 次の 次ページ 다음 التالي التالى بعدی הבא ถัดไป अगला अगले",
+)
+NOT_NEXT = _any_of(
+    whole="prev previous back first last newer zurück erste letzte fin ende назад",
+    starts="vorherig précéd preced anterior vorige poprzed ostatn derni últim ultim laatste пред послед",
+    anywhere="上一 上页 尾页 末页 最后 最後 前へ 이전 السابق",
+)
+PAGE_NOUN = _any_of(
+    whole="go to the of set page pages results? hits items entries posts records matches seite treffer ergebnisse "
+    "beiträge einträge résultats p[aá]gina resultados risultati strona str[aá]nka strana sida side sivu oldal sayfa "
+    "halaman trang страница стр сторінка σελίδα الصفحة ページ 페이지 件"
+)
+OTHER_SEQUENCE = _any_of(
+    whole="post article story topic thread chapter month week day year step photo image тема",
+    starts="carousel slide gallery calendar datepicker lightbox swiper owl slick",
+)
+PAGER = _any_of(whole="pages pagenav page_(?:nav|numbers?|links?|list)", anywhere="pager pagin paging pagenavi")
+CURRENT = _any_of(whole="current active selected cur curr on this_?page")
+LOAD_MORE = _any_of(
+    whole="(?:load|show|view|see)_?(?:\\d+_)?more more_(?:results|items|hits) mehr_(?:laden|anzeigen|ergebnisse) "
+    "weitere_(?:ergebnisse|treffer|laden) (?:voir|charger|afficher)_plus plus_de_résultats (?:cargar|ver|mostrar)_más "
+    "más_resultados (?:carregar|ver|mostrar)_mais (?:carica|mostra)_altri meer_(?:laden|tonen|resultaten) "
+    "(?:pokaż|załaduj)_więcej (?:показать|загрузить)_(?:ещё|еще|больше) visa_fler daha_fazla",
+    anywhere="加载更多 載入更多 もっと見る さらに表示 더_?보기",
+)
+
+# Results
+
+RESULT = _any_of(
+    whole="hits? serp match(?:es)? treffer", starts="ergebnis résultat risultat wynik результат", anywhere="result"
+)
+FURNITURE = _any_of(
+    whole="nav navbar navigation menu header footer masthead banner breadcrumbs? toolbar tabs sort sorting filters? "
+    "related popular trending recommended recommendations suggestions? spelling widget complementary contentinfo",
+    starts="facet refine",
+    anywhere="sidebar side_bar pager pagination paging",
+)
+ADVERT = _any_of(whole="ad ads adv promo promoted promotion anzeige werbung", starts="advert sponsor adsense")
+ADVERT_LABEL = _any_of(
+    whole="ad advert advertisement sponsored(?:_links?|_results?)? promoted anzeige werbung gesponsert publicité "
+    "sponsorisé publicidad patrocinado anuncio pubblicità sponsorizzato advertentie reklama реклама 广告 広告 광고"
+)
+NOTHING_FOUND = _any_of(
+    whole=r"(?:no|0|zero)_(?:\w+_)?(?:results?|match(?:es)?|hits|(?:documents|records|items)_(?:found|match\w*)) "
+    "nothing_(?:was_)?(?:found|matche[sd]) (?:did_not|didn.t)_(?:match|find|return) (?:could_not|couldn.t)_find "
+    r"(?:keine|0)_(?:treffer|\w*ergebnisse) nichts_gefunden aucun_résultat (?:sin|no_hay)_resultados "
+    "no_se_(?:han_)?encontr\\w+ nenhum_resultado nessun_risultato geen_resultaten brak_wyników не_найдено",
+    anywhere="没有找到 未找到 見つかりません 결과가_없",
+)
