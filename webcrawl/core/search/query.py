@@ -1,0 +1,34 @@
+"""Recognising a query in the text and the URLs of the page that answers it."""
+
+import re
+import unicodedata
+from urllib.parse import parse_qsl, unquote_plus, urlsplit
+
+_WORD = re.compile(r"\w+")
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        self._terms = _terms(text)
+        # Engines match other forms of a word, so long words are known by their beginnings.
+        self._stems = [term[: max(4, len(term) - 3)] for term in self._terms if len(term) > 2] or self._terms
+
+    def is_mentioned_in(self, text: str) -> bool:
+        folded = _fold(text)
+        return any(stem in folded for stem in self._stems)
+
+    def carriers(self, url: str) -> set[str]:
+        """The names of the URL's parameters that hold the query; `/` if a part of its path does."""
+        parts = urlsplit(url)
+        fields = parse_qsl(parts.query.replace(";", "&")) + [("/", unquote_plus(s)) for s in parts.path.split("/")]
+        wanted = set(self._terms)
+        return {name for name, value in fields if wanted and wanted <= set(_terms(value))}
+
+
+def _terms(text: str) -> list[str]:
+    return _WORD.findall(_fold(text))
+
+
+def _fold(text: str) -> str:
+    """Without case or accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
