@@ -1,0 +1,76 @@
+"""Choosing queries that surface as many distinct results as possible.
+
+A word that is common in the results so far is probably common in the records not yet seen. But the commonest are stop
+words, and where a site caps its results, common words keep returning the same ones. So words are put in bands by
+frequency, and the next query comes from the band that has lately brought the most new results.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from webcrawl.core.search.page import Page, text_of
+from webcrawl.core.search.results import Result
+
+# Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
+
+
+class Discovery:
+    """Give it the same pages and answers in the same order, and it asks the same questions."""
+
+    def __init__(self) -> None:
+        self._site_words: Counter[str] = Counter()
+        self._records_with: Counter[str] = Counter()
+        self._asked: set[str] = set()
+        self._seen: set[str] = set()
+        self._band_yields: dict[int, float] = {}
+
+    @property
+    def distinct_results(self) -> int:
+        return len(self._seen)
+
+    def read_page(self, html: str, url: str) -> None:
+        """Learn words from a page of the site, for the first queries."""
+        self._site_words.update(_words(text_of(Page(html, url).root, 200_000)))
+
+    def record(self, query: str, results: Iterable[Result]) -> None:
+        """Learn from all the results of a query, which may be none."""
+        word = query.lower()
+        self._asked.add(word)
+        new = {result.url: result for result in results if result.url not in self._seen}
+        if count := self._records_with[word]:
+            band = _band(sum(other > count for other in self._records_with.values()))
+            self._band_yields[band] = (self._band_yields.get(band, len(new)) + len(new)) / 2
+        self._seen.update(new)
+        for result in new.values():
+            self._records_with.update(dict.fromkeys(_words(f"{result.title} {result.snippet}"), 1))
+
+    def next_query(self) -> str | None:
+        """The most promising word not yet asked, or `None` when there is none left."""
+        offers = self._best_of_each_band()
+        # An untried band is taken to be as good as the best: trying it costs one query.
+        hope = max([1, *self._band_yields.values()])
+        band = max(offers, key=lambda band: self._band_yields.get(band, hope), default=None)
+        from_site = next((word for word, _ in self._site_words.most_common() if word not in self._asked), None)
+        if band is None or (from_site and self._band_yields.get(band, hope) < 0.25):
+            return from_site
+        return offers[band]
+
+    def _best_of_each_band(self) -> dict[int, str]:
+        offers: dict[int, str] = {}
+        commoner = previous = 0
+        for rank, (word, count) in enumerate(self._records_with.most_common()):
+            commoner, previous = commoner if count == previous else rank, count
+            if word not in self._asked:
+                offers.setdefault(_band(commoner), word)
+        return offers
+
+
+def _band(commoner_words: int) -> int:
+    """The ten commonest words, the next ten, the next twenty, and so on, doubling."""
+    return (commoner_words // 10).bit_length()
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
