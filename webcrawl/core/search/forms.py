@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from webcrawl.core.search import vocabulary as says
 from webcrawl.core.search.controls import Control, Form, forms_of
@@ -88,7 +89,7 @@ def box_score(box: Control) -> float:
     return weigh(
         (3, box.kind == "search" or box.element.get("role") == "searchbox"),
         (2, says.SEARCH.search(box.caption)),
-        (1.5, says.SEARCH.search(names_of(box.element))),
+        (2, says.SEARCH.search(names_of(box.element))),
         (2.5, says.QUERY.search(own)),
         (1.5, _SHORT_QUERY_NAME.fullmatch(box.own_name)),
         (-3, says.EMAIL.search(own)),
@@ -119,7 +120,7 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
     if box is None and not form.of_kind("select", "date", "number"):
         return 0
     if form.wraps_page:
-        return box_score(box) + weigh((1, button and says.SEARCH.search(button.clues))) if box else 0
+        return box_score(box) + weigh((2.5, button and says.SEARCH.search(button.clues))) if box else 0
     address = words(re.sub(r"^(?:\w+:)?//(?:www\.)?", "", form.element.get("action", "")))
     names = f"{names_of(form.element)} {form.element.get('aria-label', '').lower()}"
     surroundings = " ".join(
@@ -134,6 +135,7 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
         (1, says.FILTER.search(f"{names} {button.caption if button else ''}")),
         (1, says.SEARCH.search(surroundings)),
         (1, says.SEARCH.search(commands)),
+        (1.5, any(says.SEARCH.search(names_of(part)) for part in islice(form.element.iterdescendants(), 30))),
         (1, says.SEARCH.search(text_of(form.element, 200).lower())),
         # A GET form promises to change nothing, so one box is enough; a POST form has to say that it searches.
         (1 + is_lone_box, box and not is_posted(form, button)),
@@ -160,4 +162,9 @@ def _listing_button(form: Form, box: Control | None) -> Control | None:
             (-10, not is_harmless(button)),
         )
 
-    return max(form.buttons, key=score, default=None)
+    def serves_box(button: Control) -> bool:
+        is_near = box and not set(ancestors(box.element, 3)).isdisjoint(ancestors(button.element, 3))
+        return bool(says.SEARCH.search(button.clues) or (button is beside and is_near))
+
+    # In a form around the whole page, most buttons have other work.
+    return max(filter(serves_box, form.buttons) if form.wraps_page else form.buttons, key=score, default=None)

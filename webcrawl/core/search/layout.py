@@ -8,7 +8,7 @@ from enum import Enum, auto
 from urllib.parse import parse_qsl, urlsplit
 
 from webcrawl.core.search import vocabulary as says
-from webcrawl.core.search.page import Element, Page, text_of, words
+from webcrawl.core.search.page import Element, Page, ancestors, text_of, words
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
@@ -36,7 +36,7 @@ class Layout:
         self.names = {node: words(node.get("id"), node.get("class"), node.get("role")) for node in page.elements}
         self.zones: dict[Element | None, Zone] = {None: Zone.UNKNOWN}
         self.adverts: set[Element] = set()
-        frames = self._frames()
+        self.frames = frames = self._frames()
         for node in page.elements:
             parent = node.getparent()
             self.zones[node] = self._zone(node, self.zones[parent], node in frames)
@@ -46,14 +46,14 @@ class Layout:
 
     def link_groups(self) -> list[list[Link]]:
         """The page's links, grouped by their place in the template."""
-        places: dict[tuple[int, str], int] = {}
+        places: dict[tuple[int, str, bool], int] = {}
         place_of = {self.page.root: -1}
         groups: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
         for parent in self.page.elements:
             if not len(parent):
                 continue
             for child, step in _steps(parent):
-                place_of[child] = places.setdefault((place_of[parent], step), len(places))
+                place_of[child] = places.setdefault((place_of[parent], step, child in self.frames), len(places))
         turns: defaultdict[Element | None, dict[tuple[str, str], int]] = defaultdict(dict)
         for node in self.page.elements:
             if node.tag in ("br", "hr"):
@@ -70,7 +70,7 @@ class Layout:
         frames: set[Element] = set()
         for node in reversed(self.page.elements):
             is_content = node.tag in ("main", "body") or node.get("role") == "main"
-            if is_content or node in frames or (node.tag == "h1" and node.find(".//a") is None):
+            if is_content or node in frames or (node.tag == "h1" and not _is_linked(node)):
                 frames.update(outer for outer in (node, node.getparent()) if outer is not None)
         return frames
 
@@ -101,6 +101,10 @@ def read_link(page: Page, element: Element) -> Link | None:
     return Link(element, url, text, _url_kind(url)) if text else None
 
 
+def _is_linked(heading: Element) -> bool:
+    return heading.find(".//a") is not None or any(node.tag in ("a", "article", "li") for node in ancestors(heading, 3))
+
+
 def _url_kind(url: str) -> str:
     parts = urlsplit(url)
     folder, _, name = parts.path.rstrip("/").rpartition("/")
@@ -115,7 +119,7 @@ def _steps(parent: Element) -> Iterator[tuple[Element, str]]:
     classes = Counter((child.tag, name) for child in parent for name in set(child.get("class", "").split()))
     for position, child in enumerate(parent):
         if child.tag in ("td", "th") and not _is_grid_cell(child):
-            yield child, f"cell {position}"
+            yield child, f"{child.tag} {position}"
         elif child.tag in _SECTIONS:
             lasting = [name for name in child.get("class", "").split() if not _STATE.search(name)]
             name = max(lasting, key=lambda name: classes[child.tag, name], default="")

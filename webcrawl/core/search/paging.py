@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from webcrawl.core.search import vocabulary as says
 from webcrawl.core.search.controls import Control, Form, forms_of
@@ -128,7 +128,8 @@ class _Pager:
         if address is None or page_number(address) is not None:
             return False
         there = urlsplit(address)
-        return not there.query and there.path != urlsplit(self.page.url).path
+        is_positioned = re.search(r"\d|cursor|after|token|next|continu", there.query.lower())
+        return not is_positioned and there.path != urlsplit(self.page.url).path
 
     @cached_property
     def _forms(self) -> list[Form]:
@@ -151,7 +152,7 @@ class _Pager:
         in_pager = any(map(says.PAGER.search, nearby))
         found = {
             "pager": weigh((1, in_pager)),
-            "other sequence": weigh((-3, not in_pager and any(map(says.OTHER_SEQUENCE.search, nearby[:3])))),
+            "other sequence": weigh((-3, not in_pager and any(map(says.OTHER_SEQUENCE.search, nearby)))),
         }
         if address:
             here, there = urlsplit(self.page.url), urlsplit(address)
@@ -159,6 +160,7 @@ class _Pager:
             is_later = number is not None and number > (self.number or 0)
             found["page address"] = weigh(
                 (1, is_later),
+                (-1.5, number is None and not _continues(here, there)),
                 (0.5, here.path == there.path),
                 (-3, number is not None and self.number is not None and number < self.number),
                 (-3, here.netloc.removeprefix("www.") != there.netloc.removeprefix("www.")),
@@ -169,6 +171,15 @@ class _Pager:
         elif postback_fields(control.get("href", "")) or control.get("name"):
             found["page form"] = 1
         return {name: weight for name, weight in found.items() if weight}
+
+
+def _continues(here: SplitResult, there: SplitResult) -> bool:
+    """Whether an address could be a further page of this one, and not a neighbouring article."""
+    if there.query:
+        return True
+    stem = re.sub(r"\d+|(?:index)?\.\w+$", "", here.path).rstrip("/_-")
+    is_below = re.sub(r"\d+", "", there.path).startswith(stem)
+    return bool(re.search(r"\d", there.path)) and (is_below or bool(re.search(r"\d\W*(?:\.\w+)?$", there.path)))
 
 
 def _is_control(element: Element) -> bool:

@@ -66,6 +66,11 @@ def _leading(links: list[Link]) -> list[Link]:
         blocks[inside[-1] if inside else link.element].append(link)
     if any(len(block) > 4 or element.tag in ("ul", "ol", "dl", "table") for element, block in blocks.items()):
         return links
+    if len(links) <= 3 and len({link.kind for link in links}) == len(links):
+        # One record alone: its other links stand in bare paragraphs of their own.
+        later = [(element, block[0]) for element, block in blocks.items()][1:]
+        if later and all(element.tag == "p" and text_of(element) == link.text for element, link in later):
+            return links[:1]
     firsts = [block[0] for block in blocks.values()]
     later_kinds = {link.kind for block in blocks.values() for link in block[1:]}
     return firsts if later_kinds.isdisjoint(link.kind for link in firsts) else links
@@ -77,14 +82,14 @@ def _lone_record(link: Link, layout: Layout) -> Record:
     head = next((node for node in around if node.tag in _ENTRIES and _is_small(node)), None)
     if head is None:
         head = link.element
-        for node in around[:3]:
+        for node in around[:3] if text_of(head) == link.text else ():
             if not _is_small(node) or layout.zones[node] is Zone.FURNITURE:
                 break
             head = node
             if text_of(node) != text_of(link.element):
                 break
     is_bare = head.tag in ("a", "dt", *HEADINGS) or (head.tag == "tr" and text_of(head) == link.text)
-    return Record(link, head, _sequel(head, set(), 1 if head.tag in ("dt", "tr") else 2) if is_bare else ())
+    return Record(link, head, _sequel(head, set(), {"dt": 6, "tr": 1}.get(head.tag, 2)) if is_bare else ())
 
 
 def _is_small(element: Element) -> bool:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from urllib.parse import urlsplit
 
 from webcrawl.core.search import vocabulary as says
 from webcrawl.core.search.layout import HEADINGS, Layout, Link, Zone, read_link
-from webcrawl.core.search.page import Element, Page, ancestors, text_of, without_fragment
+from webcrawl.core.search.page import Element, Page, ancestors, text_of
 from webcrawl.core.search.query import Query
 from webcrawl.core.search.records import Record, records_of
 
@@ -47,7 +48,8 @@ def extract_results(
     """The results on a page, in rank order, each once.
 
     `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
-    stronger help. `redirected` says that submitting the form was redirected here, as in a jump to the only hit.
+    stronger help. `redirected` says that submitting the form was redirected here, as in a jump to the only hit:
+    that gives one result whose URL is `url`, and such a page has no next page.
     `selector` matches each result, or its link.
     """
     page = Page(html, url)
@@ -74,10 +76,10 @@ class _Judge:
     def best_records(self) -> list[Record]:
         groups = filter(None, map(self._candidates, self.layout.link_groups()))
         scored = [(self._score(records), records) for records in groups]
-        needed = _ENOUGH_EVIDENCE + 3.5 * self._says_nothing_was_found()
-        scored = [(score, records) for score, records in scored if score >= needed]
-        if not scored:
-            return []
+        scored = [(score, records) for score, records in scored if score >= _ENOUGH_EVIDENCE]
+        if self._says_nothing_was_found():
+            # It may speak of one section only, so records that do hold the query still count.
+            scored = [(score, records) for score, records in scored if score >= 6 and all(map(self._mentions, records))]
         return self._with_other_sections(scored)
 
     def is_the_hit_itself(self) -> bool:
@@ -98,10 +100,15 @@ class _Judge:
         return len(found) < 2 and not self.carriers and self.query.is_mentioned_in(text_of(self.page.root, 50_000))
 
     def _candidates(self, links: list[Link]) -> list[Record]:
-        """The group's records, less any adverts and pager links that were printed among them."""
+        """The group's records, less any adverts, navigation and pager links that share their place."""
         links = [link for link in links if not self._turns_the_page(link)]
+        new_kinds = {link.kind for link in links if _identity(link) not in self.on_empty}
+        links = [link for link in links if link.kind in new_kinds] or links
         records = records_of(links, self.layout) if links else []
-        return [record for record in records if not self._is_advert(record)] or records
+        strays = {record.link for record in records if self._is_advert(record) or self._repeats_the_search(record)}
+        if not 0 < len(strays) < len(records):
+            return records
+        return [record for record in records if record.link not in strays]
 
     def _score(self, records: list[Record]) -> float:
         def share(test: Callable[[Record], object]) -> float:
@@ -115,13 +122,16 @@ class _Judge:
             3 * mentions
             + 0.5 * share(lambda record: self.query.is_mentioned_in(record.link.text))
             + min(math.log2(count), 3) * 0.7
-            + (1.5 - 9 * old**2 if self.empty else 0.5)
-            - (1 if mentions > 0.5 else 4) * share(lambda record: _identity(record.link) in self.on_start)
+            + (2.5 - 10 * old**2 if self.empty else 0.5)
+            - (0.5 if mentions > 0.5 or self.empty else 4)
+            * share(lambda record: _identity(record.link) in self.on_start)
             + sum(_ZONE_WEIGHT[self.layout.zones[record.element]] for record in records) / count
             + 1.5 * share(self._has_title_markup)
+            + 1.5 * share(self._is_data_row)
             + 1.0 * share(self._leads_its_record)
             + 0.5 * share(lambda record: " " in record.link.text)
             + 0.5 * share(lambda record: len(record.snippet) > 20)
+            - 3 * share(lambda record: self.layout.zones[record.element] is Zone.FURNITURE and not record.snippet)
             - 3 * (1 - variety)
             - 6 * share(self._repeats_the_search)
             - 6 * share(self._is_advert)
@@ -166,6 +176,11 @@ class _Judge:
         nodes = (record.link.element, *ancestors(record.link.element, 2))
         is_named = any(node.tag in (*HEADINGS, "dt") or _TITLE_NAME.search(self.layout.names[node]) for node in nodes)
         return is_named or next(record.link.element.iter(*HEADINGS), None) is not None
+
+    def _is_data_row(self, record: Record) -> bool:
+        table = next((node for node in ancestors(record.element, 2) if node.tag == "table"), None)
+        is_headed = table is not None and any(node.tag == "th" for node in islice(table.iter(), 20))
+        return record.element.tag == "tr" and len(record.element) > 1 and is_headed
 
     def _leads_its_record(self, record: Record) -> bool:
         worded = (link for link in record.element.iter("a") if link.get("href") and len(text_of(link, 20)) > 1)
@@ -225,7 +240,7 @@ def _page_as_result(page: Page) -> Result:
         return next(filter(None, (text_of(node) for path in paths for node in page.root.iterfind(path))), "")
 
     title = first_text(".//main//h1", ".//article//h1", ".//h1", ".//title")
-    return Result(title, without_fragment(page.url), first_text(".//main//p", ".//article//p", ".//p"))
+    return Result(title, page.url, first_text(".//main//p", ".//article//p", ".//p"))
 
 
 def _results(records: Iterable[Record]) -> list[Result]:

@@ -15,13 +15,16 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
     """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
     if button and (word := _changing_word(_purpose(button))):
         return f'its button says "{word}"'
-    if word := _command_word(form, button):
+    says_search = box is not None and says.SEARCH.search(box.clues)
+    # A search box on cart.php or Login.aspx is often sent to the page that it stands on.
+    address_is_incidental = bool(says_search) and (form.wraps_page or not is_posted(form, button))
+    if word := _command_word(form, button, address_is_incidental):
         return f'it is sent as "{word}"'
     if box and _asks_for_email(box):
         return "it asks for an e-mail address"
-    if box and not says.SEARCH.search(box.clues) and (found := says.CHANGE.search(box.own_name)):
+    if box and not says_search and (found := says.CHANGE.search(box.own_name)):
         return f'its box is named "{found[0]}"'
-    if form.wraps_page and button and says.SEARCH.search(button.clues):
+    if form.wraps_page and (says.SEARCH.search(button.clues) if button else says_search):
         return None  # The page's other boxes go along empty, and their buttons are not pressed.
     if form.of_kind("password"):
         return "it asks for a password"
@@ -70,7 +73,7 @@ def _changing_word(text: str) -> str | None:
     return found[0] if found else None
 
 
-def _command_word(form: Form, button: Control | None) -> str | None:
+def _command_word(form: Form, button: Control | None, address_is_incidental: bool) -> str | None:
     """A word in the form's address, or in a field that names a command, that asks for a change."""
     action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
     if not action.strip() and is_posted(form, button):
@@ -89,4 +92,5 @@ def _command_word(form: Form, button: Control | None) -> str | None:
         if _COMMAND_FIELD.fullmatch(control.own_name):
             commands.append(value)
     # Earlier folders only say where the form lives: /register/search looks in a register.
-    return _changing_word(words(path.rstrip("/").rpartition("/")[2], *commands))
+    file_name = "" if address_is_incidental else path.rstrip("/").rpartition("/")[2]
+    return _changing_word(words(file_name, *commands))

@@ -50,7 +50,7 @@ DESTRUCTIVE = _any_of(
 CHANGE = _any_of(
     whole="save add create edit replace rename upload publish reply comment vote buy pay checkout cart basket donate "
     "invite join follow approve ban speichern kaufen enregistrer ajouter acheter guardar añadir comprar salva "
-    "opslaan zapisz сохранить добавить купить",
+    "opslaan zapisz сохранить добавить купить оплатить",
     starts="subscri newsletter abonn s_abonner suscri iscriv inscri подпис",
     anywhere="订阅 保存 購読 投稿",
 )
@@ -126,7 +126,7 @@ ADVERT_LABEL = _any_of(
 )
 NOTHING_FOUND = _any_of(
     whole=r"(?:no|0|zero)_(?:\w+_)?(?:results?|match(?:es)?|hits|(?:documents|records|items)_(?:found|match\w*)) "
-    "nothing_(?:was_)?(?:found|matche[sd]) (?:did_not|didn.t)_(?:match|find|return) (?:could_not|couldn.t)_find "
+    "nothing_(?:was_)?(?:found|matche[sd]) (?<!you_)(?:did_not|didn.t|could_not|couldn.t)_(?:match|find|return) "
     r"(?:keine|0)_(?:treffer|\w*ergebnisse) nichts_gefunden aucun_résultat (?:sin|no_hay)_resultados "
     "no_se_(?:han_)?encontr\\w+ nenhum_resultado nessun_risultato geen_resultaten brak_wyników не_найдено",
     anywhere="没有找到 未找到 見つかりません 결과가_없",
