@@ -45,6 +45,8 @@ def test_finds_the_form_and_its_box(form, field):
         "<form method=post><input name=q><select name=action><option>delete</select><button>Search</button></form>",
         "<form method=post action=/search><input name=q><textarea name=t></textarea></form>",
         "<form method=post action=/search><input name=q><input type=file name=f></form>",
+        "<form method=post action=/cart/add/item/4><input name=q><button>Find it</button></form>",
+        "<form method=post action=/search/save><input name=q></form>",
         "<form action=/logout><input name=q placeholder=Search></form>",
         "<form action=/search><input name=q><button formaction=/remove>Go</button></form>",
         "<form method=post action=/x><input name=f1><button>OK</button></form>",

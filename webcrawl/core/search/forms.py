@@ -140,6 +140,8 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
         # A GET form promises to change nothing, so one box is enough; a POST form has to say that it searches.
         (1 + is_lone_box, box and not is_posted(form, button)),
         (-1, button and (says.SEND.search(button.caption) or says.SHORTCUT.search(button.caption))),
+        # Menus alone, sent by GET, several of them or named a filter, narrow a listing.
+        (2.5, not (box or form.is_post) and (len(form.of_kind("select")) > 1 or says.FILTER.search(names))),
         (-2, form.of_kind("textarea")),
         (-2, form.of_kind("email") or any(says.EMAIL.search(other.own_name) for other in form.boxes)),
     )

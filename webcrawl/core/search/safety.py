@@ -91,6 +91,6 @@ def _command_word(form: Form, button: Control | None, address_is_incidental: boo
             return value
         if _COMMAND_FIELD.fullmatch(control.own_name):
             commands.append(value)
-    # Earlier folders only say where the form lives: /register/search looks in a register.
-    file_name = "" if address_is_incidental else path.rstrip("/").rpartition("/")[2]
-    return _changing_word(words(file_name, *commands))
+    # What comes before a word for searching only says where the form lives: /register/search looks in a register.
+    address = "" if address_is_incidental else says.SEARCH.split(words(path))[-1]
+    return _changing_word(f"{address} {words(*commands)}")
