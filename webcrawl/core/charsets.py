@@ -23,7 +23,7 @@ def parse_html(body: bytes, declared: str | None = None, *, locations: bool = Fa
 
 def sniff(body: bytes, declared: str | None = None) -> str:
     """The charset of any text, without parsing it."""
-    found = detect(body[:65536])
+    found = detect(body)
     charset = found.encoding if found.bom else known_charset(declared) or found.encoding
     return known_charset((charset or "utf-8").removesuffix("-SIG")) or "utf-8"
 

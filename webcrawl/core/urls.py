@@ -4,7 +4,7 @@ import re
 import string
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from ada_url import URL, join_url
 
@@ -65,7 +65,9 @@ def canonical(url: str) -> str | None:
     if not found or found[1] not in ("http", "https", "file"):
         return None
     scheme, _, host, path, query = found.groups()
-    if "%" in path:
+    if scheme == "file":
+        path = quote(unquote_to_bytes(path), safe="/:")  # no server stands between, so every spelling is one file
+    elif "%" in path:
         path = _ESCAPE.sub(_plainest_escape, path)
     # The query stays as written: servers sign it.
     return f"{scheme}://{host}{path}" if query is None else f"{scheme}://{host}{path}?{query}"

@@ -1,0 +1,77 @@
+"""What kind of thing a response is."""
+
+import mimetypes
+import posixpath
+import re
+
+HTML = frozenset({"text/html", "application/xhtml+xml"})
+CSS = "text/css"
+SVG = "image/svg+xml"
+MANIFEST = "application/manifest+json"
+SCRIPTS = frozenset({"text/javascript", "application/javascript", "application/x-javascript", "application/ecmascript"})
+HOLDS_REFERENCES = HTML | SCRIPTS | {CSS, SVG, MANIFEST}
+VAGUE = frozenset({"", "application/octet-stream", "binary/octet-stream", "text/plain"})
+ENDLESS = frozenset({"text/event-stream", "multipart/x-mixed-replace"})
+
+# Python's own table, not the machine's: a file's name must not depend on where the crawl ran.
+_TYPES = {
+    **mimetypes.MimeTypes().types_map[True],
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".xhtml": "application/xhtml+xml",
+    ".webp": "image/webp",
+    ".webmanifest": MANIFEST,
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
+    ".ttf": "font/ttf",
+    ".xml": "text/xml",
+}
+_EXTENSIONS = {
+    **{media_type: extension for extension, media_type in reversed(_TYPES.items())},
+    **dict.fromkeys(SCRIPTS, ".js"),
+    "text/html": ".html",
+    "text/plain": ".txt",
+    "application/xml": ".xml",
+    "image/jpeg": ".jpg",
+}
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s;,"']+)""", re.I)
+_MARKUP = re.compile(
+    rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|title|script|table|div|h1|[abp][\s>])", re.I
+)
+
+
+def declared_type(content_type: str) -> str:
+    return re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
+
+
+def declared_charset(content_type: str) -> str | None:
+    found = _CHARSET.search(content_type)
+    return found[1] if found else None
+
+
+def type_by_name(path: str) -> str:
+    return _TYPES.get(posixpath.splitext(path)[1].lower(), "")
+
+
+def extension_for(media_type: str) -> str:
+    return _EXTENSIONS.get(media_type, "")
+
+
+def media_type(content_type: str, path: str, start: bytes = b"") -> str:
+    """The declared type, unless it is vague and the name or the first bytes say more."""
+    declared, named = declared_type(content_type), type_by_name(path)
+    if not declared:
+        return "text/html" if _MARKUP.match(start) else named or "application/octet-stream"
+    if declared in VAGUE and named in HOLDS_REFERENCES - HTML:
+        return named
+    if declared in VAGUE | {"application/json"} and path.endswith(("manifest.json", ".webmanifest")):
+        return MANIFEST
+    return declared
+
+
+def is_xml(media_type: str) -> bool:
+    return media_type.endswith(("/xml", "+xml")) and media_type not in HTML
+
+
+def is_text(media_type: str) -> bool:
+    return media_type.startswith("text/") or media_type.endswith(("xml", "json", "script"))

@@ -1,0 +1,131 @@
+"""Readers: each finds the URLs in one kind of text, and says where they stand."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import tinycss2
+
+
+class Mention(NamedTuple):
+    """A URL as written, the span that holds it, and how to spell another URL in that span."""
+
+    written: str
+    start: int
+    end: int
+    spell: Callable[[str], str] = str
+
+
+Reader = Callable[[str], Iterable[Mention]]
+
+
+def whole(text: str) -> Iterator[Mention]:
+    yield Mention(text, 0, len(text))
+
+
+_CANDIDATE = re.compile(r"[\s,]*+(\S+)", re.A)
+_DESCRIPTORS = re.compile(r"(?:[^,(]+|\([^)]*\)?)*+")
+
+
+def srcset(text: str) -> Iterator[Mention]:
+    """A comma ends a candidate only after its URL, which may hold commas itself."""
+    position = 0
+    while found := _CANDIDATE.match(text, position):
+        written = found[1].rstrip(",")
+        yield Mention(written, found.start(1), found.start(1) + len(written), _spell_candidate)
+        descriptors = _DESCRIPTORS.match(text, found.end()) if written == found[1] else None
+        position = (descriptors or found).end()
+
+
+def _spell_candidate(url: str) -> str:
+    return re.sub("^,|,$", "%2C", url)
+
+
+_REFRESH = re.compile(r"""\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*\S))""", re.I | re.S)
+
+
+def refresh(text: str) -> Iterator[Mention]:
+    if (found := _REFRESH.match(text)) and found.lastindex:
+        yield Mention(found[found.lastindex], *found.span(found.lastindex), lambda url: url.replace("'", "%27"))
+
+
+_MAY_HOLD_URL = re.compile(r"url\(|@import|image-set\(|\\", re.I)
+_CSS_LINE_END = re.compile(r"\r\n|[\r\n\f]")
+_CSS_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.S)
+_CSS_BARE_URL = re.compile(r"[^(]*\(\s*((?:[^)\\]|\\.)*+)", re.S)
+_TAKES_STRINGS = frozenset({"url", "image-set", "-webkit-image-set"})
+
+
+def css(text: str) -> list[Mention]:
+    if not _MAY_HOLD_URL.search(text):
+        return []
+    line_starts = [0, *(found.end() for found in _CSS_LINE_END.finditer(text))]
+    mentions = []
+    blocks = [(tinycss2.parse_component_value_list(text, skip_comments=True), False)]
+    while blocks:
+        tokens, strings_are_urls = blocks.pop()
+        rule = ""
+        for token in tokens:
+            start = line_starts[token.source_line - 1] + token.source_column - 1
+            if token.type == "at-keyword":
+                rule = token.lower_value
+            elif token in (";",) or token.type == "{} block":
+                rule = ""
+            if rule == "namespace":
+                continue
+            if token.type == "url" and (bare := _CSS_BARE_URL.match(text, start)):
+                mentions.append(Mention(token.value, *bare.span(1), _spell_in_css))
+            elif token.type == "string" and (strings_are_urls or rule == "import"):
+                if quoted := _CSS_STRING.match(text, start):
+                    mentions.append(Mention(token.value, start + 1, max(quoted.end() - 1, start + 1), _spell_in_css))
+            elif token.type == "function":
+                blocks.append((token.arguments, token.lower_name in _TAKES_STRINGS))
+            elif token.type.endswith("block"):
+                blocks.append((token.content, False))
+    # url(#id) names something in the page itself, wherever the style sheet lives.
+    return sorted((m for m in mentions if m.written and not m.written.startswith("#")), key=lambda m: m.start)
+
+
+def _spell_in_css(url: str) -> str:
+    return re.sub(r"""["'()\\\s<]""", lambda found: f"%{ord(found[0]):02X}", url)
+
+
+_SPECIFIER = r"""(?:\.{0,2}/|https?://)[^"'`\s\\$]*"""
+_IMPORT = (
+    rf"""(?<![\w$.])(?:from\s*|import\s*(?:\(\s*)?)["'`](?P<module>{_SPECIFIER})["'`](?!\s*\+)"""
+    r"""|new\s+URL\(\s*["'`](?P<asset>[^"'`\s\\$]*[^"'`\s\\$/.])["'`]\s*,\s*import\.meta\.url"""
+)
+# Comments, strings and regular expressions are matched only so that what they hold is passed over.
+_SCRIPT_TOKEN = re.compile(
+    _IMPORT + r"""|//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+    r"""|[(,=:\[!&|?;]\s?/(?![*/])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/""",
+    re.S,
+)
+
+
+def script(text: str) -> Iterator[Mention]:
+    if "import" in text or "export" in text:
+        for token in _SCRIPT_TOKEN.finditer(text):
+            if token.lastgroup:
+                yield Mention(token[token.lastgroup], *token.span(token.lastgroup), _spell_specifier)
+
+
+def _spell_specifier(url: str) -> str:
+    url = re.sub(r"""["'`\\$<]""", lambda found: f"%{ord(found[0]):02X}", url)
+    return url if re.match(r"\.{0,2}/|https?://", url) else f"./{url}"
+
+
+def _json_values(key: str, spell: Callable[[str], str]) -> Reader:
+    member = re.compile(rf'"{key}"\s*:\s*"((?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{{4}})++)"')
+
+    def read(text: str) -> Iterator[Mention]:
+        for found in member.finditer(text):
+            if not found[1].endswith("/"):
+                yield Mention(json.loads(f'"{found[1]}"'), *found.span(1), lambda url: json.dumps(spell(url))[1:-1])
+
+    return read
+
+
+manifest = _json_values("src", str)
+import_map = _json_values('[^"]*+', _spell_specifier)

@@ -1,0 +1,133 @@
+"""Where a crawl begins: the URLs, files and folders that the user named."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.request import url2pathname
+
+from webcrawl.core import charsets, lists, urls
+from webcrawl.errors import OptionError
+from webcrawl.options import Options
+
+PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+
+_BARE = re.compile(
+    r"(?:[^\s/@]+@)?(?:localhost|\[[\da-f:.]+\]|[\w-]+(?:\.[\w-]+)+\.?|[\w-]+(?=:\d))(?::\d+)?(?:[/?#].*)?", re.I
+)
+
+
+@dataclass
+class Starts:
+    urls: dict[str, None] = field(default_factory=dict)  # an ordered set
+    bare: set[str] = field(default_factory=set)  # given with no scheme, so http is tried after https
+    credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by start URL
+    folders: list[Path] = field(default_factory=list)  # given whole
+    roots: set[Path] = field(default_factory=set)  # the only folders whose files may be read
+
+    @classmethod
+    def read(cls, options: Options, own_urls: Iterable[str] = (), *, local: bool = False) -> "Starts":
+        """From `start` and `start_file`, or failing both from a spider's `own_urls`. Raises OptionError."""
+        starts = cls()
+        given = options.start or ("" if options.start_file else "\n".join(own_urls))
+        for line in given.splitlines():
+            # A path may hold spaces, so a line is split only if it names no file.
+            for word in [line] if local and _matches(line) else line.split():
+                starts._add(word, "start", local)
+        if options.start_file:
+            starts._add_listed(options.start_file, local)
+        return starts
+
+    def root_of(self, url: str) -> str:
+        """The URL of the folder that a local page takes for its site's root; empty for a page on the web."""
+        roots = (_file_url(root).rstrip("/") + "/" for root in self.roots if url.startswith("file:"))
+        return min((root for root in roots if url.startswith(root)), key=len, default="")
+
+    def may_read(self, path: Path) -> bool:
+        """Whether a file, once links are followed, lies in a folder that was given."""
+        return not self._real_roots.isdisjoint([real := path.resolve(), *real.parents])
+
+    @cached_property
+    def _real_roots(self) -> set[Path]:
+        return {root.resolve() for root in self.roots}
+
+    def _add_listed(self, file: Path, local: bool) -> None:
+        try:
+            entries = lists.entries(read_text(file, "start_file"), "url", "urls", "link", "address")
+        except ValueError as error:
+            raise OptionError(f"start_file: {file} {error}") from None
+        if len(entries) > 1 and not (_is_url(entries[0][1]) or _matches(entries[0][1])):
+            del entries[0]  # a title
+        if not entries:
+            raise OptionError(f"start_file: {file} holds no URLs")
+        for line, entry in entries:
+            entry = re.sub(r"\s+#.*", "", entry).strip('"')
+            if re.search(r"\t|\s[,;|]|[,;|]\s", entry):
+                raise OptionError(f"start_file: {file} has several columns, and none is headed url")
+            for word in re.split(r"\s+(?=https?://)", entry):
+                self._add(word, f"start_file: {file}, line {line}", local)
+
+    def _add(self, word: str, where: str, local: bool) -> None:
+        shown = urls.without_credentials(word)
+        if local and (paths := _matches(word)):
+            self._add_local(paths, f"{where}: {shown}")
+            return
+        looks_local = word.lower().endswith(PAGE_SUFFIXES) and "/" not in word
+        bare = bool(_BARE.fullmatch(word)) and not looks_local
+        resolved = urls.resolve(f"https://{word}" if bare else word)
+        url = urls.canonical(resolved) if resolved else None
+        if not (resolved and url and url.startswith(urls.WEB_SCHEMES)):
+            what = "neither a file that exists nor" if local else "not"
+            raise OptionError(f"{where}: {shown} is {what} an http or https URL")
+        self.urls[url] = None
+        if bare:
+            self.bare.add(url)
+        if secret := urls.credentials(resolved):
+            self.credentials[url] = secret
+
+    def _add_local(self, paths: list[Path], named: str) -> None:
+        files = [path for path in paths if not path.is_dir()]
+        self.roots.update(path.parent for path in files)
+        for folder in (path for path in paths if path.is_dir()):
+            self.folders.append(folder)
+            self.roots.add(folder)
+            found = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+            files += sorted(file for file in found if file.suffix.lower() in PAGE_SUFFIXES)
+        if not files:
+            raise OptionError(f"{named} holds no HTML files")
+        self.urls.update(dict.fromkeys(map(_file_url, files)))
+
+
+def read_text(file: Path, option: str) -> str:
+    """The text of a file that an option names."""
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        raise OptionError(f"{option}: cannot read {file}: {error.strerror}") from None
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"SQLite format")):
+        raise OptionError(f"{option}: {file} is a workbook, archive or database; save it as plain text or CSV")
+    return charsets.text_of(data)
+
+
+def local_path(url: str) -> Path:
+    return Path(url2pathname(urls.split(url).path))
+
+
+def _is_url(word: str) -> bool:
+    return "://" in word or bool(_BARE.fullmatch(word))
+
+
+def _matches(word: str) -> list[Path]:
+    """The files and folders that a path, a glob or a file URL names."""
+    if not word.strip() or word.lower().startswith(urls.WEB_SCHEMES):
+        return []
+    pattern = str(local_path(word) if word.startswith("file:") else Path(word).expanduser())
+    names = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH110, PTH207
+    return [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100 (a link keeps its own name)
+
+
+def _file_url(path: Path) -> str:
+    return urls.address(path.as_uri()) or ""
