@@ -1,0 +1,149 @@
+"""Open a crawl's folder, and hold its transaction."""
+
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from webcrawl.errors import WebcrawlError
+from webcrawl.store import schema
+from webcrawl.store.bodies import Bodies
+
+FILE_NAME = "crawl.sqlite"
+
+_LOCK_NAME = ".lock"
+_OUR_NAMES = ("links.csv", "problems.csv", "report.html", "index.html", "crawl.warc.gz", "site", "bodies", ".partial")
+
+
+class Store:
+    """Writes gather in one transaction until `commit`."""
+
+    def __init__(self, folder: Path) -> None:
+        """Open an existing store for reading, even while a crawl writes to it."""
+        if not (folder / FILE_NAME).is_file():
+            raise WebcrawlError(f"{folder} holds no crawl: there is no {FILE_NAME} in it")
+        self.folder = folder
+        self.scratch = folder / ".partial"  # where files grow until they are whole
+        self.db = _connect(folder / FILE_NAME)
+        self.bodies = Bodies(self.db, folder / "bodies")
+        self._undo = ExitStack()
+        self._undo.callback(self.db.close)
+        if 0 < schema.version_of(self.db) < schema.VERSION:
+            schema.migrate(self.db)
+
+    @classmethod
+    def claim(cls, folder: Path, spider: str) -> Self:
+        """Open or make the store of `spider`, for this process alone."""
+        try:
+            with ExitStack() as undo:
+                _make_room(folder)
+                store = undo.enter_context(cls(folder))
+                store._lock()
+                store._prepare(spider)
+                undo.pop_all()
+        except (OSError, sqlite3.Error) as error:
+            raise WebcrawlError(f"cannot write to {folder}: {getattr(error, 'strerror', None) or error}") from None
+        return store
+
+    def _lock(self) -> None:
+        lock = FileLock(self.folder / _LOCK_NAME)
+        try:
+            lock.acquire(timeout=0.2)  # long enough to outlast a look by is_in_use
+        except Timeout:
+            raise WebcrawlError(f"{self.folder} is in use by another crawl") from None
+        self._undo.callback(lock.release)
+
+    def _prepare(self, spider: str) -> None:
+        owner = self.meta("spider") if schema.version_of(self.db) else None
+        if owner not in (None, spider):
+            raise WebcrawlError(f"{self.folder} holds a crawl by the {owner} spider; choose another folder with out")
+        self.db.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        self._undo.callback(self._tidy)
+        schema.migrate(self.db)
+        self.set_meta("spider", spider)
+        self.commit()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir()
+
+    def _tidy(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        # A store at rest is one file, which can be copied, or read from a read-only disk. A reader may prevent that.
+        with suppress(sqlite3.OperationalError):
+            self.db.rollback()
+            self.db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of a query's first row, or None."""
+        row = self.db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def meta(self, key: str) -> Any:
+        return json.loads(self.value("SELECT value FROM meta WHERE key = ?", key) or "null")
+
+    def set_meta(self, key: str, value: object) -> None:
+        self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    @contextmanager
+    def atomically(self) -> Iterator[None]:
+        """Writes that join the transaction together or not at all."""
+        if not self.db.in_transaction:
+            self.db.execute("BEGIN")
+        self.db.execute("SAVEPOINT whole")
+        try:
+            yield
+        except BaseException:
+            if self.db.in_transaction:  # a full disk has already undone it all
+                self.db.execute("ROLLBACK TO whole")
+                self.db.execute("RELEASE whole")
+            raise
+        self.db.execute("RELEASE whole")
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def is_in_use(folder: Path) -> bool:
+    try:
+        with FileLock(folder / _LOCK_NAME, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _make_room(folder: Path) -> None:
+    if not (folder / FILE_NAME).exists():
+        if taken := [name for name in _OUR_NAMES if (folder / name).exists()]:
+            raise WebcrawlError(
+                f"{folder} holds {taken[0]}, which a crawl would overwrite; choose another folder with out"
+            )
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / FILE_NAME).touch()
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(file, timeout=30, cached_statements=256)
+    db.row_factory = sqlite3.Row
+    try:
+        version, tables = schema.version_of(db), db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+        if tables and db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
+            raise sqlite3.DatabaseError("another program made it")
+        if version > schema.VERSION:
+            raise sqlite3.DatabaseError(f"a newer webcrawl made it (format {version}; this one knows {schema.VERSION})")
+    except sqlite3.DatabaseError as error:
+        db.close()
+        raise WebcrawlError(f"cannot use {file}: {error}") from None
+    return db

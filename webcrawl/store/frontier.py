@@ -1,0 +1,235 @@
+"""Which URLs are pending. Links spread from page to page here, in the store, so memory does not grow with a crawl."""
+
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+from webcrawl.core import traps, urls
+from webcrawl.items import Follow, Job, Link, Outcome
+from webcrawl.rules import PAGE_LIMIT, Offer, Refusal, Rules
+from webcrawl.store.database import Store
+from webcrawl.store.runs import Run
+from webcrawl.store.schema import ENDED, PENDING, UNASKED
+
+# A start URL's place orders its items, and leaves room for the pages that continue it.
+_PLACES_FOR_EACH_START = 2**24
+
+# Only the links that could change their target: most lead to what is already taken.
+_OPEN_LINKS = f"""
+    SELECT urls.*, follow, text FROM links JOIN urls ON urls.id = target
+    WHERE source = :id AND target != :id AND follow AND (
+        run != :run OR state = {UNASKED}
+        OR (follow = {Follow.ASSET:d} OR follow = {Follow.REDIRECT:d} AND :asset) > asset
+        OR (:depth + (follow = {Follow.PAGE:d}), :url) < (depth, referrer) OR follow = {Follow.REDIRECT:d} AND :start)
+    ORDER BY position"""
+
+
+class Frontier:
+    def __init__(self, store: Store, run: Run, rules: Rules, *, only_due: bool = False) -> None:
+        self._store, self._db, self.run, self.rules, self._only_due = store, store.db, run, rules, only_due
+        self._unspread: deque[int] = deque()
+        self._seeded = 0
+        self.pending: int = store.value("SELECT count(*) FROM urls WHERE state = 1")
+        self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
+        self.woken_hosts = dict.fromkeys(row[0] for row in self._db.execute("SELECT host FROM urls WHERE state = 1"))
+        """Hosts that have gained work since the scheduler last looked."""
+        for row in self._db.execute("SELECT url, referrer FROM urls WHERE start AND run = ? ORDER BY hops", (run.id,)):
+            self._widen_scope(row["url"], row["referrer"])
+
+    @property
+    def is_full(self) -> bool:
+        return self.rules.max_pages is not None and self.pages >= self.rules.max_pages
+
+    def seed(self, links: Iterable[Link]) -> None:
+        """Add start URLs, or sitemaps. One that this run has already taken is left as it is."""
+        for link in links:
+            self._know([link])
+            self._seeded += 1
+            is_start = link.follow is not Follow.ASSET
+            place = self._seeded * _PLACES_FOR_EACH_START * is_start
+            offer = Offer(link.url, "", link.follow, None, 0, place=place, start=is_start, asset=not is_start)
+            self._consider(self._row(link), offer)
+        self._spread()
+
+    def set_links(self, source: int, links: Sequence[Link]) -> None:
+        self._know(links)
+        self._db.execute("DELETE FROM links WHERE source = ?", (source,))
+        self._db.executemany(
+            "INSERT INTO links SELECT ?, ?, id, ?, ?, ? FROM urls WHERE url = ? AND variant = ?",
+            [
+                (source, n, link.kind, int(link.follow), link.text, link.url, link.variant)
+                for n, link in enumerate(links)
+            ],
+        )
+
+    def set_redirect(self, source: int, link: Link) -> None:
+        self.set_links(source, [link])
+        self._db.execute("UPDATE urls SET redirect = ? WHERE id = ?", (self._row(link)["id"], source))
+
+    def spread_from(self, source: int) -> None:
+        """Offer the stored links of a page, and of every page that this brings nearer to a start page."""
+        self._unspread.append(source)
+        self._spread()
+
+    def ask_again(self, url_id: int) -> None:
+        for row in self._db.execute("UPDATE urls SET state = 1 WHERE id = ? AND state = 2 RETURNING host", (url_id,)):
+            self._wake(row["host"])
+
+    def jobs(self, host: str, limit: int) -> list[Job]:
+        """The host's pending URLs, shallowest first. They stay pending until their visit is recorded."""
+        rows = self._db.execute(
+            """SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified
+               FROM urls INDEXED BY pending LEFT JOIN pages ON url_id = id AND recipe = ? AND NOT gone
+               WHERE state = 1 AND host = ? ORDER BY depth, id LIMIT ?""",
+            (self.run.recipe, host, limit),
+        )
+        return [Job(*row) for row in rows]
+
+    def is_pending(self, link: Link) -> bool:
+        return bool(
+            self._store.value("SELECT state = 1 FROM urls WHERE url = ? AND variant = ?", link.url, link.variant)
+        )
+
+    def leave_out(self, job: Job, reason: str) -> None:
+        """Give up a pending URL without asking for it."""
+        self._db.execute(
+            "UPDATE urls SET state = 0, outcome = 'outside', reason = ?, retry = 0 WHERE id = ?", (reason, job.id)
+        )
+        self.pending -= 1
+
+    def _know(self, links: Sequence[Link]) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO urls (url, variant) VALUES (?, ?)", [(link.url, link.variant) for link in links]
+        )
+        if requests := [(link.request, link.url, link.variant, self.run.id) for link in links if link.request]:
+            self._db.executemany(
+                "UPDATE urls SET request = ? WHERE url = ? AND variant = ? AND (run != ? OR state = 0)", requests
+            )
+
+    def _row(self, link: Link) -> sqlite3.Row:
+        query = "SELECT * FROM urls WHERE url = ? AND variant = ?"
+        row: sqlite3.Row = self._db.execute(query, (link.url, link.variant)).fetchone()
+        return row
+
+    def _spread(self) -> None:
+        while self._unspread:
+            source = dict(self._db.execute("SELECT * FROM urls WHERE id = ?", (self._unspread.popleft(),)).fetchone())
+            look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
+            for target in self._db.execute(_OPEN_LINKS, source).fetchall():
+                follow = Follow(target["follow"])
+                is_redirect = follow is Follow.REDIRECT
+                offer = Offer(
+                    target["url"],
+                    target["text"],
+                    follow,
+                    source["url"],
+                    depth=source["depth"] + (follow is Follow.PAGE),
+                    hops=source["hops"] + 1 if is_redirect or follow is Follow.ASSET else 0,
+                    place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
+                    start=is_redirect and source["start"],
+                    asset=follow is Follow.ASSET or (is_redirect and source["asset"]),
+                    own_request=target["request"] is not None,
+                    streak=source["streak"],
+                    look_alikes=look_alikes,
+                )
+                # A page may name a URL twice, as a link and as an asset, and the first offer has changed its row.
+                self._consider(self._row(Link(target["url"], variant=target["variant"])), offer)
+
+    def look_alikes(self, likeness: str) -> int:
+        query = "SELECT count(*) FROM (SELECT 1 FROM urls WHERE likeness = ? AND run = ? AND state = 2 LIMIT 1000)"
+        return int(self._store.value(query, likeness, self.run.id))
+
+    def _consider(self, row: sqlite3.Row, offer: Offer) -> None:
+        is_known = row["run"] == self.run.id
+        refusal = self.rules.judge(offer)
+        if is_known and row["state"] != UNASKED:
+            if not refusal:
+                self._improve(row, offer)
+            return
+        if not refusal and not offer.asset and self.is_full:
+            refusal = Refusal(Outcome.OUTSIDE, PAGE_LIMIT)
+        if not refusal:
+            self._admit(row, offer)
+        elif not is_known or (row["outcome"] == Outcome.OUTSIDE and refusal.outcome is not Outcome.OUTSIDE):
+            self._refuse(row, offer, refusal)
+        elif refusal.outcome is not Outcome.OUTSIDE:
+            self._improve(row, offer)
+
+    def _improve(self, row: sqlite3.Row, offer: Offer) -> None:
+        """Keep the shortest way to a URL. Ties go to the first referrer by name, so order of fetching plays no part."""
+        is_nearer = (offer.depth, offer.referrer or "") < (row["depth"], row["referrer"] or "")
+        if is_nearer:
+            self._db.execute(
+                "UPDATE urls SET depth = ?, referrer = ?, hops = min(hops, ?) WHERE id = ?",
+                (offer.depth, offer.referrer, offer.hops, row["id"]),
+            )
+        gains_a_role = offer.asset > row["asset"] or offer.start > row["start"]
+        if gains_a_role:
+            self._db.execute(
+                "UPDATE urls SET asset = max(asset, ?), start = max(start, ?), place = max(place, ?) WHERE id = ?",
+                (offer.asset, offer.start, offer.place, row["id"]),
+            )
+        if offer.start:
+            self._widen_scope(offer.url, offer.referrer)
+        if (gains_a_role or offer.depth < row["depth"]) and (row["state"] == ENDED or row["reason"] == traps.NOISE):
+            self._unspread.append(row["id"])
+
+    def _admit(self, row: sqlite3.Row, offer: Offer) -> None:
+        if offer.start:
+            self._widen_scope(offer.url, offer.referrer)
+        if self._only_due and self._is_fresh(row):
+            self._reach(
+                row,
+                offer,
+                ENDED,
+                row["outcome"],
+                row["reason"],
+                "unchanged" if row["version"] and not row["gone"] else None,
+            )
+            self.pages += row["outcome"] == Outcome.FETCHED and not offer.asset
+            self._unspread.append(row["id"])
+        else:
+            self._reach(row, offer, PENDING)
+            self._wake(urls.split(offer.url).hostname)
+
+    def _is_fresh(self, row: sqlite3.Row) -> bool:
+        if row["state"] != ENDED or row["interval"] is None or row["retry"] or (row["gone"] and not row["status"]):
+            return False
+        recipe = self._store.value("SELECT recipe FROM pages WHERE url_id = ?", row["id"])
+        return bool(time.time() < row["checked"] + row["interval"] and recipe in (None, self.run.recipe))
+
+    def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
+        self._reach(row, offer._replace(start=False), UNASKED, *refusal)
+        if refusal.reason == traps.NOISE:
+            plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
+            self.set_redirect(row["id"], plain)
+            self._unspread.append(row["id"])
+
+    def _reach(
+        self,
+        row: sqlite3.Row,
+        offer: Offer,
+        state: int,
+        outcome: str | None = None,
+        reason: str | None = None,
+        change: str | None = None,
+    ) -> None:
+        self._db.execute(
+            """UPDATE urls SET run = ?, state = ?, outcome = ?, reason = ?, change = ?, retry = 0, host = ?,
+                   referrer = ?, depth = ?, hops = ?, place = ?, start = ?, asset = ? WHERE id = ?""",
+            (
+                *(self.run.id, state, outcome, reason, change, urls.split(offer.url).hostname),
+                *(offer.referrer, offer.depth, offer.hops, offer.place, offer.start, offer.asset, row["id"]),
+            ),
+        )
+
+    def _widen_scope(self, url: str, referrer: str | None) -> None:
+        if referrer:
+            self.rules.scope.move_start(referrer, url)
+        else:
+            self.rules.scope.add_start(url)
+
+    def _wake(self, host: str) -> None:
+        self.pending += 1
+        self.woken_hosts[host] = None

@@ -1,0 +1,66 @@
+"""A crawl's items, in an order that does not depend on how the crawl went."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import chain
+from typing import Any
+
+from webcrawl.store.database import Store
+
+Item = dict[str, Any]
+
+
+class Source(StrEnum):
+    URLS = "urls"  # one for each URL in scope
+    ITEMS = "items"  # what the spider gave for each page
+    RESULTS = "results"  # what the spider worked out at the end
+
+
+def declare_items(store: Store, source: Source, columns: Sequence[str]) -> None:
+    """Record where the items are, so that they can be exported without the spider."""
+    store.set_meta("items", source)
+    store.set_meta("columns", list(columns))
+
+
+def set_results(store: Store, results: Iterable[Item]) -> None:
+    store.db.execute("DELETE FROM results")
+    store.db.executemany("INSERT INTO results (data) VALUES (?)", ((json.dumps(result),) for result in results))
+
+
+def columns(store: Store) -> list[str]:
+    """The declared columns, then any others that the items have."""
+    names = dict.fromkeys(store.meta("columns") or ())
+    if store.meta("items") != Source.URLS:
+        for item in items(store):
+            names.update(dict.fromkeys(item))
+    return list(names)
+
+
+def items(store: Store) -> Iterator[Item]:
+    match store.meta("items"):
+        case Source.URLS:
+            return _url_items(store)
+        case Source.RESULTS:
+            return (json.loads(row[0]) for row in store.db.execute("SELECT data FROM results ORDER BY position"))
+        case _:
+            return chain(store.meta("start_items") or (), page_items(store))
+
+
+def page_items(store: Store) -> Iterator[Item]:
+    rows = store.db.execute(
+        """SELECT data FROM latest JOIN items ON url_id = id WHERE outcome = 'fetched' OR items.run = latest.run
+           ORDER BY depth, place, url, variant, position"""
+    )
+    return (json.loads(row[0]) for row in rows)
+
+
+def _url_items(store: Store) -> Iterator[Item]:
+    names = store.meta("columns")
+    rows = store.db.execute(
+        """SELECT url, iif(state = 2, status, NULL) AS status, content_type, size, title, depth, referrer,
+                  outcome, reason, change, duplicate_of, path
+           FROM latest LEFT JOIN pages ON url_id = id AND outcome = 'fetched'
+           WHERE outcome != 'outside' ORDER BY depth, NOT start, place, url"""
+    )
+    return ({name: row[name] for name in names} for row in rows)

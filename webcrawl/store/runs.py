@@ -1,0 +1,101 @@
+"""A run is one pass over a site, however many commands it takes to finish."""
+
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from webcrawl.items import HELD
+from webcrawl.store.database import Store
+
+# Soon after a run ends with failures, the same command retries just those. Later it is an update that is wanted.
+RETRY_WINDOW = 3600.0
+
+
+class State(StrEnum):
+    UNFINISHED = "unfinished"
+    FAILING = "failing"  # nothing is pending, but some pages may yet succeed
+    FAILED = "failed"  # no start page could be had
+    COMPLETE = "complete"
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    started: float
+    ended: float | None
+    state: State
+    continued: int
+    shape: str  # equal for runs that were asked to cover the same ground
+    recipe: str  # equal for runs that read a page in the same way
+    invocation: dict[str, Any]
+
+
+def last_run(store: Store) -> Run | None:
+    row = store.db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+    return Run(**{**row, "state": State(row["state"]), "invocation": json.loads(row["invocation"])}) if row else None
+
+
+def begin_run(
+    store: Store, shape: str, recipe: str, invocation: dict[str, Any], *, scheduled: bool
+) -> tuple[Run, bool]:
+    """The run to work on, and whether it is an earlier one resumed."""
+    last, now = last_run(store), time.time()
+    resumes = last is not None and (last.shape, last.recipe) == (shape, recipe) and _is_open(last, now, scheduled)
+    if last and resumes:
+        store.db.execute(
+            "UPDATE runs SET state = ?, continued = continued + ?, invocation = ? WHERE id = ?",
+            (State.UNFINISHED, last.state is State.FAILING, json.dumps(invocation), last.id),
+        )
+        store.db.execute("UPDATE urls SET state = 1 WHERE run = ? AND state = 2 AND retry", (last.id,))
+        _back_up_from_held_requests(store, last.id)
+    else:
+        store.db.execute("UPDATE urls SET state = 0, interval = NULL WHERE state = 1")
+        store.db.execute(
+            "INSERT INTO runs (started, state, shape, recipe, invocation) VALUES (?, ?, ?, ?, ?)",
+            (now, State.UNFINISHED, shape, recipe, json.dumps(invocation)),
+        )
+    store.commit()
+    run = last_run(store)
+    assert run
+    return run, resumes
+
+
+def end_run(store: Store, run: Run, state: State) -> None:
+    store.db.execute("UPDATE runs SET state = ?, ended = ? WHERE id = ?", (state, time.time(), run.id))
+    store.commit()
+
+
+def _is_open(run: Run, now: float, scheduled: bool) -> bool:
+    if run.state is State.FAILING:
+        return not scheduled and not run.continued and now - (run.ended or 0) < RETRY_WINDOW
+    return run.state is State.UNFINISHED
+
+
+def _back_up_from_held_requests(store: Store, run: int) -> None:
+    """Requests that only memory kept are lost, so the pages that made them are asked for again."""
+    lost = "SELECT id FROM urls WHERE state = 1 AND request = :held"
+    parameters = {"held": HELD, "run": run}
+    while ids := [row[0] for row in store.db.execute(lost, parameters)]:
+        store.db.execute(
+            f"""UPDATE urls SET state = 1 WHERE run = :run AND state = 2
+                AND id IN (SELECT source FROM links WHERE target IN ({lost}))""",
+            parameters,
+        )
+        store.db.executemany("UPDATE urls SET run = 0, state = 0, interval = NULL WHERE id = ?", zip(ids))
+
+
+def mark_unlinked(store: Store, run: Run) -> int:
+    """After a complete run: what a run over the same ground once reached, and this one did not, is gone."""
+    unlinked = store.db.execute(
+        """UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, note = NULL, status = NULL,
+               outcome = 'skipped', reason = 'no longer linked from the site', change = 'removed'
+           WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :shape)""",
+        {"run": run.id, "shape": run.shape},
+    )
+    store.db.execute(
+        "INSERT OR IGNORE INTO history SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'",
+        (time.time(), run.id),
+    )
+    return unlinked.rowcount

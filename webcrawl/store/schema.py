@@ -1,0 +1,73 @@
+"""The store's tables, and the steps from each version of them to the next. docs/store.md explains the columns."""
+
+import sqlite3
+
+APPLICATION_ID = 0x57435257  # "WCRW"
+
+_VERSION_1 = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY, started REAL NOT NULL, ended REAL, state TEXT NOT NULL,
+    continued INTEGER NOT NULL DEFAULT 0, shape TEXT NOT NULL, recipe TEXT NOT NULL, invocation TEXT NOT NULL
+);
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY, url TEXT NOT NULL, variant TEXT NOT NULL DEFAULT '',
+    run INTEGER NOT NULL DEFAULT 0, state INTEGER NOT NULL DEFAULT 0, depth INTEGER NOT NULL DEFAULT 0,
+    asset INTEGER NOT NULL DEFAULT 0, referrer TEXT, host TEXT, start INTEGER NOT NULL DEFAULT 0,
+    hops INTEGER NOT NULL DEFAULT 0, place INTEGER NOT NULL DEFAULT 0, request TEXT,
+    outcome TEXT, reason TEXT, retry INTEGER NOT NULL DEFAULT 0, note TEXT, status INTEGER,
+    redirect INTEGER REFERENCES urls, fragment TEXT NOT NULL DEFAULT '',
+    version TEXT, change TEXT, gone INTEGER NOT NULL DEFAULT 0, checked REAL, interval REAL,
+    likeness TEXT, streak INTEGER NOT NULL DEFAULT 0, duplicate_of TEXT, path TEXT,
+    UNIQUE (url, variant)
+);
+CREATE INDEX pending ON urls (host, depth, id) WHERE state = 1;
+CREATE INDEX look_alikes ON urls (likeness, run) WHERE likeness IS NOT NULL;
+CREATE TABLE pages (
+    url_id INTEGER PRIMARY KEY REFERENCES urls, fetched REAL NOT NULL, recipe TEXT NOT NULL,
+    content_type TEXT, charset TEXT, size INTEGER, digest TEXT, rendered TEXT, title TEXT, canonical TEXT,
+    etag TEXT, modified TEXT, request_head TEXT NOT NULL, response_head TEXT NOT NULL, facts TEXT
+);
+CREATE TABLE bodies (digest TEXT NOT NULL UNIQUE, size INTEGER NOT NULL, data BLOB);
+CREATE TABLE links (
+    source INTEGER NOT NULL REFERENCES urls, position INTEGER NOT NULL, target INTEGER NOT NULL REFERENCES urls,
+    kind TEXT NOT NULL, follow INTEGER NOT NULL, text TEXT NOT NULL, PRIMARY KEY (source, position)
+) WITHOUT ROWID;
+CREATE TABLE items (
+    url_id INTEGER NOT NULL REFERENCES urls, position INTEGER NOT NULL, run INTEGER NOT NULL REFERENCES runs,
+    data TEXT NOT NULL, UNIQUE (url_id, position)
+);
+CREATE TABLE results (position INTEGER PRIMARY KEY, data TEXT NOT NULL);
+CREATE TABLE problems (url TEXT NOT NULL, kind TEXT NOT NULL, line INTEGER, "column" INTEGER, detail TEXT NOT NULL);
+CREATE TABLE history (
+    url_id INTEGER NOT NULL REFERENCES urls, run INTEGER NOT NULL REFERENCES runs, at REAL NOT NULL,
+    change TEXT NOT NULL, PRIMARY KEY (url_id, run)
+) WITHOUT ROWID;
+CREATE TABLE files (path TEXT PRIMARY KEY, url_id INTEGER NOT NULL, fingerprint TEXT, size INTEGER) WITHOUT ROWID;
+CREATE VIEW latest AS
+    SELECT * FROM urls WHERE run = (SELECT max(id) FROM runs) AND state != 1 AND variant != 'sitemap';
+CREATE VIEW edges AS
+    SELECT links.* FROM links JOIN urls ON urls.id = source
+    WHERE NOT gone AND variant != 'sitemap' AND outcome IS NOT 'outside'
+    AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1));
+"""
+
+# To change the format, append a script here and a fixture of the old version to the tests. Never edit one.
+MIGRATIONS = (_VERSION_1,)
+VERSION = len(MIGRATIONS)
+
+# The values of urls.state.
+UNASKED, PENDING, ENDED = 0, 1, 2
+
+
+def version_of(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Each step commits together with its version number, so a crash leaves a store that is whole."""
+    for version in range(version_of(db), VERSION):
+        db.executescript(
+            f"BEGIN; {MIGRATIONS[version]} PRAGMA application_id = {APPLICATION_ID};"
+            f"PRAGMA user_version = {version + 1}; COMMIT;"
+        )
