@@ -1,0 +1,5 @@
+import sys
+
+from webcrawl.cli import main
+
+sys.exit(main())

@@ -1,0 +1,65 @@
+"""The `webcrawl` command."""
+
+import sqlite3
+import sys
+from importlib import import_module
+
+from webcrawl import __version__
+from webcrawl.errors import Exit, OptionError, WebcrawlError, complain, suggestion
+
+SPIDERS = {
+    "mirror": "Copy a site with its images, styles and scripts, to read offline.",
+    "follow": "Follow links, and list every page with its status.",
+    "scrape": "Take content out of pages: between markers, by pattern or by selector.",
+    "search": "Get every result behind a site's search form.",
+    "check": "Find unbalanced tags and broken links, on a site or in local files.",
+}
+COMMANDS = {
+    "get": "Show one page's source, headers, text or links.",
+    "serve": "Serve a mirror on this machine.",
+    "export": "Write the items, graph, hosts or WARC of a stored crawl.",
+    "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
+    "worker": "Join the crawls that are shared on a Redis server.",
+    "init": "Start a project for your own spiders.",
+}
+
+
+def main() -> int:
+    try:
+        return _dispatch(sys.argv[1:])
+    except WebcrawlError as error:
+        return complain(error)
+    except (OSError, sqlite3.Error) as error:
+        return complain(WebcrawlError(str(error)))
+    except KeyboardInterrupt:
+        return Exit.INCOMPLETE
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0] in ("-h", "--help", "help"):
+        print(_usage(), file=sys.stdout if words else sys.stderr)
+        return Exit.COMPLETE if words else Exit.USAGE
+    name, *rest = words
+    if name in ("-V", "--version"):
+        print(f"webcrawl {__version__}")
+        return Exit.COMPLETE
+    # Each command is imported only when it is run: start-up is much of a small crawl's time.
+    if name in COMMANDS:
+        return int(import_module(f"webcrawl.commands.{name}").main(rest))
+    from webcrawl.commands import running, spider
+
+    try:
+        return spider.main(name, rest, built_in=name in SPIDERS)
+    except running.UnknownSpiderError as error:
+        nearest = suggestion(name, [*error.known, *COMMANDS]) or "; webcrawl --help lists them"
+        raise OptionError(f"there is no command or spider named {name}{nearest}") from None
+
+
+def _usage() -> str:
+    spiders, commands = ("\n".join(f"  {k:9}{v}" for k, v in table.items()) for table in (SPIDERS, COMMANDS))
+    return (
+        "usage: webcrawl SPIDER START [options]\n       webcrawl COMMAND ...\n\n"
+        f"spiders:\n{spiders}\n\ncommands:\n{commands}\n\n"
+        "Each takes --help. Exit status: 0 complete, 1 could not be done, 2 bad usage, 3 check found problems,\n"
+        "4 incomplete (the same command continues)."
+    )

@@ -1,0 +1,1 @@
+"""The commands of `webcrawl`. Those in `overrides/` replace Scrapy's own."""

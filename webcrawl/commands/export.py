@@ -1,0 +1,74 @@
+"""`webcrawl export`: items, the graph, hosts or a WARC from a stored crawl, with no network."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from webcrawl.commands.parser import Parser
+from webcrawl.commands.running import own_settings
+from webcrawl.errors import Exit, OptionError
+from webcrawl.outputs.feeds import feeds_of, named_feeds
+from webcrawl.outputs.links import hosts
+from webcrawl.store import listing
+from webcrawl.store.database import Store
+
+
+def main(words: list[str]) -> Exit:
+    parser = Parser(prog="webcrawl export", description="Write part of a stored crawl to a file, offline.")
+    parser.add_argument("out", type=Path, metavar="OUT", help="The crawl's folder.")
+    parser.add_argument("what", type=str.lower, choices=_EXPORTS, help="What to write.")
+    parser.add_argument(
+        "-o",
+        "-O",
+        "--output",
+        metavar="FILE",
+        help="The extension picks the format. items: json, jsonl, csv, xml. graph: csv, json, graphml, gexf, dot. "
+        "hosts: txt, csv, json. warc: warc, warc.gz. Without it, items and hosts go to standard output.",
+    )
+    parsed = parser.parse_args(words)
+    with Store(parsed.out) as store:
+        store.db.execute("BEGIN")  # one view of a crawl that may be running
+        _EXPORTS[parsed.what](store, parsed.output)
+    return Exit.COMPLETE
+
+
+def _items(store: Store, target: str | None) -> None:
+    _write_feed(target or "-", listing.columns(store), listing.items(store))
+
+
+def _hosts(store: Store, target: str | None) -> None:
+    is_table = target and Path(target).suffix.lower() in (".csv", ".json", ".jsonl", ".xml")
+    _write_feed(
+        target if target and is_table else f"{target or '-'}:txt", ["url"], ({"url": url} for url in hosts(store))
+    )
+
+
+def _graph(store: Store, target: str | None) -> None:
+    from webcrawl.outputs.graph import write_graph
+
+    write_graph(store, _file(target, "graph"))
+
+
+def _warc(store: Store, target: str | None) -> None:
+    from webcrawl.outputs.warc import write_warc
+
+    file = _file(target, "warc")
+    if not file.name.lower().endswith((".warc", ".warc.gz")):
+        raise OptionError(f"-o {file}: a WARC file's name ends in .warc or .warc.gz")
+    write_warc(store, file)
+
+
+def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item]) -> None:
+    settings = own_settings()
+    settings.set("FEEDS", named_feeds([target]))
+    (feed,) = feeds_of(settings, "")
+    feed.write(columns, items)
+
+
+def _file(target: str | None, what: str) -> Path:
+    if not target or target == "-":
+        raise OptionError(f"export {what} needs -o FILE")
+    Path(target).parent.mkdir(parents=True, exist_ok=True)
+    return Path(target)
+
+
+_EXPORTS = {"items": _items, "graph": _graph, "hosts": _hosts, "warc": _warc}

@@ -1,0 +1,106 @@
+"""`webcrawl get`: one page, fetched as a crawl would fetch it."""
+
+import shutil
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.http import Response
+
+from webcrawl.commands.parser import Parser
+from webcrawl.commands.running import own_settings, run_spider
+from webcrawl.commands.spider import add_flags, given, with_bare_switches
+from webcrawl.core import media
+from webcrawl.core.page import Page
+from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.extensions.progress import QUIET_SETTING
+from webcrawl.fetching import meta
+from webcrawl.fetching.plan import Plan
+from webcrawl.options import Options
+from webcrawl.outputs.feeds import standard_output
+from webcrawl.outputs.files import replacing
+from webcrawl.outputs.summary import Summary
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.store.database import Store
+
+_OPTIONS = (
+    "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
+    "private", "render", "wait_for", "assets",
+)  # fmt: skip
+
+
+class GetSpider(BaseSpider):
+    name = "get"
+    _shown: Namespace
+
+    def make_plan(self) -> Plan:
+        plan = super().make_plan()
+        if len(plan.starts.urls) != 1:
+            raise OptionError("get takes one URL")
+        return replace(plan, keep=meta.Keep.START if self._shown.headers else meta.Keep.ALL)
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        if self._shown.headers:
+            status_line = response.meta[meta.VISIT].response_head.partition("\r\n")[0]
+            _say([status_line, *response.headers.to_string().decode("latin-1").splitlines(), ""])
+        return ()
+
+    def finish_crawl(self, store: Store, summary: Summary) -> None:
+        row = store.db.execute("SELECT * FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched'").fetchone()
+        if not row:
+            raise WebcrawlError(summary.verdict.removeprefix("failed: ").removeprefix("no start page could be had. "))
+        content = row["rendered"] or row["digest"]
+        if self._shown.text or self._shown.links:
+            self._show(
+                Page(
+                    row["url"],
+                    store.bodies.read(content),
+                    row["content_type"],
+                    "utf-8" if row["rendered"] else row["charset"],
+                )
+            )
+        elif not self._shown.headers:
+            target = replacing(self._shown.save) if self._shown.save else standard_output()
+            with store.bodies.open(content) as body, target as file:
+                if file.isatty() and not media.is_text(row["content_type"]):
+                    raise WebcrawlError(f"{row['url']} is {row['content_type']}, not text; --save FILE keeps it")
+                shutil.copyfileobj(body, file)
+
+    def _show(self, page: Page) -> None:
+        if not media.is_text(page.media_type):
+            raise WebcrawlError(f"{page.url} is {page.media_type}, not text; --save FILE keeps it")
+        if self._shown.links:
+            _say(dict.fromkeys(reference.url for reference in page.references()))
+        else:
+            _say([page.document.to_text().strip() if page.is_html else page.text])
+
+
+def _say(lines: Iterable[str]) -> None:
+    with standard_output() as out:
+        out.writelines(f"{harmless(line)}\n".encode() for line in lines)
+
+
+def main(words: list[str]) -> Exit:
+    table = [row for row in Options.table() if row.name in _OPTIONS]
+    parser = Parser(
+        prog="webcrawl get", usage="%(prog)s URL [options]", description="Show one page: its source by default."
+    )
+    parser.add_argument("starts", nargs=1, metavar="URL")
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--headers", action="store_true", help="The status and headers, of each redirect too.")
+    shown.add_argument("--text", action="store_true", help="The text that a reader sees.")
+    shown.add_argument("--links", action="store_true", help="The URLs of its links and assets, one on each line.")
+    shown.add_argument("--save", type=Path, metavar="FILE", help="Write the body to a file.")
+    add_flags(parser, table, "fetching")
+    parsed = parser.parse_args(with_bare_switches(words, table))
+    if parsed.save and (parsed.save.is_dir() or not parsed.save.parent.is_dir()):
+        raise WebcrawlError(f"cannot write to {parsed.save}: --save takes a file in a folder that exists")
+    settings = own_settings()
+    settings.set(QUIET_SETTING, True)
+    with tempfile.TemporaryDirectory(prefix="webcrawl-") as folder:
+        arguments = {**given(parsed, table), "out": folder, "_shown": parsed}
+        return run_spider(AsyncCrawlerProcess(settings), GetSpider, arguments)

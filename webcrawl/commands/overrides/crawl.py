@@ -1,0 +1,32 @@
+"""`scrapy crawl`, with an exit status that tells the truth."""
+
+from argparse import Namespace
+
+from scrapy.commands import crawl
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.exceptions import UsageError
+
+from webcrawl.commands.running import run_spider, spider_named
+from webcrawl.errors import WebcrawlError, complain
+from webcrawl.outputs.feeds import named_feeds
+
+
+class Command(crawl.Command):
+    requires_project = False
+
+    def process_options(self, args: list[str], opts: Namespace) -> None:
+        feeds = named_feeds(opts.output or (), overwrite=False) | named_feeds(opts.overwrite_output or ())
+        opts.output = opts.overwrite_output = None
+        super().process_options(args, opts)
+        assert self.settings
+        if feeds:
+            self.settings.set("FEEDS", feeds | self.settings.getdict("FEEDS"), "cmdline")
+
+    def run(self, args: list[str], opts: Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("give one spider's name, and each option as -a NAME=VALUE", print_help=False)
+        assert self.settings and isinstance(self.crawler_process, AsyncCrawlerProcess)
+        try:
+            self.exitcode = run_spider(self.crawler_process, spider_named(args[0], self.settings), opts.spargs)
+        except WebcrawlError as error:
+            self.exitcode = complain(error)

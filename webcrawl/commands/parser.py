@@ -1,0 +1,19 @@
+"""An argument parser whose errors are one line, like all the others."""
+
+import re
+from argparse import ArgumentParser
+from typing import Any, NoReturn
+
+from webcrawl.core import urls
+from webcrawl.errors import OptionError, suggestion
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would stop working when a similar option is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"unrecognized arguments: (--?[\w-]+)", message):
+            raise OptionError(f"unknown option {unknown[1]}{suggestion(unknown[1], self._option_string_actions)}")
+        raise OptionError(f"{urls.without_credentials(message)}; see {self.prog} --help")

@@ -1,0 +1,74 @@
+"""`webcrawl recrawl`: for cron. Repeat each stored crawl, asking only about the URLs that are due."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from webcrawl.commands.parser import Parser
+from webcrawl.errors import Exit, WebcrawlError
+from webcrawl.store.database import FILE_NAME, Store, is_in_use
+from webcrawl.store.runs import last_run
+
+_WORST_FIRST = (Exit.FAILED, Exit.INCOMPLETE, Exit.PROBLEMS, Exit.COMPLETE)
+
+
+def main(words: list[str]) -> Exit:
+    parser = Parser(prog="webcrawl recrawl", description="Repeat each crawl found under DIR, with refresh=due.")
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR")
+    parser.add_argument("-v", "--verbose", action="store_true", help="Show every crawl's summary, not only trouble.")
+    parsed = parser.parse_args(words)
+    statuses = []
+    for top in parsed.folders:
+        found = [_recrawl(folder, parsed.verbose) for folder in _crawls_under(top)]
+        statuses += found or [_complain(top, "no crawl was found here")]
+    return min(statuses, key=_WORST_FIRST.index)
+
+
+def _crawls_under(top: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(top):
+        folders.sort()
+        if FILE_NAME in files:
+            # What a site served is not ours to run, even if it is named like a store.
+            folders[:] = [name for name in folders if name not in ("site", "bodies")]
+            yield Path(parent)
+
+
+def _recrawl(folder: Path, verbose: bool) -> Exit:
+    try:
+        if is_in_use(folder):
+            return Exit.COMPLETE  # an earlier recrawl is still at work, and will say how it went
+        with Store(folder) as store:
+            run, spider = last_run(store), store.meta("spider")
+    except (WebcrawlError, OSError) as error:
+        return _complain(folder, str(error))
+    if not run:
+        return _complain(folder, "the crawl never began")
+    invocation = run.invocation
+    arguments = invocation["arguments"] | {"out": str(folder.absolute()), "refresh": "due"}
+    command = [sys.executable, "-m", "scrapy", "crawl", spider, "-s", f"WEBCRAWL_QUIET={not verbose}"]
+    command += [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
+    command += [f"--overwrite-output={feed}" for feed in invocation["feeds"]]
+    directory = invocation["directory"] if Path(invocation["directory"]).is_dir() else folder
+    environment = {**os.environ, "SCRAPY_SETTINGS_MODULE": invocation["settings"]}
+    done = subprocess.run(
+        command,
+        cwd=directory,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode == Exit.FAILED and is_in_use(folder):
+        return Exit.COMPLETE  # another recrawl claimed it between our look and our start
+    if done.stderr:
+        print(f"{folder}:\n{done.stderr}", end="", file=sys.stderr)
+    return Exit(done.returncode) if done.returncode in _WORST_FIRST else Exit.FAILED
+
+
+def _complain(folder: Path, message: str) -> Exit:
+    print(f"webcrawl: {folder}: {message}", file=sys.stderr)
+    return Exit.FAILED

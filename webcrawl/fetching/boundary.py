@@ -1,0 +1,94 @@
+"""Keep a crawl of the public web out of the machine and the network that it runs in."""
+
+import ipaddress
+import socket
+from collections.abc import Iterable
+
+from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.resolver import ThreadedResolver
+
+from webcrawl.core import urls
+from webcrawl.fetching.failures import SkippedError
+
+REASON = "a private address, in a crawl of a public site (private=yes allows it)"
+
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class Boundary(AbstractResolver):
+    """A resolver that refuses private addresses, unless the user started there.
+
+    The addresses that it checks are the ones connected to, so a name cannot change its answer in between.
+    """
+
+    def __init__(self, starts: Iterable[str], *, is_open: bool, resolver: AbstractResolver | None = None) -> None:
+        self._is_open, self._resolver = is_open, resolver
+        self._start_is_private: dict[str, bool | None] = {}  # by the first answer for each; None until then
+        for url in starts:
+            self.add_start(url)
+
+    def add_start(self, url: str) -> None:
+        if host := urls.split(url).hostname.strip("[]"):
+            self._start_is_private.setdefault(host, None)
+
+    async def check(self, host: str, *, look_up: bool = False) -> None:
+        """For a host that `resolve` will not see: an address, or with `look_up` a name that a proxy resolves."""
+        if _address(host):
+            await self._permit(host, [host])
+        elif look_up:
+            await self._permit(host, await self._addresses(host))
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        self._resolver = self._resolver or ThreadedResolver()
+        results = await self._resolver.resolve(host, port, family)
+        await self._permit(host, [result["host"] for result in results])
+        return results
+
+    async def close(self) -> None:
+        if self._resolver:
+            await self._resolver.close()
+
+    async def _permit(self, host: str, addresses: list[str]) -> None:
+        if self._is_open:
+            return
+        private = any(map(is_private, addresses))
+        if self._start_is_private.get(host, False) is None:
+            self._start_is_private[host] = private
+        if private and not self._start_is_private.get(host) and not await self._starts_are_all_private():
+            raise SkippedError(REASON)
+
+    async def _starts_are_all_private(self) -> bool:
+        for host in list(self._start_is_private):
+            if self._start_is_private[host] is None:
+                self._start_is_private[host] = any(map(is_private, await self._addresses(host)))
+            if not self._start_is_private[host]:
+                return False
+        return True
+
+    async def _addresses(self, host: str) -> list[str]:
+        self._resolver = self._resolver or ThreadedResolver()
+        try:
+            return (
+                [host]
+                if _address(host)
+                else [r["host"] for r in await self._resolver.resolve(host, 0, socket.AF_UNSPEC)]
+            )
+        except OSError:
+            return []
+
+
+def is_private(host: str) -> bool:
+    address = _address(host)
+    if isinstance(address, ipaddress.IPv6Address):
+        translated = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or translated or address
+    return address is not None and (not address.is_global or address.is_multicast)
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host) if ":" in host or host[-1:].isdigit() else None
+    except ValueError:
+        return None

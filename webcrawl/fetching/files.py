@@ -1,0 +1,51 @@
+"""The download handler for the local files that the user named. No page on the web can lead here."""
+
+from pathlib import Path
+
+from scrapy import Request
+from scrapy.http import Headers, Response
+
+from webcrawl.core import media
+from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.failures import FetchError, SkippedError
+from webcrawl.fetching.meta import VISIT
+from webcrawl.fetching.spool import Spool
+from webcrawl.starts import local_path
+
+OUTSIDE = "outside the folders that were given"
+
+
+class LocalFileHandler(Component):
+    """Answers as a plain web server would: 404 for what is missing, and a redirect from a folder to its index."""
+
+    lazy = True
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            return self._read(request, local_path(request.url))
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return Response(request.url, 404, request=request)
+        except (OSError, RuntimeError) as error:
+            raise FetchError(f"cannot be read: {getattr(error, 'strerror', 'a loop of links')}") from error
+
+    async def close(self) -> None:
+        """Nothing stays open between requests."""
+
+    def _read(self, request: Request, path: Path) -> Response:
+        if not self.crawl.plan.starts.may_read(path):
+            raise SkippedError(OUTSIDE)
+        if path.is_dir():
+            index = next((file for name in ("index.html", "index.htm") if (file := path / name).exists()), None)
+            return Response(request.url, 301 if index else 404, {"Location": (index or path).as_uri()}, request=request)
+        if not path.is_file():
+            raise FileNotFoundError
+        headers = Headers({"Content-Length": str(path.stat().st_size)})
+        is_start = VISIT in request.meta and request.meta[VISIT].job.start
+        # A file that the user named is a page unless its name says otherwise.
+        if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
+            headers["Content-Type"] = media_type
+        spool = Spool(request, 200, headers, self.crawl.scratch, self.options.max_size)
+        with path.open("rb") as file:
+            while spool.wants_more and (piece := file.read(2**18)):
+                spool.add(piece)
+        return spool.response()

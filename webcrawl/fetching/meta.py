@@ -1,0 +1,44 @@
+"""The keys under which components leave things for each other in `Request.meta`."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+PREFIX = "webcrawl."
+
+VISIT = PREFIX + "visit"
+"""The Visit being filled in. Only requests that come from the store have one."""
+
+KEEP = PREFIX + "keep"
+"""A Keep. Without one the whole body is held in memory, as Scrapy's own handler holds it."""
+
+SET_ASIDE = PREFIX + "set_aside"
+"""A SetAside, when the body is not in the response."""
+
+ERRAND = PREFIX + "errand"
+"""True for the crawler's own requests, such as robots.txt and signing in, which wait for neither of those."""
+
+ON_SENT = PREFIX + "on_sent"
+"""What to call once the request is on the wire."""
+
+SOURCE = PREFIX + "source"
+"""When a response holds a rendered page, the response that the server sent."""
+
+LOADED = PREFIX + "loaded"
+"""The URLs of the assets that a rendered page loaded."""
+
+
+class Keep(Enum):
+    PAGES = auto()  # a large body that is not HTML is left undownloaded
+    TEXT = auto()  # a large body that is not text is left undownloaded
+    ALL = auto()  # a large body goes to disk
+    START = auto()  # only the first part matters
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A body too large for memory: in `file`, or with no file not downloaded."""
+
+    size: int | None
+    file: Path | None = None
+    digest: str | None = None

@@ -1,0 +1,80 @@
+"""Obey robots.txt, as RFC 9309 has it."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from dataclasses import dataclass
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from webcrawl.core import robots, urls
+from webcrawl.core.robots import Robots
+from webcrawl.fetching import meta
+from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
+from webcrawl.fetching.observing import location
+
+DISALLOWED = "disallowed by robots.txt (robots=ignore overrides it)"
+FAILURE_AGE = 300.0
+MOST_REMEMBERED = 10_000
+
+
+@dataclass
+class _Entry:
+    answer: asyncio.Future[Robots | FetchError | StoppedError]
+    expires: float
+
+
+class RobotsMiddleware(Component):
+    """Every request, each redirect hop and the browser's too, waits here until its origin's rules are known."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._entries: OrderedDict[str, _Entry] = OrderedDict()
+
+    async def process_request(self, request: Request) -> None:
+        if self.options.robots == "ignore" or meta.ERRAND in request.meta or request.url.startswith("file:"):
+            return
+        if not (await self.rules_for(request.url)).allows(request.url):
+            raise SkippedError(DISALLOWED)
+
+    async def rules_for(self, url: str) -> Robots:
+        """Raises FetchError if the file cannot be had, which forbids everything."""
+        origin = urls.split(url).origin
+        entry = self._entries.get(origin)
+        if not entry or (entry.answer.done() and entry.expires < time.monotonic()):
+            entry = _Entry(asyncio.ensure_future(self._learn(origin)), time.monotonic() + robots.MAX_AGE)
+            self._entries[origin] = entry
+        self._entries.move_to_end(origin)
+        if len(self._entries) > MOST_REMEMBERED:
+            self._entries.popitem(last=False)
+        answer = entry.answer.result() if entry.answer.done() else await asyncio.shield(entry.answer)
+        if isinstance(answer, Robots):
+            return answer
+        entry.expires = min(entry.expires, time.monotonic() + FAILURE_AGE)
+        raise answer.with_traceback(None)
+
+    async def _learn(self, origin: str) -> Robots | FetchError | StoppedError:
+        try:
+            response = await self._download(f"{origin}/robots.txt")
+        except (SkippedError, StoppedError) as error:
+            return error
+        except FetchError as error:
+            return FetchError(f"{error}, so robots.txt cannot be had", retry=error.retry)
+        if response.status >= 500 or response.status == 429:
+            return SkippedError(f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
+        rules = Robots(response.body if response.status < 300 else b"", self.crawl.token)
+        if rules.crawl_delay and self.options.robots == "obey":
+            await self.crawl.gate.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
+        return rules
+
+    async def _download(self, url: str) -> Response:
+        for _ in range(robots.MAX_REDIRECTS + 1):
+            errand = {meta.ERRAND: True, meta.KEEP: meta.Keep.START, "dont_redirect": True, "max_retry_times": 2}
+            response = await self.crawler.engine.download_async(Request(url, meta=errand))
+            url = urls.canonical(location(response) or "") or ""
+            if not url.startswith(urls.WEB_SCHEMES):
+                break
+        return response

@@ -1,0 +1,138 @@
+"""Sign in, stay signed in, and say so when that fails."""
+
+import asyncio
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import HtmlResponse, Response
+from w3lib.http import basic_auth_header
+
+from webcrawl.core import traps, urls
+from webcrawl.core.scope import same_site
+from webcrawl.core.signin import SignInForm, sign_in_form
+from webcrawl.errors import WebcrawlError
+from webcrawl.fetching import meta
+from webcrawl.fetching.crawl import WORKER_SETTING, Component
+from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.observing import location, status_reason
+from webcrawl.fetching.plan import read_password
+from webcrawl.rules import MAX_HOPS
+
+LOST = "the sign-in was lost or not accepted: the site asks for it"
+MOST_SIGN_INS_IN_VAIN = 3
+
+_SESSION = meta.PREFIX + "session"
+_SIGNED_IN_AGAIN = meta.PREFIX + "signed_in_again"
+
+
+class SignInMiddleware(Component):
+    """Sends basic credentials to their own site, and fills in the `login` form before any other request."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.crawl.plan.is_signed_in:
+            raise NotConfigured
+        self._login = urls.address(self.options.login or "")
+        has_password = self._login and not crawler.settings.get(WORKER_SETTING)
+        self._password = read_password(self.options.username or "") if has_password else None
+        self._lock = asyncio.Lock()
+        self._session = 0  # counts sign-ins
+        self._in_vain = 0
+        self._form_pages = {self._login.partition("?")[0]} if self._login else set()
+        if self._login:
+            self.crawl.boundary.add_start(self._login)
+
+    async def process_request(self, request: Request) -> None:
+        target = urls.split(request.url)
+        for url, (user, password) in self.crawl.plan.starts.credentials.items():
+            start = urls.split(url)
+            if target.site == start.site and (
+                target.scheme in (start.scheme, "https") or url in self.crawl.plan.starts.bare
+            ):
+                request.headers.setdefault("Authorization", basic_auth_header(user, password, "utf-8"))
+        if meta.ERRAND not in request.meta:
+            await self.sign_in()
+            request.meta[_SESSION] = self._session
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if meta.VISIT not in request.meta or not self._asks_for_sign_in(request, response):
+            return response
+        if self._password is None or _SIGNED_IN_AGAIN in request.meta or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
+            self._in_vain += _SIGNED_IN_AGAIN in request.meta
+            request.meta[meta.VISIT].links = []
+            raise FetchError(LOST, retry=True)
+        await self.sign_in(stale=request.meta[_SESSION])
+        request.meta[meta.VISIT].links = []
+        return request.replace(meta={**request.meta, _SIGNED_IN_AGAIN: True})
+
+    async def sign_in(self, stale: int = 0) -> None:
+        """Sign in, unless that has been done since the session `stale`. A failure stops the crawl."""
+        if self._password is None:
+            return
+        async with self._lock:
+            if self._session != stale:
+                return
+            try:
+                await self._submit_form(self._password)
+            except FetchError as error:
+                self.crawl.stop(WebcrawlError(f"cannot sign in at {self._login}: {error}"))
+                raise StoppedError from error
+            self._session += 1
+
+    async def _submit_form(self, password: str) -> None:
+        assert self._login
+        page = await self._land(Request(self._login))
+        form = _form_of(page)
+        if not form:
+            raise FetchError("the page has no form with a password field; sign in with a browser and use cookies")
+        self._form_pages.add(page.url.partition("?")[0])
+        try:
+            filled = form.submission(self.options.username or "", password)
+        except (ValueError, NotImplementedError) as error:
+            raise FetchError("its form cannot be submitted; sign in with a browser and use cookies") from error
+        if filled.method != "POST":
+            raise FetchError("its form would put the password in a URL; sign in with a browser and use cookies")
+        headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
+        if _form_of(await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))):
+            raise FetchError("the site shows the form again; check username and the password")
+
+    async def _land(self, request: Request) -> Response:
+        """The end of a request's redirects. A request that holds the password stays on the sign-in page's site."""
+        assert self._login
+        for _ in range(MAX_HOPS):
+            is_downgrade = self._login.startswith("https:") and not request.url.startswith("https:")
+            if request.body and (is_downgrade or not same_site(request.url, self._login)):
+                raise FetchError(
+                    f"the password would go to {urls.split(request.url).origin}; give that site's page as login"
+                )
+            request.meta.update({meta.ERRAND: True, "dont_redirect": True, "dont_retry": bool(request.body)})
+            response = await self.crawler.engine.download_async(request)
+            url = urls.canonical(location(response) or "") or ""
+            if response.status >= 400:
+                raise FetchError(status_reason(response.status))
+            if not url.startswith(urls.WEB_SCHEMES):
+                return response
+            request = request.replace(url=url) if response.status in (307, 308) else Request(url)
+            request.headers.pop("Authorization", None)
+        raise FetchError("too many redirects")
+
+    def _asks_for_sign_in(self, request: Request, response: Response) -> bool:
+        if self._is_form_page(request.url) or not self.crawl.rules.scope.has_host(request.url):
+            return False
+        if destination := location(response):
+            return self._is_form_page(destination)
+        if not self._login:
+            return False
+        form = _form_of(response) if b"password" in response.body or b"PASSWORD" in response.body else None
+        return response.status == 401 or (form is not None and self._is_form_page(form.action))
+
+    def _is_form_page(self, url: str) -> bool:
+        if not self._login:
+            return traps.is_sign_in_page(url)
+        # Where one script serves every page, only the query tells the sign-in page from the rest.
+        return url.startswith(self._login) if "?" in self._login else url.partition("?")[0] in self._form_pages
+
+
+def _form_of(response: Response) -> SignInForm | None:
+    return sign_in_form(response.text, response.url) if isinstance(response, HtmlResponse) else None

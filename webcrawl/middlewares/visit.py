@@ -1,0 +1,68 @@
+"""Gather all that comes of a response into its visit, which the store then commits whole."""
+
+import logging
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from scrapy import Request
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+
+from webcrawl.errors import PageError
+from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.meta import VISIT
+from webcrawl.fetching.observing import observe
+from webcrawl.fetching.plan import is_built_in
+from webcrawl.fetching.requests import Linker
+from webcrawl.fetching.signals import visit_ended
+from webcrawl.items import Visit
+
+logger = logging.getLogger(__name__)
+
+
+class VisitMiddleware(Component):
+    """The outermost spider middleware. The engine sees none of a callback's output: a crash could lose half of it."""
+
+    def process_spider_input(self, response: Response) -> None:
+        if (visit := response.meta.get(VISIT)) and response.status:
+            observe(visit, response)
+
+    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        visit: Visit | None = response.meta.get(VISIT)
+        assert self.crawler.spider
+        linker = Linker(self.crawler.spider, self.crawl, visit.job if visit else None)
+        try:
+            async for output in result:
+                if not visit:
+                    yield output
+                elif isinstance(output, Request):
+                    visit.links += filter(None, [linker.link(output)])
+                elif output is not None:
+                    await self.crawler.engine.scraper.start_itemproc_async(output, response=response)
+        except Exception as error:
+            self.process_spider_exception(response, error)
+        else:
+            self._end(visit)
+
+    def process_spider_exception(self, response: Response, exception: Exception) -> Iterable[Any] | None:
+        visit: Visit | None = response.meta.get(VISIT)
+        if isinstance(exception, CloseSpider):
+            self._end(visit)
+            self.crawl.close(exception.reason)
+        elif visit and not self.crawl.stopping.is_set():
+            self._blame(visit, exception)
+            self._end(visit)
+        return ()
+
+    def _blame(self, visit: Visit, error: Exception) -> None:
+        if isinstance(error, PageError):
+            visit.fail(str(error))
+            return
+        # The author of a spider needs the traceback. The user of ours needs only the reason.
+        level = logging.DEBUG if is_built_in(type(self.crawler.spider)) else logging.ERROR
+        logger.log(level, "The spider failed on %s", visit.job.url, exc_info=error)
+        visit.fail(f"the spider failed: {type(error).__name__}: {error}"[:300], retry=True)
+
+    def _end(self, visit: Visit | None) -> None:
+        if visit:
+            self.crawler.signals.send_catch_log(visit_ended, visit=visit)

@@ -1,0 +1,1 @@
+"""The spiders. `sites/` holds one short file for each site."""

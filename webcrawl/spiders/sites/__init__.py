@@ -1,0 +1,1 @@
+"""A spider for each site. `scrapy genspider NAME URL` adds one here."""
