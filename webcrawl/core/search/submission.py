@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 
-from form2request import form2request  # type: ignore[import-untyped, unused-ignore]
+from form2request import form2request
 from parsel import Selector
 
 from webcrawl.core.search.controls import Control, Form
