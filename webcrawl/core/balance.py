@@ -4,27 +4,12 @@ Open elements are kept on a stack, much as a browser keeps them. So that one mis
 ends without its end tag is only suspected: if the end tag turns up later, the two make a single `misnested-tag`.
 """
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Literal
-
-from turbohtml import Token, TokenType, tokenize
 
 from webcrawl.core import elements
 from webcrawl.core.elements import Language
-
-ProblemKind = Literal["unclosed-tag", "stray-end-tag", "misnested-tag", "unknown-tag"]
-
-
-@dataclass(frozen=True, slots=True)
-class TagProblem:
-    """One mistake. `line` and `column` count from 1, in characters."""
-
-    kind: ProblemKind
-    line: int
-    column: int
-    detail: str
+from webcrawl.core.tags import Source, Tag, TagProblem
 
 
 def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[TagProblem]:
@@ -33,129 +18,19 @@ def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[
     `strict` demands the end tags that HTML lets authors omit. `xml` is for pages served as application/xhtml+xml,
     where every element must be closed and any may close itself.
     """
-    source = _Source(html, xml)
+    source = Source(html, xml)
     return _Checker(source, strict or xml, xml).run()
 
 
 @dataclass(slots=True, eq=False)
-class _Tag:
-    name: str
-    line: int
-    column: int
-    is_end: bool = False
-    self_closing: bool = False
-    encoding: str = ""
-    could_be_end: bool = False  # The second tag of <b>text<b>.
-
-    def __str__(self) -> str:
-        return f"<{'/' * self.is_end}{self.name}>"
-
-    @property
-    def located(self) -> str:
-        return f"{self} at {self.line}:{self.column}"
-
-    def problem(self, kind: ProblemKind, detail: str) -> TagProblem:
-        return TagProblem(kind, self.line, self.column, f"{self} {detail}.")
-
-
-# A private-use character. In a name, it keeps the tokenizer from reading the element's content as raw text.
-# After the last line, it shows what the page ends in.
-_MARK = "\ue000"
-_NOT_RAW_IN_HTML = re.compile(r"(</?noscript)(?=[\s/>])", re.I | re.A)
-_NOT_RAW_IN_XML = re.compile(rf"(</?(?:noscript|{'|'.join(sorted(elements.RAW_TEXT))}))(?=[\s/>])", re.I | re.A)
-_UNMARKED = {name[:-1] + _MARK: name for name in elements.RAW_TEXT | {"noscript"}}
-_XML_OPAQUE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)", re.S)
-_TAG_OPENING = re.compile(r"<(/?)([a-z?][^\s/<>\ue000]{0,40})", re.I)
-
-
-class _Source:
-    """A page's tags, and the places where markup was lost to something left open."""
-
-    def __init__(self, html: str, xml: bool) -> None:
-        self.tags: list[_Tag] = []
-        self.has_doctype = self.declares_xhtml = False
-        self.problems: list[TagProblem] = []
-        self.cut_short: TagProblem | None = None
-        self.swallowed: dict[str, TagProblem] = {}
-
-        text = html.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        if xml:
-            text = _XML_OPAQUE.sub(self._blank, text)
-        text = (_NOT_RAW_IN_XML if xml else _NOT_RAW_IN_HTML).sub(lambda tag: tag[0][:-1] + _MARK, text) + _MARK
-        previous = None
-        for token in tokenize(text, capture_source=True):
-            self._read(token, previous)
-            previous = token
-        self._read_ending(text, previous)
-
-    @staticmethod
-    def _blank(section: re.Match[str]) -> str:
-        """Hide the content of an XML section, which HTML's rules would end at its first ">"."""
-        text = section[0]
-        if text.startswith("<!--"):
-            return text
-        return re.sub(".", " ", text) if text.endswith(("]]>", "?>")) else text.replace(">", " ")
-
-    def _read(self, token: Token, previous: Token | None) -> None:
-        if name := token.tag:
-            tag = _Tag(_UNMARKED.get(name, name), token.line, token.col + 1, token.type is TokenType.END_TAG)
-            if not tag.is_end:
-                tag.self_closing, tag.encoding = token.self_closing, token.attr("encoding") or ""
-                if previous and previous.type is TokenType.TEXT and previous.line == token.line:
-                    tag.could_be_end = not token.attrs and bool((previous.data or "").strip())
-            self.tags.append(tag)
-        elif token.type is TokenType.TEXT:
-            if previous and previous.type is TokenType.START_TAG and previous.tag in elements.RAW_TEXT:
-                self._read_raw_text(self.tags[-1], token.data or "", previous.attr("src") is not None)
-        elif token.type is TokenType.DOCTYPE:
-            self.has_doctype = True
-            self.declares_xhtml |= "XHTML" in (token.public_id or "")
-        elif (token.source or "").startswith("<?xml "):
-            self.declares_xhtml = True
-        elif "<!--" in (comment := token.data or ""):
-            detail = "The comment is not closed, and runs on to the end of the next one."
-            self._note_swallowed(comment, TagProblem("unclosed-tag", token.line, token.col + 1, detail))
-
-    def _read_raw_text(self, tag: _Tag, text: str, has_src: bool) -> None:
-        if f"<{tag.name}" in text.lower() and not text.endswith(_MARK):
-            problem = tag.problem("unclosed-tag", f"is not closed, and runs on to the end of the next {tag}")
-            self._note_swallowed(text, problem)
-            if has_src and _TAG_OPENING.match(text.lstrip()):
-                self.problems.append(problem)
-
-    def _note_swallowed(self, text: str, cause: TagProblem) -> None:
-        """Such text may well be meant, so `cause` is only given in place of an imbalance that it explains."""
-        balance: Counter[str] = Counter()
-        for slash, name in _TAG_OPENING.findall(text):
-            balance[name.lower()] += -1 if slash else 1
-        self.swallowed.update({name: cause for name, count in balance.items() if count})
-
-    def _read_ending(self, text: str, last: Token | None) -> None:
-        line, column, markup = (last.line, last.col, last.source or "") if last else (1, 0, "")
-        if last and markup.endswith(_MARK):
-            what = "The comment" if markup.startswith("<!--") else f"The markup {markup[:9].rstrip(_MARK)!r}"
-        elif last and (last.data or "").endswith(_MARK):
-            return
-        else:
-            # The tokenizer drops a tag that never reaches its ">".
-            start = len(text) - len(text.split("\n", line - 1)[-1]) + column
-            lost = _TAG_OPENING.search(text, start + len(markup))
-            offset = lost.start() if lost else start
-            line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset) - 1
-            what = f"The tag {lost[0]}" if lost else "The markup"
-        detail = f"{what} never ends, so it hides the rest of the page."
-        self.cut_short = TagProblem("unclosed-tag", line, column + 1, detail)
-
-
-@dataclass(slots=True, eq=False)
 class _Element:
-    tag: _Tag
+    tag: Tag
     language: Language = "html"
     content: Language = "html"
     known: bool = True
     optional: bool = False  # HTML lets its end tag be omitted.
     excused: bool = False  # A missing end tag needs no message: it is implied, or another message covers it.
-    culprit: _Tag | None = None  # A namesake within that, going by indentation, took this element's end tag.
+    culprit: Tag | None = None  # A namesake within that, going by indentation, took this element's end tag.
     keys: tuple[str, ...] = ()
     firm: "_Element | None" = None  # The innermost element, from this one outwards, that needs an end tag.
 
@@ -164,7 +39,7 @@ class _Element:
 class _Cut:
     """A tag that ended elements other than its own, and what is to be said about that."""
 
-    by: _Tag | None
+    by: Tag | None
     parent: _Element  # The element around that tag.
     crossed: bool = False  # It ended an element that needs an end tag.
     explained: bool = False  # Late end tags need no further message.
@@ -174,9 +49,9 @@ class _Cut:
 class _Checker:
     """Matches the end tags of one page to its start tags."""
 
-    def __init__(self, source: _Source, strict: bool, xml: bool) -> None:
+    def __init__(self, source: Source, strict: bool, xml: bool) -> None:
         self.source, self.strict, self.xml = source, strict, xml
-        self.stack = [_Element(_Tag("", 1, 1))]
+        self.stack = [_Element(Tag("", 1, 1))]
         self.depths: defaultdict[str, list[int]] = defaultdict(list)  # By name, and by "#fence".
         self.overdue: defaultdict[str, list[tuple[_Element, _Cut]]] = defaultdict(list)
         self.cuts: list[_Cut] = []
@@ -207,7 +82,7 @@ class _Checker:
         elif top.tag.name != "plaintext":
             self.found.append(("", top.tag.problem("unclosed-tag", "is never closed, so all that follows is its text")))
 
-    def _start(self, tag: _Tag) -> None:
+    def _start(self, tag: Tag) -> None:
         name = tag.name
         language, known = self._identify(tag)
         content = elements.content_language(name, language, tag.encoding)
@@ -234,7 +109,7 @@ class _Checker:
         else:
             self._push(element)
 
-    def _identify(self, tag: _Tag) -> tuple[Language, bool]:
+    def _identify(self, tag: Tag) -> tuple[Language, bool]:
         """The language of a start tag, and whether that language has such an element."""
         name, parent = tag.name, self.stack[-1]
         if name in elements.KNOWN[parent.content]:
@@ -249,7 +124,7 @@ class _Checker:
         prefixed = ":" in name and (self.xml or parent.content != "html")
         return parent.content, open_ended or prefixed or elements.is_custom(name)
 
-    def _imply_tags(self, tag: _Tag) -> None:
+    def _imply_tags(self, tag: Tag) -> None:
         """Act on the tags that HTML reads into a place just before this start tag."""
         name, depth = tag.name, len(self.stack)
         while self.stack[depth - 1].content != "html":
@@ -267,7 +142,7 @@ class _Checker:
                     depth = min(depth, found)
         self._cut(depth, tag)
         if name in elements.IMPLIED_IN_TABLE and self.stack[-1].tag.name == "table":
-            implied = _Tag(elements.IMPLIED_IN_TABLE[name], tag.line, tag.column)
+            implied = Tag(elements.IMPLIED_IN_TABLE[name], tag.line, tag.column)
             self._push(_Element(implied, optional=True, excused=True))
 
     def _close_itself(self, element: _Element) -> None:
@@ -279,7 +154,7 @@ class _Checker:
         self.cuts.append(cut)
         self.overdue[element.tag.name].append((element, cut))
 
-    def _end(self, tag: _Tag) -> None:
+    def _end(self, tag: Tag) -> None:
         name, depth = tag.name, self._depth(tag.name)
         if depth and not self._is_spare(tag, self.stack[depth]):
             self._cut(depth + 1, tag)
@@ -293,7 +168,7 @@ class _Checker:
         elif not (name in elements.VOID and self.source.declares_xhtml):
             self._end_nothing(tag)
 
-    def _is_spare(self, tag: _Tag, element: _Element) -> bool:
+    def _is_spare(self, tag: Tag, element: _Element) -> bool:
         """Whether an end tag would cut through elements that will be closed, when its own will be closed without it."""
         top = self.stack[-1]
         if top is element or self._spare_ends(tag.name) <= 0:
@@ -308,7 +183,7 @@ class _Checker:
         """How many more end tags are to come than the open and coming elements of this name need."""
         return self.ends_ahead[name] - len(self.depths[name])
 
-    def _close(self, tag: _Tag) -> None:
+    def _close(self, tag: Tag) -> None:
         element, parent = self._pop(), self.stack[-1]
         if parent.tag.name == tag.name:
             # If the parent is left open in the end, this end tag may really have been the parent's.
@@ -320,7 +195,7 @@ class _Checker:
             else:
                 self.trusts_indentation = False
 
-    def _end_late(self, tag: _Tag, element: _Element, cut: _Cut) -> None:
+    def _end_late(self, tag: Tag, element: _Element, cut: _Cut) -> None:
         """The end tag of an element that some other tag has already ended."""
         by, start = cut.by or tag, element.tag
         if not (cut.explained or cut.crossed or cut.parent is self.stack[-1]):
@@ -338,7 +213,7 @@ class _Checker:
             problem = tag.problem("stray-end-tag", f"has nothing to close: {by.located} already ended {start.located}")
         self.found.append((tag.name, problem))
 
-    def _end_nothing(self, tag: _Tag) -> None:
+    def _end_nothing(self, tag: Tag) -> None:
         name, top = tag.name, self.stack[-1]
         firm = top.firm or top
         if not firm.known and name not in elements.VOID:
@@ -360,7 +235,7 @@ class _Checker:
             adjoins = element is top and element.tag.line == tag.line and name not in elements.VOID
             element.excused |= not standard or adjoins or elements.easily_confused(name, element.tag.name)
 
-    def _cut(self, depth: int, by: _Tag | None) -> None:
+    def _cut(self, depth: int, by: Tag | None) -> None:
         """End the elements from `depth` inwards, though their end tags have not come."""
         if depth >= len(self.stack):
             return
