@@ -21,6 +21,7 @@ DOWNLOAD_HANDLERS_BASE = {
 
 # Our components stand in the _BASE tables, so that a project or a spider adds its own in the usual way.
 DOWNLOADER_MIDDLEWARES_BASE = {
+    "webcrawl.middlewares.render.RenderMiddleware": 50,
     "webcrawl.middlewares.signin.SignInMiddleware": 80,
     "webcrawl.middlewares.robots.RobotsMiddleware": 100,
     "webcrawl.middlewares.useragent.UserAgentMiddleware": 500,

@@ -13,14 +13,13 @@ from turbohtml.detect import detect
 
 from webcrawl.core import charsets, media, urls
 from webcrawl.core.page import Page
-from webcrawl.core.references.markup import Holder, Role, anchors, holders, keyword
+from webcrawl.core.references.markup import Holder, Role, anchors, holders, is_program, keyword
 from webcrawl.core.references.syntax import Reader
 
 Edit = tuple[int, int, str]
 
 _OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
 _ATTRIBUTE_VALUE = re.compile(r"""[^=]*=\s*(["']?)""")
-_SCRIPT_DATA = re.compile("json|template|text/(?!javascript|ecmascript)")
 
 
 class Saved(NamedTuple):
@@ -92,7 +91,7 @@ class _Rewriter:
         for element in document.iter_elements(("base", "meta", "link", "script", "img", "video", "audio", "image")):
             for attribute in _obstacles(element):
                 yield from self._set(element, attribute, None)
-            if rendered and element.tag == "script" and not _SCRIPT_DATA.search(keyword(element, "type")):
+            if rendered and element.tag == "script" and is_program(element):
                 yield from self._switch_off(element)
 
     def _relink_holder(self, holder: Holder) -> Iterator[Edit]:

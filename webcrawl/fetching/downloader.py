@@ -27,7 +27,7 @@ class JobDownloader(Downloader):
         self._fetches: set[asyncio.Task[Any]] = set()
         self._watch = asyncio.ensure_future(self._cancel_fetches_on_stop())
 
-    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:  # type: ignore[override]
+    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
         fetching = self._fetch_job(request) if VISIT in request.meta else self._fetch(request)
         task = asyncio.ensure_future(fetching)

@@ -45,7 +45,7 @@ class LocalFileHandler(Component):
         if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
             headers["Content-Type"] = media_type
         spool = Spool(request, 200, headers, self.crawl.scratch, self.options.max_size)
-        with path.open("rb") as file:
-            while spool.wants_more and (piece := file.read(2**18)):
+        with path.open("rb") as opened:
+            while spool.wants_more and (piece := opened.read(2**18)):
                 spool.add(piece)
         return spool.response()

@@ -36,6 +36,7 @@ class Gate(Protocol):
 class _Host:
     pace: Pace = field(default_factory=Pace)
     in_flight: int = 0
+    connecting: Turn | None = None  # granted, and not yet on the wire
     queue: asyncio.Lock = field(default_factory=asyncio.Lock)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -53,15 +54,14 @@ class LocalGate:
             await self._connections.acquire()  # only now, so that a paused host holds none
             state.in_flight += 1
             state.pace.last_start = time.monotonic()
-            return Turn(host, state.pace.last_start)
+            turn = Turn(host, state.pace.last_start)
+            state.connecting = turn if state.pace.gap(self._manners) else None
+            return turn
 
     async def _until_due(self, state: _Host) -> None:
         while not state.pace.given_up:
-            wait = (
-                None
-                if state.in_flight >= self._manners.concurrency
-                else state.pace.wait(self._manners, time.monotonic())
-            )
+            is_busy = state.connecting or state.in_flight >= self._manners.concurrency
+            wait = None if is_busy else state.pace.wait(self._manners, time.monotonic())
             if wait == 0:
                 return
             state.changed.clear()
@@ -71,11 +71,16 @@ class LocalGate:
         raise FetchError(state.pace.given_up, retry=True)
 
     def mark_sent(self, turn: Turn) -> None:
-        self._hosts[turn.host].pace.last_start = time.monotonic()
+        state = self._hosts[turn.host]
+        state.pace.last_start = time.monotonic()
+        if state.connecting is turn:
+            state.connecting = None
+            state.changed.set()
 
     async def leave(self, turn: Turn, answer: Answer) -> None:
         state = self._hosts[turn.host]
         state.in_flight -= 1
+        state.connecting = None if state.connecting is turn else state.connecting
         state.pace.learn(answer, turn.started, time.monotonic())
         state.changed.set()
         self._connections.release()

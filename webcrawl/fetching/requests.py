@@ -16,6 +16,9 @@ from webcrawl.items import HELD, SITEMAP, Follow, Job, Link, Visit
 STORABLE = "webcrawl_storable"
 """Set this in a POST request's meta if its body holds no secret, and the store will keep it for a resumed crawl."""
 
+CONTINUES = "webcrawl_continues"
+"""A request with this key in its meta is for the next page of a listing, which is no deeper than the last."""
+
 _SECRET_HEADERS = (b"Authorization", b"Proxy-Authorization", b"Cookie")
 
 
@@ -33,6 +36,8 @@ def request_for(job: Job, spider: Spider, crawl: Crawl) -> Request | None:
         request = _plain_request(job, crawl)
     if request:
         request.meta[meta.VISIT] = Visit(job)
+        if CONTINUES in request.meta:
+            request.meta[meta.KEEP] = crawl.plan.keep
     return request
 
 
@@ -66,6 +71,7 @@ class Linker:
         if not url or not url.startswith(urls.WEB_SCHEMES):
             return None
         request = request.replace(meta={k: v for k, v in request.meta.items() if not str(k).startswith(meta.PREFIX)})
+        follow = Follow.NEXT if follow is Follow.PAGE and CONTINUES in request.meta else follow
         variant = self._variant(url, request)
         frozen = self._frozen(request)
         if frozen is None:

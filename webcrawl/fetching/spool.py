@@ -20,7 +20,7 @@ WORTH_FINISHING = 2**18  # an unwanted body this small costs less than a new con
 class Spool:
     def __init__(self, request: Request, status: int, headers: Headers, folder: Path, max_size: int) -> None:
         self._request, self._status, self._headers = request, status, headers
-        self._folder, self._max_size = folder, max_size
+        self._folder, self._max_size = folder, min(max_size, request.meta.get("download_maxsize") or max_size)
         self._keep = request.meta.get(KEEP)
         if self._keep and status >= 300:
             self._keep = Keep.START
@@ -33,7 +33,7 @@ class Spool:
         self._hash = hashlib.sha256()
         self._memory_limit = self._limit(b"")
         self.wants_more = request.method != "HEAD"
-        if self.wants_more and self._keep and media.declared_type(self._content_type) in media.ENDLESS:
+        if self.wants_more and media.declared_type(self._content_type) in media.ENDLESS:
             raise SkippedError("a stream with no end")
         if self.wants_more and self._announced and self._content_type:
             self._check(self._announced)

@@ -15,7 +15,7 @@ from webcrawl.fetching.observing import observe
 from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.requests import Linker
 from webcrawl.fetching.signals import visit_ended
-from webcrawl.items import Visit
+from webcrawl.items import Link, Visit
 
 logger = logging.getLogger(__name__)
 
@@ -65,4 +65,15 @@ class VisitMiddleware(Component):
 
     def _end(self, visit: Visit | None) -> None:
         if visit:
+            visit.links = _distinct(visit.links)
             self.crawler.signals.send_catch_log(visit_ended, visit=visit)
+
+
+def _distinct(links: list[Link]) -> list[Link]:
+    """The first request for a URL is the one that counts, and it takes the place of a plain link to that URL."""
+    distinct: dict[tuple[str, ...], Link] = {}
+    for link in links:
+        known = distinct.setdefault(key := (link.url, link.kind, link.variant), link)
+        if link.request and not known.request:
+            distinct[key] = link._replace(text=known.text)
+    return list(distinct.values())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
+from webcrawl.core import media
 from webcrawl.core.references import syntax
 from webcrawl.core.references.syntax import Mention, Reader
 
@@ -50,7 +51,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
 }
 _LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
 _PAGE_RELATIONS = re.compile(r"\b(next|prev|previous)\b")
-_SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
+_SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
 _ON_ANY_ELEMENT: dict[str, Reader] = {
@@ -104,7 +105,7 @@ def _particular_holders(element: Element) -> Iterator[Holder]:
             yield Holder(element, "", element.text, syntax.css, Role.ASSET)
         case "script" if keyword(element, "type") == "importmap":
             yield Holder(element, "", element.text, syntax.import_map, Role.ASSET)
-        case "script" if keyword(element, "type") in _SCRIPT_TYPES:
+        case "script" if is_program(element):
             yield Holder(element, "", element.text, syntax.script, Role.ASSET)
         case "iframe" if markup := element.attr("srcdoc"):
             yield Holder(element, "srcdoc", markup, _inline_document, Role.ASSET)
@@ -116,6 +117,11 @@ _INLINE_SOURCE = re.compile(r"""<(?:link\b[^<>]*?\shref|\w+\b[^<>]*?\ssrc)\s*=\s
 def _inline_document(markup: str) -> Iterator[Mention]:
     for found in _INLINE_SOURCE.finditer(markup):
         yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))
+
+
+def is_program(script: Element) -> bool:
+    """Whether a <script> holds code that a browser runs, and not data or a template."""
+    return keyword(script, "type") in _SCRIPT_TYPES
 
 
 def keyword(element: Element, attribute: str) -> str:

@@ -1,0 +1,192 @@
+"""The browser has no network of its own: its requests are made by the crawler, through all its middlewares."""
+
+import asyncio
+import base64
+import json
+import time
+from collections import OrderedDict
+from contextlib import suppress
+
+from playwright.async_api import BrowserContext, Route
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Request as BrowserRequest
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from webcrawl.core import traps, urls
+from webcrawl.core.page import MAX_PARSE_SIZE
+from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.failures import FetchError, SkippedError
+from webcrawl.fetching.jar import PlainCookie
+from webcrawl.fetching.meta import Keep
+from webcrawl.fetching.observing import location
+from webcrawl.rules import MAX_HOPS
+
+CACHE_SIZE = 64 * 2**20
+MOST_REQUESTS = 2000  # for one tab
+
+_SHOWN = ("image", "stylesheet", "font", "media")
+_STATIC = (*_SHOWN, "script")
+_SET_BY_THE_CRAWLER = ("user-agent", "cookie", "accept-encoding", "content-length", "host", "range")
+_OF_THE_TRANSPORT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
+_ONE_PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
+
+
+class AssetCache:
+    """Scripts, styles and images that were fetched lately, as most pages of a site share them."""
+
+    def __init__(self) -> None:
+        self.responses: OrderedDict[str, Response] = OrderedDict()
+        self.fetching: dict[str, asyncio.Future[Response | None]] = {}
+        self._size = 0
+
+    def put(self, url: str, response: Response) -> None:
+        self.responses[url] = response
+        self._size += len(response.body) + 4096
+        while self._size > CACHE_SIZE:
+            self._size -= len(self.responses.popitem(last=False)[1].body) + 4096
+
+
+class Relay(Component):
+    """Answers the requests of one tab."""
+
+    def __init__(self, crawler: Crawler, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
+        super().__init__(crawler)
+        self._cache, self._may_navigate = cache, may_navigate
+        self._at_hand: Response | None = page  # the answer to the next navigation
+        self._jar = self.crawl.jars[page.request.meta.get("cookiejar") if page.request else None]
+        self._known_cookies: set[PlainCookie] = set()
+        self._paths: set[str] = set()
+        self._is_closed = False
+        self.loaded: dict[str, None] = {}  # what the page shows
+        self.moves_to: str | None = None
+        self.in_flight: dict[object, float] = {}  # when each began
+        self.requests = 0
+        self.last_news = time.monotonic()  # when an address that is not merely polled last answered
+
+    async def give_cookies(self, context: BrowserContext) -> None:
+        self._known_cookies = set(self._jar)
+        for each in self._known_cookies:
+            with suppress(PlaywrightError):  # Chromium is stricter than servers are
+                await context.add_cookies(
+                    [
+                        {
+                            "name": each.name,
+                            "value": each.value,
+                            "domain": each.domain,
+                            "path": each.path,
+                            "secure": each.secure,
+                        }
+                    ]
+                )
+
+    async def take_cookies(self, context: BrowserContext) -> None:
+        """Only those that this tab has changed: the jar may have newer values of the rest."""
+        cookies = {
+            PlainCookie(c["name"], c["value"], c["domain"], c["path"], c["secure"]) for c in await context.cookies()
+        }
+        known = {(each.name, each.value) for each in self._known_cookies}
+        self._jar.update(each for each in cookies if (each.name, each.value) not in known)
+        self._known_cookies = cookies
+
+    def close(self) -> None:
+        self._is_closed = True
+
+    async def answer(self, route: Route, asked: BrowserRequest) -> None:
+        self.in_flight[route] = time.monotonic()
+        self.requests += 1
+        try:
+            with suppress(PlaywrightError):  # the tab has gone on, or closed
+                await (self._navigate(route, asked) if asked.is_navigation_request() else self._load(route, asked))
+        finally:
+            del self.in_flight[route]
+            if (path := asked.url.partition("?")[0]) not in self._paths:
+                self._paths.add(path)
+                self.last_news = time.monotonic()
+
+    async def _navigate(self, route: Route, asked: BrowserRequest) -> None:
+        is_top = asked.frame.parent_frame is None
+        if is_top and self._at_hand:
+            response, self._at_hand = self._at_hand, None
+            await _fulfil(route, response)
+        elif is_top and not self._may_navigate:
+            self.moves_to = self.moves_to or (asked.url if asked.method == "GET" else None)
+            await route.fulfill(status=204)  # a browser stays where it is for "no content"
+        elif not (fetched := await self._fetch(asked)):
+            await route.fulfill(status=204)
+        elif is_top and fetched.url != urls.address(asked.url):
+            # Chromium would follow a real redirect by itself, past the relay.
+            self._at_hand = fetched
+            moving = f"<script>location.replace({json.dumps(fetched.url).replace('<', '%3C')})</script>"
+            await route.fulfill(content_type="text/html", body=moving)
+        else:
+            await _fulfil(route, fetched)
+
+    async def _load(self, route: Route, asked: BrowserRequest) -> None:
+        kind, url = asked.resource_type, urls.address(asked.url)
+        if url and kind in _SHOWN and url.startswith(urls.WEB_SCHEMES):
+            self.loaded[url] = None
+        if kind == "image" and self.crawl.plan.keep is not Keep.ALL:
+            await route.fulfill(content_type="image/gif", body=_ONE_PIXEL)  # an error might make a script remove it
+            return
+        response = None
+        if url and kind in _STATIC and kind != "media" and asked.method == "GET":
+            response = self._cache.responses.get(url) or await self._fetch_once(url, asked)
+        elif kind in ("xhr", "fetch", "other") and url:
+            response = await self._fetch(asked)
+        await (_fulfil(route, response) if response else route.abort())
+
+    async def _fetch_once(self, url: str, asked: BrowserRequest) -> Response | None:
+        if url in self._cache.fetching:
+            return await asyncio.shield(self._cache.fetching[url]) or await self._fetch(asked)
+        self._cache.fetching[url] = fetching = asyncio.ensure_future(self._fetch(asked))
+        try:
+            response = await asyncio.shield(fetching)
+        finally:
+            del self._cache.fetching[url]
+        if response and response.status == 200:
+            self._cache.put(url, response)
+        return response
+
+    async def _fetch(self, asked: BrowserRequest) -> Response | None:
+        url = urls.address(asked.url) or ""
+        if asked.resource_type not in _STATIC:
+            await self.take_cookies(asked.frame.page.context)
+        headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
+        headers = {name: value for name, value in headers.items() if not name.startswith("sec-ch-ua")}
+        method, body = asked.method, asked.post_data_buffer
+        with suppress(FetchError, IgnoreRequest):
+            for _ in range(MAX_HOPS):
+                self._check(url)
+                meta = {"verbatim_url": True, "dont_redirect": True, "download_maxsize": MAX_PARSE_SIZE}
+                meta |= {"max_retry_times": int(method == "GET")}
+                response = await self.crawler.engine.download_async(
+                    Request(url, None, method, headers, body, meta=meta)
+                )
+                if not (following := urls.canonical(location(response) or "")):
+                    return response
+                if response.status not in (307, 308):
+                    method, body = "GET", None
+                if urls.split(following).origin != urls.split(url).origin:
+                    headers.pop("authorization", None)
+                url = following
+        return None
+
+    def _check(self, url: str) -> None:
+        """robots.txt, the pace and the address boundary are kept further on, as for any request."""
+        rules = self.crawl.rules
+        signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
+        is_allowed = url.startswith(urls.WEB_SCHEMES) and not rules.scope.asset_verdict(url) and not signs_out
+        if not is_allowed or self._is_closed or self.requests > MOST_REQUESTS:
+            raise SkippedError("not for the browser")
+
+
+async def _fulfil(route: Route, response: Response) -> None:
+    headers = {
+        name.decode().lower(): (b"\n" if name == b"Set-Cookie" else b", ").join(values).decode("latin-1")
+        for name, values in response.headers.items()
+    }
+    headers = {name: value for name, value in headers.items() if name not in (*_OF_THE_TRANSPORT, "location")}
+    await route.fulfill(status=response.status, headers=headers, body=response.body)

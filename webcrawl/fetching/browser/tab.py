@@ -1,0 +1,93 @@
+"""One page in the browser: wait until it has come to rest, scroll it, and read it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable
+from importlib.resources import files
+from typing import Any, TypeVar
+
+from playwright.async_api import Error as PlaywrightError
+from playwright.async_api import Page
+
+from webcrawl.fetching.browser.relay import Relay
+from webcrawl.fetching.failures import FetchError
+
+QUIET = 0.3  # seconds with no request, change or timer make a page settled
+RESTLESS = 6.0  # a page that only polls or animates is read after this long
+LONGEST_SETTLING = 10  # in timeouts
+MOST_SCROLLS = 20
+_POLL = 0.05
+
+_WATCH, _SCROLL, _SNAPSHOT = (
+    files(__package__).joinpath(f"{name}.js").read_text() for name in ("watch", "scroll", "snapshot")
+)
+_STATE = "() => [window.__webcrawl?.changes, document.readyState !== 'complete' || window.__webcrawl?.timers.size > 0]"
+
+T = TypeVar("T")
+
+
+class Tab:
+    page: Page
+
+    def __init__(self, relay: Relay, timeout: float) -> None:
+        self.relay, self._timeout = relay, timeout
+
+    async def attach(self, page: Page) -> None:
+        self.page = page
+        page.set_default_timeout(self._timeout * 1000)
+        await page.context.route("**", lambda route: route.abort())  # pop-ups
+        await page.route("**", self.relay.answer)
+        await page.add_init_script(_WATCH)
+        await self.relay.give_cookies(page.context)
+
+    async def patiently(self, action: Awaitable[T]) -> T:
+        """Raises FetchError if the page keeps the browser busy for a whole timeout, with no request to wait for."""
+        doing, deadline = asyncio.ensure_future(action), time.monotonic() + LONGEST_SETTLING * self._timeout
+        try:
+            while not (await asyncio.wait([doing], timeout=self._timeout))[0]:
+                is_waiting = self.relay.in_flight or time.monotonic() - self.relay.last_news < self._timeout
+                if (hasattr(self, "page") and not is_waiting) or time.monotonic() > deadline:
+                    raise FetchError(f"the page kept the browser busy for {self._timeout:g} s (timeout)", retry=True)
+            return doing.result()
+        finally:
+            doing.cancel()
+
+    async def settle(self) -> None:
+        began = quiet_since = time.monotonic()
+        last: Any = None
+        while (now := time.monotonic()) - quiet_since < QUIET and now - began < LONGEST_SETTLING * self._timeout:
+            enough = max(began, self.relay.last_news) + RESTLESS
+            if now > enough and not any(asked < enough for asked in self.relay.in_flight.values()):
+                return
+            await asyncio.sleep(_POLL)
+            changes, is_busy = await self._evaluate(_STATE) or (None, True)
+            if is_busy or self.relay.in_flight or last != (changes, self.relay.requests):
+                last, quiet_since = (changes, self.relay.requests), time.monotonic()
+
+    async def scroll(self, times: int = MOST_SCROLLS) -> bool:
+        """Go to the end of the page, and again while that makes it longer. Returns whether it moved at all."""
+        for done in range(times):
+            if not await self._evaluate(_SCROLL):
+                return done > 0
+            await self.settle()
+        return True
+
+    async def wait_for(self, selector: str) -> bool:
+        deadline = time.monotonic() + self._timeout
+        while not await self.patiently(self.page.locator(f"css={selector}").count()):
+            if time.monotonic() > max(deadline, self.relay.last_news + self._timeout) or self.relay.moves_to:
+                return False
+            await asyncio.sleep(_POLL)
+        return True
+
+    async def html(self) -> str:
+        await self.relay.take_cookies(self.page.context)
+        return str(await self.patiently(self.page.evaluate(_SNAPSHOT, self.relay.moves_to)))
+
+    async def _evaluate(self, script: str) -> Any:
+        try:
+            return await self.patiently(self.page.evaluate(script))
+        except PlaywrightError as error:
+            if "context was destroyed" not in error.message:  # which only means that the page moved on
+                raise
+            return None
