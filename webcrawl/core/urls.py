@@ -104,3 +104,8 @@ def credentials(url: str) -> tuple[str, str] | None:
 def without_credentials(text: str) -> str:
     """`text` with the user name and password of each URL in it left out, however the URL is spelled."""
     return re.sub(r"(^|\s|://)[^\s/?#]*@", r"\1", text)
+
+
+def redis_address(url: str) -> str:
+    """A Redis URL without its password, which may stand before the host or in the query."""
+    return re.sub(r"(?<=://).*@|(?<=[?&])password=[^&]*&?", "", url).rstrip("?&")

@@ -60,6 +60,7 @@ class ClosingExtension(Component):
             summary.conclude(Exit.FAILED, f"failed: {self.crawl.error}")
         elif reason == "start_error":
             summary.conclude(Exit.FAILED, "failed: the spider's start() raised an error")
+        summary.notes += self.crawl.notes
         summary.to_open = store.folder / "report.html"
         mark_duplicates(store)
         if finish := getattr(self.crawler.spider, "finish_crawl", None):

@@ -34,6 +34,8 @@ class Crawl:
         spider, settings = crawler.spider, crawler.settings
         assert spider
         self.plan: Plan = spider.make_plan() if hasattr(spider, "make_plan") else Plan.for_ordinary(spider, settings)
+        if assignment := settings.get(WORKER_SETTING):
+            self.plan.adopt_session(assignment.notice.credentials, has_cookies=bool(assignment.notice.cookies))
         self.options = options = self.plan.options
         self.token = robots.product_token(options.user_agent)
         self.gate: Gate = LocalGate(Manners(options.delay, options.delay_factor, options.concurrency))
@@ -47,6 +49,7 @@ class Crawl:
         self.books: Books | None = None
         self.record: Callable[[Visit], None] = self._record
         self.outputs: list[Callable[[Store], None]] = []  # written when the crawl closes
+        self.notes: list[str] = []  # for the summary
         self._crawler = crawler
         self._stop: asyncio.Future[None] | None = None
 

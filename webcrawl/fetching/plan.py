@@ -53,6 +53,7 @@ class Plan:
     arguments: dict[str, str] = field(default_factory=dict)  # the spider's own, beside the options
     method: str = ""  # anything else that decides what is made of a page, such as the spider's code
     default_feed: str = ""  # the format of standard output when no feed is named
+    has_session: bool = False  # cookies that came from a collector
 
     @classmethod
     def for_ordinary(cls, spider: Spider, settings: BaseSettings) -> "Plan":
@@ -80,7 +81,10 @@ class Plan:
 
     @property
     def is_signed_in(self) -> bool:
-        return bool(self.options.login or self.options.cookies or self.starts.credentials)
+        return bool(self.options.login or self.options.cookies or self.starts.credentials or self.has_session)
+
+    def adopt_session(self, credentials: dict[str, tuple[str, str]], *, has_cookies: bool) -> None:
+        self.starts.credentials, self.has_session = credentials, has_cookies
 
     @property
     def shape(self) -> str:

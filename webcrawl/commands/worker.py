@@ -1,0 +1,91 @@
+"""`webcrawl worker`: join every crawl that is shared on a Redis server, now and later."""
+
+import asyncio
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+
+from webcrawl.commands.parser import Parser
+from webcrawl.commands.running import allow_many_connections, project_settings, spider_named
+from webcrawl.distributed.board import Board, Notice
+from webcrawl.distributed.connection import RedisError, connect
+from webcrawl.distributed.scheduler import NAME, Assignment, WorkerScheduler
+from webcrawl.errors import Exit, WebcrawlError, harmless
+from webcrawl.fetching.crawl import WORKER_SETTING, crawl_of
+from webcrawl.outputs.summary import counted
+from webcrawl.spiders.base import BaseSpider
+
+_LOOK_EVERY = 0.1
+
+
+class Worker:
+    def __init__(self, process: AsyncCrawlerProcess, server: Any) -> None:
+        self._process, self._server, self._board = process, server, Board(server)
+        self._joined: dict[str, Crawler | None] = {}  # None for a crawl that this worker cannot do
+
+    async def watch(self) -> None:
+        while True:
+            with suppress(RedisError):
+                shared = self._board.crawls()
+                for crawl_id in shared - self._joined.keys():
+                    self._join(crawl_id)
+                for crawl_id in self._joined.keys() - shared:
+                    if (crawler := self._joined.pop(crawl_id)) and crawler.crawling:
+                        crawl_of(crawler).stop()
+            await asyncio.sleep(_LOOK_EVERY)
+
+    def _join(self, crawl_id: str) -> None:
+        try:
+            if notice := self._board.read(crawl_id):
+                self._joined[crawl_id] = self._start(crawl_id, notice)
+        except (WebcrawlError, ValueError, TypeError, KeyError) as error:
+            self._joined[crawl_id] = None
+            _say(f"cannot join a crawl: {error}")
+
+    def _start(self, crawl_id: str, notice: Notice) -> Crawler:
+        spider = spider_named(notice.spider, self._process.settings)
+        if not issubclass(spider, BaseSpider) or _names_local_files(notice):
+            raise ValueError(f"{notice.spider} cannot be shared with these options")
+        crawler = self._process.create_crawler(spider)
+        crawler.settings.setdict(
+            {WORKER_SETTING: Assignment(self._server, crawl_id, notice), "SCHEDULER": WorkerScheduler}, "cmdline"
+        )
+        self._process.crawl(crawler, **notice.arguments).add_done_callback(partial(_report, crawler))
+        _say(f"joined {notice.spider} of {notice.arguments['start'].partition(chr(10))[0]}")
+        return crawler
+
+
+def _names_local_files(notice: Notice) -> bool:
+    """No collector sends these: what is read from Redis must not make a worker read its own disk."""
+    arguments = notice.arguments
+    is_web = all(url.startswith(("http://", "https://")) for url in arguments["start"].splitlines())
+    return not is_web or bool(arguments.keys() & {"start_file", "cookies"}) or "\n" not in arguments.get("fields", "\n")
+
+
+def _report(crawler: Crawler, crawling: asyncio.Future[None]) -> None:
+    if error := not crawling.cancelled() and (crawling.exception() or crawl_of(crawler).error):
+        _say(f"cannot work on {crawler.spidercls.name}: {error}")
+    else:
+        _say(f"left {crawler.spidercls.name} after {counted(crawler.stats.get_value('webcrawl/visits', 0), 'URL')}")
+
+
+def _say(line: str) -> None:
+    print(f"worker {NAME}: {harmless(line)}", file=sys.stderr, flush=True)
+
+
+def main(words: list[str]) -> Exit:
+    parser = Parser(
+        prog="webcrawl worker", description="Work on the crawls that are shared on a Redis server, until stopped."
+    )
+    parser.add_argument("url", metavar="REDIS_URL", help="Such as redis://HOST:6379/0.")
+    server = connect(parser.parse_args(words).url)
+    allow_many_connections()
+    process = AsyncCrawlerProcess(project_settings())
+    watching = asyncio.get_event_loop().create_task(Worker(process, server).watch())
+    _say("ready")
+    process.start(stop_after_crawl=False)
+    watching.cancel()
+    return Exit.COMPLETE

@@ -1,0 +1,118 @@
+"""The scheduler of a shared crawl's collector. It gives the store's jobs to Redis, not to its own engine."""
+
+import asyncio
+import sys
+import time
+import uuid
+from collections import Counter
+from contextlib import suppress
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from webcrawl.distributed.board import Board, Notice, key_of
+from webcrawl.distributed.connection import RedisError, connect
+from webcrawl.distributed.parcels import Assembler
+from webcrawl.distributed.queue import LeasedQueue
+from webcrawl.errors import WebcrawlError
+from webcrawl.fetching.crawl import crawl_of
+from webcrawl.fetching.failures import StoppedError
+from webcrawl.fetching.scheduler import StoreScheduler
+from webcrawl.items import Job
+from webcrawl.middlewares.signin import SignInMiddleware
+from webcrawl.outputs.summary import counted
+from webcrawl.spiders.base import BaseSpider
+
+LONGEST_OUTAGE = 120.0
+HINT_AFTER = 5.0
+_PARCELS_AT_ONCE = 16
+_IDLE_WAIT = 0.01
+_MEND_EVERY = 1.0
+
+
+class CollectorScheduler(StoreScheduler):
+    """The store stays the truth. Each start of a collector is a new crawl to Redis, so no old state can mislead it."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        server = connect(crawl_of(crawler).options.redis or "")
+        super().__init__(crawler)
+        self._id = uuid.uuid4().hex
+        self._board, self._queue = Board(server), LeasedQueue(server, self.spider, key_of(self._id))
+        self._assembler = Assembler(self.crawl.scratch)
+        self._open_jobs: dict[int, Job] = {}
+        self._visits_by: Counter[str] = Counter()
+        if earlier := self.books.store.meta("shared_as"):
+            with suppress(RedisError):
+                self._board.remove(earlier)
+        self.books.store.set_meta("shared_as", self._id)
+
+    def open(self, spider: Spider) -> None:
+        super().open(spider)
+        self._collecting = asyncio.ensure_future(self._collect())
+        self._collecting.add_done_callback(self._stop_on_failure)
+
+    def close(self, reason: str) -> None:
+        super().close(reason)
+        self._collecting.cancel()
+        with suppress(RedisError):
+            self._board.remove(self._id)
+        if self._visits_by:
+            shares = ", ".join(f"{name} {visits:,}" for name, visits in self._visits_by.most_common(8))
+            self.crawl.notes.append(f"fetched by {counted(len(self._visits_by), 'worker')}: {shares}")
+
+    def next_request(self) -> None:
+        return None
+
+    def _stop_on_failure(self, collecting: asyncio.Future[None]) -> None:
+        if not collecting.cancelled() and (error := collecting.exception()) and not isinstance(error, StoppedError):
+            self.crawl.stop(WebcrawlError(f"the shared crawl cannot go on: {error}. The same command continues."))
+
+    async def _collect(self) -> None:
+        notice = await self._notice()
+        hint = asyncio.get_running_loop().call_later(HINT_AFTER, self._hint)
+        mended = answered = time.monotonic() - _MEND_EVERY
+        while not self.crawl.stopping.is_set() and not self.crawler.engine.spider_is_idle():
+            is_busy = False
+            try:
+                if time.monotonic() - mended >= _MEND_EVERY:
+                    self._board.post(self._id, notice)
+                    self._queue.mend(self._open_jobs)
+                    mended = time.monotonic()
+                with self.crawl.writing():
+                    is_busy = self._exchange()
+                answered = time.monotonic()
+            except RedisError:
+                if time.monotonic() - answered > LONGEST_OUTAGE:
+                    raise
+            await asyncio.sleep(0 if is_busy else _IDLE_WAIT)
+        hint.cancel()
+        if not self.crawl.stopping.is_set():
+            self.crawl.close("finished")
+
+    def _exchange(self) -> bool:
+        """Record the visits that have come, and offer the jobs that there is room for."""
+        parcels, finished = self._queue.receive(_PARCELS_AT_ONCE), []
+        for parcel in parcels:
+            if whole := self._assembler.add(parcel, self._open_jobs):
+                visit, worker = whole
+                self.books.record(visit)
+                self._visits_by[worker] += 1
+                finished.append(self._open_jobs.pop(visit.job.id).id)
+        self._queue.finish(finished)
+        jobs = list(iter(self.books.take, None))
+        self._open_jobs.update((job.id, job) for job in jobs)
+        self._queue.offer(jobs)
+        return bool(parcels)
+
+    async def _notice(self) -> Notice:
+        """The collector signs in, so that workers get a session and never the password."""
+        if signing_in := self.crawler.get_downloader_middleware(SignInMiddleware):
+            await signing_in.sign_in()
+        assert isinstance(self.spider, BaseSpider)
+        starts = self.crawl.plan.starts
+        arguments = self.spider.arguments_for_workers() | {"start": "\n".join(starts.urls)}
+        return Notice(self.spider.name, arguments, list(self.crawl.jars[None]), starts.credentials)
+
+    def _hint(self) -> None:
+        if not self._visits_by and self._open_jobs:
+            print("  waiting for workers: run `webcrawl worker REDIS_URL` on each machine", file=sys.stderr)
