@@ -142,7 +142,7 @@ class Options:
         """The options that a user gave, over a spider's own `defaults`. Raises OptionError."""
         table = {row.name: row for row in cls.table()}
         given = {name.replace("-", "_"): value for name, value in given.items()}
-        read = {}
+        read: dict[str, Any] = {}
         for name, value in {**(defaults or {}), **given}.items():
             if name not in table:
                 raise OptionError(f"unknown option {name}{suggestion(name, table)}")
@@ -169,8 +169,9 @@ class Options:
     def public(self) -> dict[str, str]:
         """What the user gave, in a form that can be given again, and without secrets."""
         public = {name: _typed(value) for name, value in self.given.items()}
-        with_secrets = public.keys() & {"start", "login", "redis"}
-        return public | {name: urls.without_credentials(public[name]) for name in with_secrets}
+        with_secrets = public.keys() & {"start", "login"}
+        public |= {name: urls.without_credentials(public[name]) for name in with_secrets}
+        return public | ({"redis": urls.redis_address(self.redis)} if self.redis else {})
 
     def fingerprint(self, affects: Affects) -> str:
         """A mark of the options of one kind. Defaults leave none, so that a new option changes no stored mark."""

@@ -48,7 +48,8 @@ class Starts:
 
     def may_read(self, path: Path) -> bool:
         """Whether a file, once links are followed, lies in a folder that was given."""
-        return not self._real_roots.isdisjoint([real := path.resolve(), *real.parents])
+        real = path.resolve()
+        return not self._real_roots.isdisjoint([real, *real.parents])
 
     @cached_property
     def _real_roots(self) -> set[Path]:

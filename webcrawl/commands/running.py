@@ -10,6 +10,7 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
+from scrapy.utils.project import get_project_settings, inside_project
 
 from webcrawl.errors import Exit, OptionError, suggestion
 from webcrawl.fetching.crawl import crawl_of
@@ -32,6 +33,12 @@ def own_settings() -> Settings:
     return settings
 
 
+def project_settings() -> Settings:
+    """Those of the webcrawl project that the current folder is in, if it is in one."""
+    settings = get_project_settings() if inside_project() else own_settings()
+    return settings if settings["SCHEDULER"] == own_settings()["SCHEDULER"] else own_settings()
+
+
 def spider_named(name: str, settings: Settings) -> type[Spider]:
     loader = get_spider_loader(settings)
     if name not in loader.list():
@@ -43,7 +50,7 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
     """Raises WebcrawlError if the crawl could not be done."""
     if not issubclass(spider, BaseSpider):
         arguments = _own_arguments(spider, arguments, process.settings)
-    _allow_many_connections()
+    allow_many_connections()
     crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
     gc.freeze()  # what start-up made lives to the end, so the collector need not look at it again
@@ -66,7 +73,7 @@ def _own_arguments(spider: type[Spider], arguments: Mapping[str, Any], settings:
     return own
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     with suppress(ImportError, ValueError):
         import resource
 

@@ -3,14 +3,13 @@
 import inspect
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
+from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.settings import Settings
-from scrapy.utils.project import get_project_settings, inside_project
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import own_settings, run_spider, spider_named
+from webcrawl.commands.running import own_settings, project_settings, run_spider, spider_named
 from webcrawl.errors import Exit, OptionError
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.options import Option, Options
@@ -18,7 +17,7 @@ from webcrawl.outputs.feeds import named_feeds
 
 
 def main(name: str, words: list[str], *, built_in: bool) -> Exit:
-    settings = own_settings() if built_in else _project_settings()
+    settings = own_settings() if built_in else project_settings()
     spider = spider_named(name, settings)
     table = list(getattr(spider, "options_class", Options).table())
     parsed = parser_for(spider, table).parse_intermixed_args(with_bare_switches(words, table))
@@ -37,19 +36,19 @@ def parser_for(spider: type[Spider], table: list[Option]) -> Parser:
     add_flags(parser, [row for row in table if row.name not in shared], f"options of {spider.name}")
     add_flags(parser, [row for row in table if row.name in shared], "options of every spider")
     output = parser.add_argument_group("output")
-    repeatable = {"action": "append", "default": []}
+    repeatable: dict[str, Any] = {"action": "append", "default": []}
     output.add_argument(
         "-O",
         dest="output",
         metavar="FILE",
         help="Write the items: .json, .jsonl, .csv or .xml; - is standard output.",
         **repeatable,
-    )  # type: ignore[arg-type]
-    output.add_argument("-o", dest="append", metavar="FILE", help="The same, but add to the file.", **repeatable)  # type: ignore[arg-type]
+    )
+    output.add_argument("-o", dest="append", metavar="FILE", help="The same, but add to the file.", **repeatable)
     output.add_argument(
         "-a", dest="arguments", metavar="NAME=VALUE", help="An option, or an argument of your own spider.", **repeatable
-    )  # type: ignore[arg-type]
-    output.add_argument("-s", dest="settings", metavar="NAME=VALUE", help="A Scrapy setting.", **repeatable)  # type: ignore[arg-type]
+    )
+    output.add_argument("-s", dest="settings", metavar="NAME=VALUE", help="A Scrapy setting.", **repeatable)
     output.add_argument(
         "-L",
         dest="loglevel",
@@ -106,9 +105,3 @@ def _pairs(words: list[str], flag: str) -> dict[str, str]:
     if not all("=" in word for word in words):
         raise OptionError(f"{flag} takes NAME=VALUE")
     return {name: value for name, _, value in (word.partition("=") for word in words)}
-
-
-def _project_settings() -> Settings:
-    """Those of the webcrawl project that the current folder is in, if it is in one."""
-    settings = get_project_settings() if inside_project() else own_settings()
-    return settings if settings["SCHEDULER"] == own_settings()["SCHEDULER"] else own_settings()

@@ -100,7 +100,7 @@ def _feed(uri: str, options: dict[str, Any], settings: BaseSettings, spider: str
     if "://" in uri and not uri.startswith("file://"):
         raise OptionError(f"items go to a local file or standard output, not to {uri.partition(':')[0]}://")
     exporters = settings.getwithbase("FEED_EXPORTERS")
-    if (name := options.get("format")) not in exporters:
+    if (name := options.get("format", "")) not in exporters:
         raise OptionError(f"{uri}: unknown format {name}; the formats are json, jsonl, csv, xml and txt")
     exporter_options = {
         "encoding": options.get("encoding") or settings["FEED_EXPORT_ENCODING"] or "utf-8",

@@ -85,7 +85,10 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
 def _verdict(store: Store, scope: Scope, cut_short: str) -> tuple[Exit, str]:
     if cut_short:
         pending = store.value("SELECT count(*) FROM urls WHERE state = 1")
-        return Exit.INCOMPLETE, f"incomplete: {cut_short} with {pending:,} URLs to go. The same command continues."
+        return (
+            Exit.INCOMPLETE,
+            f"incomplete: {cut_short} with {counted(pending, 'URL')} to go. The same command continues.",
+        )
     if not store.value("SELECT 1 FROM latest WHERE start AND outcome = 'fetched'"):
         return Exit.FAILED, f"failed: {_why_no_start(store)}"
     retries = store.db.execute("SELECT url FROM urls WHERE retry AND run = (SELECT max(id) FROM runs)")

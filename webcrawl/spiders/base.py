@@ -66,11 +66,16 @@ class BaseSpider(Spider):
     def _read_options(self, project: Mapping[str, Any]) -> Any:
         attributes = ((row.name, getattr(type(self), row.name, self.start)) for row in self.options_class.table())
         own = {name: value for name, value in attributes if not callable(value) and not isinstance(value, property)}
-        return self.options_class.read(self._given, {**project, **self.option_defaults(), **own})
+        return self.options_class.read(self._given, self.option_defaults({**project, **own}, self._given))
 
-    def option_defaults(self) -> dict[str, Any]:
-        """Defaults that depend on the spider."""
-        return {}
+    def option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults to use, from those that the class and the project declare and the options that were given."""
+        return declared
+
+    def arguments_for_workers(self) -> dict[str, str]:
+        """What makes this spider again on a machine that has none of this one's files."""
+        shared = self.crawl.plan.public_arguments | self.options.public
+        return {name: value for name, value in shared.items() if name not in ("start_file", "cookies", "out", "redis")}
 
     @property
     def crawl(self) -> Crawl:

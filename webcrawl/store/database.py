@@ -42,7 +42,8 @@ class Store:
         try:
             with ExitStack() as undo:
                 _make_room(folder)
-                store = undo.enter_context(cls(folder))
+                store = cls(folder)
+                undo.callback(store.close)
                 store._lock()
                 store._prepare(spider)
                 undo.pop_all()

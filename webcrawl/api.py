@@ -1,0 +1,20 @@
+"""What a program or a site's spider may rely on."""
+
+from webcrawl.core.extractors import Between, Css, Regex, XPath
+from webcrawl.core.search.forms import search_forms
+from webcrawl.core.search.paging import next_page
+from webcrawl.spiders.follow import FollowSpider
+from webcrawl.spiders.mirror import MirrorSpider
+from webcrawl.spiders.scrape import ScrapeSpider
+
+__all__ = [
+    "Between",
+    "Css",
+    "FollowSpider",
+    "MirrorSpider",
+    "Regex",
+    "ScrapeSpider",
+    "XPath",
+    "next_page",
+    "search_forms",
+]
