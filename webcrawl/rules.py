@@ -30,6 +30,7 @@ class Offer(NamedTuple):
     own_request: bool = False
     streak: int = 0
     look_alikes: int = 0
+    only_tested: bool = False  # beyond the scope, and asked for just to see that it is there
 
 
 class Refusal(NamedTuple):
@@ -48,6 +49,10 @@ class Rules:
     bare_starts: set[str] = field(default_factory=set)
     this_year: int = 0
 
+    def recast(self, offer: Offer) -> Offer:
+        """The offer as it is to be judged and taken. A spider's own rules may give it another role."""
+        return offer
+
     def judge(self, offer: Offer) -> Refusal | None:
         if offer.hops > MAX_HOPS:
             return Refusal(Outcome.FAILED, TOO_MANY_HOPS)
@@ -64,7 +69,7 @@ class Rules:
             stays = not offer.referrer or self.scope.has_host(offer.url) or same_site(offer.url, offer.referrer)
             return None if stays or self.starts_may_move else MOVED_AWAY
         if offer.asset:
-            return self.scope.asset_verdict(offer.url)
+            return None if offer.only_tested else self.scope.asset_verdict(offer.url)
         if reason := self.scope.page_verdict(offer.url, needs_allow=offer.follow in (Follow.PAGE, Follow.LISTED)):
             return reason
         return DEPTH_LIMIT if self.depth is not None and offer.depth > self.depth else None

@@ -142,6 +142,7 @@ class Frontier:
 
     def _consider(self, row: sqlite3.Row, offer: Offer) -> None:
         is_known = row["run"] == self.run.id
+        offer = self.rules.recast(offer)
         refusal = self.rules.judge(offer)
         if is_known and row["state"] != UNASKED:
             if not refusal:
