@@ -1,0 +1,105 @@
+"""Check a site, or local files, for unbalanced tags and broken links, and count what each page can reach."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from scrapy.http import Response
+
+from webcrawl.core import media, values
+from webcrawl.core.page import Page
+from webcrawl.core.references.markup import Role
+from webcrawl.errors import Exit
+from webcrawl.extensions.progress import QUIET_SETTING
+from webcrawl.fetching.meta import VISIT, Keep
+from webcrawl.fetching.outside import OutsidePlan
+from webcrawl.fetching.plan import Plan
+from webcrawl.items import Follow, Job, Visit
+from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
+from webcrawl.options import CONTENT, EXTENT, Options, option
+from webcrawl.outputs.summary import Summary
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.starts import local_path
+from webcrawl.store.database import FILE_NAME, Store
+from webcrawl.store.listing import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(Options):
+    external: bool = option("no", values.boolean, "Also test the links that leave the scope, once each.", EXTENT)
+    strict: bool = option(
+        "no",
+        values.boolean,
+        "Demand the end tags that HTML lets authors omit, and follow no links of unbalanced pages.",
+        CONTENT,
+    )
+
+
+class CheckSpider(BaseSpider):
+    """Check tags, links and reach, on a site or in local files, folders and globs."""
+
+    name = "check"
+    options_class = CheckOptions
+    options: CheckOptions
+    reads_local_files = True
+    follows = {**BaseSpider.follows, Role.ASSET: Follow.ASSET}
+    # After the retry middleware, so that a HEAD which fails is not itself tried again.
+    custom_settings = {"DOWNLOADER_MIDDLEWARES": {ProbeMiddleware: 560}}
+
+    def make_plan(self) -> Plan:
+        plan, options = super().make_plan(), self.options
+        for url in [url for url in plan.starts.urls if plan.starts.folders and _is_our_report(url)]:
+            del plan.starts.urls[url]
+        is_local = all(url.startswith("file:") for url in plan.starts.urls)
+        if is_local and not options.external and "assets" not in options.given:
+            plan.options = replace(options, assets="scope")  # checking files needs no network
+        plan.items, plan.columns = Source.RESULTS, ("url", "balanced", "reachable", "problems")
+        plan.keep = Keep.ALL if options.warc else Keep.TEXT
+        plan.method += plan.shape  # the scope decides what is made of a page
+        return OutsidePlan(**vars(plan)) if options.external else plan
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        visit: Visit = response.meta[VISIT]
+        if is_probed(visit.job, self.crawl):
+            visit.body = visit.digest = visit.note = None  # that it answers is all that counts
+        return super().parse(response, **kwargs)
+
+    def read(self, page: Page, response: Response) -> None:
+        from webcrawl.core.inspection import inspect_page, inspect_target
+
+        visit: Visit = response.meta[VISIT]
+        if page.media_type not in media.HTML:
+            return
+        source = page if visit.rendered is None else self.page_of(replace(visit, rendered=None))
+        if not self._is_checked(visit.job):
+            visit.facts, visit.links = inspect_target(source, page), []
+            return
+        visit.facts = inspect_page(source, page, strict=self.options.strict)
+        if self.options.strict and visit.facts["tags"]:
+            visit.links = [link._replace(follow=Follow.NO) if link.kind == "link" else link for link in visit.links]
+
+    def _is_checked(self, job: Job) -> bool:
+        """Other pages are read only for their anchors."""
+        if job.start:
+            return True
+        if job.url.startswith("file:"):
+            return any(map(local_path(job.url).is_relative_to, self.crawl.plan.starts.folders))
+        return not (job.asset and self.crawl.rules.scope.page_verdict(job.url, needs_allow=False))
+
+    def finish_crawl(self, store: Store, summary: Summary) -> None:
+        from webcrawl.outputs.problems import page_table, print_problems
+        from webcrawl.outputs.verdict import conclude_check
+
+        crawl = self.crawl
+        conclude_check(store, summary, crawl.rules.scope, crawl.plan.starts, strict=self.options.strict)
+        if summary.status is Exit.FAILED:
+            return
+        items_go_to_stdout = crawl.books and any(not feed.path for feed in crawl.books.feeds)
+        print_problems(store, sys.stderr if items_go_to_stdout else sys.stdout)
+        if not self.settings.getbool(QUIET_SETTING):
+            print(*page_table(store), sep="\n", file=sys.stderr)
+
+
+def _is_our_report(url: str) -> bool:
+    return url.startswith("file:") and url.endswith("/report.html") and local_path(url).with_name(FILE_NAME).is_file()
