@@ -1,0 +1,102 @@
+"""The report's tables. SQL does the counting and every table is capped, so a large crawl needs no more memory."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from webcrawl.outputs.problems import WORST_FIRST
+from webcrawl.store.database import Store
+
+MOST_ROWS = 500
+MOST_RANKED = 15
+MOST_SOURCES = 5
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    columns: dict[str, str]  # each heading, and how its cells are shown: url, sources, number, tag or text
+    rows: Sequence[Sequence[Any]]
+    total: int = 0  # 0 for a ranking, which is not meant to be whole
+    rest: str = "webcrawl export OUT items lists every URL"
+
+
+def tables(store: Store, *, has_changes: bool) -> list[Table]:
+    """Those that have rows. They read the temporary table `nodes`."""
+    made = [*_check(store), _broken_links(store), *_endings(store, has_changes), *_rankings(store)]
+    return [table for table in made if table.rows]
+
+
+def _capped(store: Store, query: str) -> tuple[list[Any], int]:
+    rows = store.db.execute(f"{query} LIMIT {MOST_ROWS}").fetchall()
+    return rows, len(rows) if len(rows) < MOST_ROWS else store.value(f"SELECT count(*) FROM ({query})")
+
+
+def _check(store: Store) -> Iterator[Table]:
+    unlinked = store.meta("unlinked")
+    if unlinked is None:
+        return
+    # Kinds take turns, so that thousands of one do not hide the others.
+    problems, total = _capped(
+        store,
+        """SELECT url, line || ':' || "column", kind, detail, rowid FROM problems
+           ORDER BY row_number() OVER (PARTITION BY kind ORDER BY rowid)""",
+    )
+    columns = {"Page": "url", "Line": "text", "Kind": "tag", "Detail": "text"}
+    rows = [row[:4] for row in sorted(problems, key=lambda row: row[4])]
+    yield Table("problems", "Problems", columns, rows, total, "problems.csv has them all")
+    pages = store.db.execute(WORST_FIRST, (MOST_ROWS,))
+    rows = [(url, "balanced" if balanced else "unbalanced", *counts) for url, balanced, *counts in pages]
+    columns = {"Page": "url", "Tags": "tag", "Reachable": "number", "Problems": "number"}
+    yield Table("checked", "Pages checked", columns, rows, store.value("SELECT count(*) FROM results"))
+    rows = list(zip(unlinked[:MOST_ROWS]))
+    yield Table("unlinked", "Unlinked pages", {"Page": "url"}, rows, len(unlinked), "the graph export has links_in")
+
+
+def _broken_links(store: Store) -> Table:
+    failed, total = _capped(store, "SELECT id, url, reason FROM latest WHERE outcome = 'failed' ORDER BY url")
+    holders = store.db.execute(
+        """WITH RECURSIVE leads (id, failed) AS (
+               SELECT value, value FROM json_each(?)
+               UNION SELECT hop.id, failed FROM leads JOIN latest AS hop ON hop.redirect = leads.id
+               WHERE hop.outcome = 'redirected')
+           SELECT failed, url, holders FROM (
+               SELECT failed, url, count(*) OVER (PARTITION BY failed) AS holders,
+                      row_number() OVER (PARTITION BY failed ORDER BY depth, url) AS rank
+               FROM (SELECT DISTINCT failed, source FROM links CROSS JOIN leads ON leads.id = target
+                     WHERE kind != 'redirect')
+               CROSS JOIN urls ON urls.id = source WHERE run = (SELECT max(id) FROM runs) AND outcome = 'fetched')
+           WHERE rank <= ?""",
+        (json.dumps([row["id"] for row in failed]), MOST_SOURCES),
+    )
+    sources, counts = defaultdict(list), defaultdict(int)
+    for url_id, url, count in holders if failed else ():
+        sources[url_id].append(url)
+        counts[url_id] = count
+    failed.sort(key=lambda row: -counts[row["id"]])
+    rows = [(url, reason, (sources[url_id], counts[url_id] - len(sources[url_id]))) for url_id, url, reason in failed]
+    return Table("broken", "Broken links", {"URL": "url", "Why": "text", "Linked from": "sources"}, rows, total)
+
+
+def _endings(store: Store, has_changes: bool) -> Iterator[Table]:
+    if has_changes:
+        changed = "SELECT url, change FROM latest WHERE change != 'unchanged' ORDER BY change DESC, url"
+        yield Table("changes", "Changes", {"URL": "url", "Since the last run": "tag"}, *_capped(store, changed))
+    skipped = "SELECT url, reason, referrer FROM latest WHERE outcome = 'skipped' ORDER BY reason, url"
+    yield Table("skipped", "Skipped", {"URL": "url", "Why": "text", "Found on": "url"}, *_capped(store, skipped))
+    twins = "SELECT url, duplicate_of FROM latest WHERE duplicate_of NOT NULL ORDER BY 2, 1"
+    yield Table("duplicates", "Duplicates", {"URL": "url", "Same content as": "url"}, *_capped(store, twins))
+
+
+def _rankings(store: Store) -> Iterator[Table]:
+    for name, title, heading, measure in (
+        ("linked", "Most-linked pages", "Links in", "links_in"),
+        ("deepest", "Deepest pages", "Clicks from the start", "depth"),
+    ):
+        query = f"""SELECT url, title, {measure} FROM nodes WHERE outcome = 'fetched' AND {measure}
+                    ORDER BY {measure} DESC, url LIMIT {MOST_RANKED}"""
+        rows = store.db.execute(query).fetchall()
+        yield Table(name, title, {"Page": "url", "Title": "text", heading: "number"}, rows)
