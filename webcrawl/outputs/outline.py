@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os.path import commonprefix
@@ -44,7 +45,7 @@ class Row:
     is_rest: bool = False
 
 
-def outline(store: Store) -> tuple[list[Row], dict[tuple[int, int], int]]:
+def outline(store: Store) -> tuple[list[Row], Counter[tuple[int, int]]]:
     """The rows, and the number of links from each to each other. It reads the temporary table `nodes`."""
     root = _grow(store)
     rows: list[Row] = []
@@ -55,12 +56,16 @@ def outline(store: Store) -> tuple[list[Row], dict[tuple[int, int], int]]:
         if not row.is_heading:
             last = row.group.prefix + ("" if row.group.is_page else _LAST)
             store.db.execute("UPDATE nodes SET row = ? WHERE url BETWEEN ? AND ?", (number, row.group.prefix, last))
+    one_hop_back = """INSERT OR IGNORE INTO nodes (id, outcome, row) SELECT hop.id, hop.outcome, row FROM latest AS hop
+                      CROSS JOIN nodes ON nodes.id = redirect WHERE hop.outcome = 'redirected'"""
+    while store.db.execute(one_hop_back).rowcount:  # a redirect stands in the row of its destination
+        pass
     links = store.db.execute(
         """SELECT page.row, other.row, count(*)
            FROM nodes AS page CROSS JOIN links ON source = page.id CROSS JOIN nodes AS other ON other.id = target
-           WHERE page.outcome != 'failed' AND page.row != other.row GROUP BY 1, 2"""
+           WHERE page.outcome = 'fetched' AND page.row != other.row GROUP BY 1, 2"""
     )
-    return rows, {(source, target): count for source, target, count in links}
+    return rows, Counter({(source, target): count for source, target, count in links})
 
 
 def _grow(store: Store) -> Group:
@@ -71,11 +76,13 @@ def _grow(store: Store) -> Group:
     marks = _FOLDER_MARKS + _FAMILY_MARKS * (pages > MOST_ROWS)
     up_to_first = re.compile(f".?[^{marks}]*.?")
     store.db.create_function("step", 1, lambda rest: next(up_to_first.finditer(rest))[0], deterministic=True)
-    waiting: list[tuple[int, int, int, str, int, Group, Group]] = []
+    waiting: list[tuple[float, int, int, str, int, Group, Group]] = []
 
     def offer_parts(whole: Group) -> None:
         for part in _parts(store, whole.prefix, marks):
-            heapq.heappush(waiting, (-part.pages, -part.failed, -part.links_in, part.prefix, id(part), part, whole))
+            # A folder says more about a site than a family of names does.
+            weight = part.pages if part.is_page or part.prefix.endswith("/") else 1 + part.pages / 5
+            heapq.heappush(waiting, (-weight, -part.failed, -part.links_in, part.prefix, id(part), part, whole))
 
     offer_parts(root)
     opened = [root]

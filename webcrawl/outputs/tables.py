@@ -1,17 +1,25 @@
 """The report's tables. SQL does the counting and every table is capped, so a large crawl needs no more memory."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from http.client import responses as phrases
+from typing import Any, NamedTuple
 
 from webcrawl.outputs.problems import WORST_FIRST
+from webcrawl.outputs.summary import Summary
 from webcrawl.store.database import Store
 
 MOST_ROWS = 500
 MOST_RANKED = 15
 MOST_SOURCES = 5
+MOST_COUNTS = 8
+
+
+class Count(NamedTuple):
+    label: str
+    urls: int
+    outcome: str
 
 
 @dataclass(frozen=True)
@@ -24,9 +32,27 @@ class Table:
     rest: str = "webcrawl export OUT items lists every URL"
 
 
-def tables(store: Store, *, has_changes: bool) -> list[Table]:
+def counts(store: Store) -> dict[str, list[Count]]:
+    statuses = store.db.execute(
+        """SELECT status, count(*), min(outcome) FROM latest WHERE state = 2 AND (status NOT NULL OR outcome = 'failed')
+           GROUP BY 1 ORDER BY 2 DESC, 1"""
+    )
+    types = store.db.execute(
+        """SELECT coalesce(content_type, 'unknown'), count(*), outcome FROM latest JOIN pages ON url_id = id
+           WHERE outcome = 'fetched' GROUP BY 1 ORDER BY 2 DESC, 1"""
+    )
+    named = [Count(f"{code} {phrases.get(code, '')}" if code else "no answer", *rest) for code, *rest in statuses]
+    return {"By status": _largest(named), "By type": _largest([Count(*row) for row in types])}
+
+
+def _largest(every: list[Count]) -> list[Count]:
+    others = sum(count.urls for count in every[MOST_COUNTS:])
+    return every[:MOST_COUNTS] + [Count("others", others, "")] * bool(others)
+
+
+def tables(store: Store, summary: Summary) -> list[Table]:
     """Those that have rows. They read the temporary table `nodes`."""
-    made = [*_check(store), _broken_links(store), *_endings(store, has_changes), *_rankings(store)]
+    made = [*_check(store), _broken_links(store), *_endings(store, summary), *_rankings(store)]
     return [table for table in made if table.rows]
 
 
@@ -53,36 +79,49 @@ def _check(store: Store) -> Iterator[Table]:
     columns = {"Page": "url", "Tags": "tag", "Reachable": "number", "Problems": "number"}
     yield Table("checked", "Pages checked", columns, rows, store.value("SELECT count(*) FROM results"))
     rows = list(zip(unlinked[:MOST_ROWS]))
-    yield Table("unlinked", "Unlinked pages", {"Page": "url"}, rows, len(unlinked), "the graph export has links_in")
+    yield Table(
+        "unlinked", "Unlinked pages", {"Page": "url"}, rows, len(unlinked), "in the graph export, their links_in is 0"
+    )
 
 
 def _broken_links(store: Store) -> Table:
     failed, total = _capped(store, "SELECT id, url, reason FROM latest WHERE outcome = 'failed' ORDER BY url")
-    holders = store.db.execute(
-        """WITH RECURSIVE leads (id, failed) AS (
-               SELECT value, value FROM json_each(?)
-               UNION SELECT hop.id, failed FROM leads JOIN latest AS hop ON hop.redirect = leads.id
-               WHERE hop.outcome = 'redirected')
-           SELECT failed, url, holders FROM (
-               SELECT failed, url, count(*) OVER (PARTITION BY failed) AS holders,
-                      row_number() OVER (PARTITION BY failed ORDER BY depth, url) AS rank
-               FROM (SELECT DISTINCT failed, source FROM links CROSS JOIN leads ON leads.id = target
-                     WHERE kind != 'redirect')
-               CROSS JOIN urls ON urls.id = source WHERE run = (SELECT max(id) FROM runs) AND outcome = 'fetched')
-           WHERE rank <= ?""",
-        (json.dumps([row["id"] for row in failed]), MOST_SOURCES),
-    )
-    sources, counts = defaultdict(list), defaultdict(int)
-    for url_id, url, count in holders if failed else ():
+    sources, holders = defaultdict(list), defaultdict(int)
+    for url_id, url, count in _sources(store, [row["id"] for row in failed]) if failed else ():
         sources[url_id].append(url)
-        counts[url_id] = count
-    failed.sort(key=lambda row: -counts[row["id"]])
-    rows = [(url, reason, (sources[url_id], counts[url_id] - len(sources[url_id]))) for url_id, url, reason in failed]
+        holders[url_id] = count
+    failed.sort(key=lambda row: -holders[row["id"]])
+    rows = [(url, reason, (sources[url_id], holders[url_id] - len(sources[url_id]))) for url_id, url, reason in failed]
     return Table("broken", "Broken links", {"URL": "url", "Why": "text", "Linked from": "sources"}, rows, total)
 
 
-def _endings(store: Store, has_changes: bool) -> Iterator[Table]:
-    if has_changes:
+def _sources(store: Store, failed: list[int]) -> Iterator[Any]:
+    """For each failed URL, the first few pages that link to it or to a redirect that ends there, and their number."""
+    db = store.db
+    db.execute("DROP TABLE IF EXISTS temp.leads")
+    db.execute("CREATE TEMP TABLE leads (id INTEGER PRIMARY KEY, failed INTEGER)")
+    db.executemany("INSERT INTO leads VALUES (?, ?)", zip(failed, failed, strict=True))
+    one_hop_back = """INSERT OR IGNORE INTO leads SELECT hop.id, failed FROM latest AS hop
+                      CROSS JOIN leads ON leads.id = redirect WHERE outcome = 'redirected'"""
+    while db.execute(one_hop_back).rowcount:
+        pass
+    return db.execute(
+        """SELECT failed, url, holders FROM (
+               SELECT failed, url, count(*) OVER (PARTITION BY failed) AS holders,
+                      row_number() OVER (PARTITION BY failed ORDER BY depth, url) AS rank
+               FROM (SELECT DISTINCT failed, source FROM links CROSS JOIN leads ON leads.id = target)
+               CROSS JOIN latest ON latest.id = source WHERE outcome = 'fetched')
+           WHERE rank <= ? ORDER BY failed, rank""",
+        (MOST_SOURCES,),
+    )
+
+
+def _endings(store: Store, summary: Summary) -> Iterator[Table]:
+    reasons = [("left out" if outcome == "outside" else outcome, *rest) for outcome, *rest in summary.reasons]
+    columns = {"Outcome": "tag", "Why": "text", "URLs": "number", "Such as": "url"}
+    total = len(reasons) if len(reasons) > MOST_ROWS else 0
+    yield Table("reasons", "What was not fetched", columns, reasons[:MOST_ROWS], total)
+    if summary.changes:
         changed = "SELECT url, change FROM latest WHERE change != 'unchanged' ORDER BY change DESC, url"
         yield Table("changes", "Changes", {"URL": "url", "Since the last run": "tag"}, *_capped(store, changed))
     skipped = "SELECT url, reason, referrer FROM latest WHERE outcome = 'skipped' ORDER BY reason, url"
