@@ -5,23 +5,8 @@ import sys
 from importlib import import_module
 
 from webcrawl import __version__
+from webcrawl.commands import COMMANDS, SPIDERS
 from webcrawl.errors import Exit, OptionError, WebcrawlError, complain, suggestion
-
-SPIDERS = {
-    "mirror": "Copy a site with its images, styles and scripts, to read offline.",
-    "follow": "Follow links, and list every page with its status.",
-    "scrape": "Take content out of pages: between markers, by pattern or by selector.",
-    "search": "Get every result behind a site's search form.",
-    "check": "Find unbalanced tags and broken links, on a site or in local files.",
-}
-COMMANDS = {
-    "get": "Show one page's source, headers, text or links.",
-    "serve": "Serve a mirror on this machine.",
-    "export": "Write the items, graph, hosts or WARC of a stored crawl.",
-    "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
-    "worker": "Join the crawls that are shared on a Redis server.",
-    "init": "Start a project for your own spiders.",
-}
 
 
 def main() -> int:
@@ -49,7 +34,7 @@ def _dispatch(words: list[str]) -> int:
     from webcrawl.commands import running, spider
 
     try:
-        return spider.main(name, rest, built_in=name in SPIDERS)
+        return spider.main(name, rest)
     except running.UnknownSpiderError as error:
         nearest = suggestion(name, [*error.known, *COMMANDS]) or "; webcrawl --help lists them"
         raise OptionError(f"there is no command or spider named {name}{nearest}") from None

@@ -1,1 +1,17 @@
 """The commands of `webcrawl`. Those in `overrides/` replace Scrapy's own."""
+
+SPIDERS = {
+    "mirror": "Copy a site with its images, styles and scripts, to read offline.",
+    "follow": "Follow links, and list every page with its status.",
+    "scrape": "Take content out of pages: between markers, by pattern or by selector.",
+    "search": "Get every result behind a site's search form.",
+    "check": "Find unbalanced tags and broken links, on a site or in local files.",
+}
+COMMANDS = {
+    "get": "Show one page's source, headers, text or links.",
+    "serve": "Serve a mirror on this machine.",
+    "export": "Write the items, graph, hosts or WARC of a stored crawl.",
+    "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
+    "worker": "Join the crawls that are shared on a Redis server.",
+    "init": "Start a project for your own spiders.",
+}

@@ -12,6 +12,7 @@ from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.project import get_project_settings, inside_project
 
+from webcrawl.commands import SPIDERS
 from webcrawl.errors import Exit, OptionError, suggestion
 from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.plan import ARGUMENTS_SETTING, GIVEN_SETTING
@@ -37,6 +38,12 @@ def project_settings() -> Settings:
     """Those of the webcrawl project that the current folder is in, if it is in one."""
     settings = get_project_settings() if inside_project() else own_settings()
     return settings if settings["SCHEDULER"] == own_settings()["SCHEDULER"] else own_settings()
+
+
+def load_only(name: str, settings: Settings) -> None:
+    """Scrapy imports every spider to find one. A built-in one is in the module of its name, and start-up is dear."""
+    if settings.getlist("SPIDER_MODULES") == ["webcrawl.spiders"] and name in SPIDERS:
+        settings.set("SPIDER_MODULES", [f"webcrawl.spiders.{name}"], "cmdline")
 
 
 def spider_named(name: str, settings: Settings) -> type[Spider]:

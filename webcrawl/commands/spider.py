@@ -8,16 +8,18 @@ from typing import Any
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
+from webcrawl.commands import SPIDERS
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import own_settings, project_settings, run_spider, spider_named
+from webcrawl.commands.running import load_only, own_settings, project_settings, run_spider, spider_named
 from webcrawl.errors import Exit, OptionError
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.options import Option, Options
 from webcrawl.outputs.feeds import named_feeds
 
 
-def main(name: str, words: list[str], *, built_in: bool) -> Exit:
-    settings = own_settings() if built_in else project_settings()
+def main(name: str, words: list[str]) -> Exit:
+    settings = own_settings() if name in SPIDERS else project_settings()
+    load_only(name, settings)
     spider = spider_named(name, settings)
     table = list(getattr(spider, "options_class", Options).table())
     parsed = parser_for(spider, table).parse_intermixed_args(with_bare_switches(words, table))

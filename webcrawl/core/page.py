@@ -74,8 +74,10 @@ class Page:
 
     @cached_property
     def base(self) -> str:
-        element = self.document.select_one("base[href]") if self.is_html else None
-        return (element and self._resolve(element.attr("href") or "", self.url)) or self.url
+        for element in self.document.iter_elements("base") if self.is_html else ():
+            if (written := element.attr("href")) is not None:
+                return self._resolve(written, self.url) or self.url
+        return self.url
 
     @cached_property
     def title(self) -> str | None:
@@ -101,24 +103,31 @@ class Page:
 
     def address(self, written: str) -> str | None:
         """What a crawl would fetch for a URL written in this page."""
-        url = self.resolve(written)
-        target = urls.canonical(url) if url else None
+        base = self.base
+        target = urls.address(self._rooted(written, base) if self.root else written, base, self._query_charset)
         if target and target.startswith("file:"):
             # Only local files may name local files, and to them a query means nothing.
             return target.partition("?")[0] if self.root else None
         return target
 
     def _resolve(self, written: str, base: str) -> str | None:
+        return urls.resolve(self._rooted(written, base), base, self._query_charset)
+
+    def _rooted(self, written: str, base: str) -> str:
         if self.root and base.startswith("file:") and written.startswith("/"):
-            written = f"https:{written}" if written.startswith("//") else self.root + written[1:]
-        return urls.resolve(written, base, self.charset if self.is_markup else None)
+            return f"https:{written}" if written.startswith("//") else self.root + written[1:]
+        return written
+
+    @cached_property
+    def _query_charset(self) -> str | None:
+        return self.charset if self.is_markup else None
 
     def references(self) -> list[Reference]:
         """Each URL that the body names, once for each role, in the order written."""
         found: dict[tuple[str, Role], Reference] = {}
         for written, role, element in self._mentions():
             url = self.address(written)
-            if url and role is not Role.ADDRESS and (url, role) not in found:
+            if url and (url, role) not in found:
                 found[url, role] = Reference(url, role, describe(element) if element else "")
         return list(found.values())
 
@@ -133,6 +142,8 @@ class Page:
                 seen.add(written)
                 yield written, Role.LINK, element
         for holder in holders(self.document):
+            if holder.role is Role.ADDRESS:
+                continue
             named_by = holder.element if holder.attribute and holder.read is not syntax.css else None
             yield from ((mention.written, holder.role, named_by) for mention in holder.read(holder.value))
 

@@ -19,6 +19,7 @@ from webcrawl.core.references.syntax import Reader
 Edit = tuple[int, int, str]
 
 _OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
+_SIMPLE_PATH = re.compile(r"(?:\./)?((?:\.\./)*+)((?:[^?:\\%]|%(?!2f|5c))+)", re.I)
 _ATTRIBUTE_VALUE = re.compile(r"""[^=]*=\s*(["']?)""")
 
 
@@ -72,7 +73,7 @@ class _Rewriter:
         if address not in self.saved:
             return (written if written.startswith(urls.WEB_SCHEMES) else self.page.resolve(written) or written), True
         path, query, fragment = self.saved[address]
-        if not fragment and posixpath.normpath(f"{self.folder}/{unquote(written)}") == path and _is_plain(written):
+        if not fragment and _walk(self.folder, written) == path:
             return written, True
         relative = quote(posixpath.relpath(f"/{path}", f"/{self.folder}"), safe="/@=&+,;~!$")
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
@@ -83,9 +84,14 @@ class _Rewriter:
 
     def markup_edits(self, rendered: bool) -> Iterator[Edit]:
         document = self.page.document
+        right_as_written: set[str] = set()
         for element, attribute, value in anchors(document):
-            if (url := self.local(value)) != value:
-                yield from self._set(element, attribute, url)
+            if (target := value.partition("#")[0]) in right_as_written:
+                continue
+            if self.local(target) == target:
+                right_as_written.add(target)
+            else:
+                yield from self._set(element, attribute, self.local(value))
         for holder in holders(document):
             yield from self._relink_holder(holder)
         for element in document.iter_elements(("base", "meta", "link", "script", "img", "video", "audio", "image")):
@@ -135,8 +141,13 @@ class _Rewriter:
         return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.page.text))]
 
 
-def _is_plain(written: str) -> bool:
-    return not re.search(r"^/|/\.?$|//|[?:\\]|%2f|%5c", written, re.I)
+def _walk(folder: str, written: str) -> str | None:
+    """The path that a relative URL names from `folder`, if it is simple enough to be sure."""
+    simple = _SIMPLE_PATH.fullmatch(written)
+    if not simple:
+        return None
+    climbed = folder.rsplit("/", len(simple[1]) // 3)[0] if simple[1] else folder
+    return f"{climbed}/{unquote(simple[2])}" if folder.count("/") >= len(simple[1]) // 3 else None
 
 
 def _obstacles(element: Element) -> Iterator[str]:

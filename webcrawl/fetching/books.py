@@ -97,7 +97,9 @@ class Books:
         job = visit.job
         try:
             self.ledger.record(visit)
-        except (ValueError, OverflowError, sqlite3.DataError) as error:
+        except (OSError, sqlite3.OperationalError):
+            raise
+        except Exception as error:  # one page must not end the crawl
             failed = Visit(job, status=visit.status)
             failed.fail(f"cannot be stored ({type(error).__name__})")
             self.ledger.record(failed)

@@ -21,3 +21,14 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes, scratch: Path) -> None:
+    """For the many files of a crawl's own folder. `scratch` is cleared of anything that a failure leaves."""
+    partial = scratch / "file"
+    partial.write_bytes(content)
+    try:
+        partial.replace(path)
+    except FileNotFoundError:
+        path.parent.mkdir(parents=True)
+        partial.replace(path)

@@ -2,20 +2,24 @@
 
 import hashlib
 import html
+import json
 import os
 import shutil
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from webcrawl import __version__
 from webcrawl.core import media, rewriting, urls
 from webcrawl.core.page import Page
 from webcrawl.core.rewriting import Saved
-from webcrawl.outputs.files import replacing
+from webcrawl.outputs.files import write_whole
 from webcrawl.outputs.layout import assign_paths
+from webcrawl.outputs.parallel import in_parallel
 from webcrawl.rules import MAX_HOPS
 from webcrawl.store.database import Store
 
@@ -42,9 +46,7 @@ def write_mirror(store: Store, *, prune: bool = False) -> tuple[int, int]:
            ON CONFLICT DO UPDATE SET url_id = excluded.url_id WHERE url_id != excluded.url_id"""
     )
     store.commit()
-    writer = _Writer(store)
-    written = [done for row in store.db.execute(_FILES) if (done := writer.write(row))]
-    store.db.executemany("UPDATE files SET fingerprint = ?, size = ? WHERE path = ?", written)
+    _Writer(store).write_all()
     _write_index(store)
     return store.value("SELECT count(*) FROM layout WHERE owns"), deleted
 
@@ -65,37 +67,76 @@ def _delete_stale_files(store: Store, prune: bool) -> int:
     return len(stale)
 
 
+class _Copy(NamedTuple):
+    """A file to be written, with all that rewriting it takes."""
+
+    path: str
+    fingerprint: str
+    url: str
+    body: bytes
+    media_type: str
+    charset: str | None
+    saved: dict[str, Saved]
+    rendered: bool
+    in_utf8_page: bool
+
+
+def _rewritten(copy: _Copy) -> bytes | None:
+    """None if the body needs no change."""
+    if copy.media_type not in media.HOLDS_REFERENCES:
+        return None
+    page = Page(copy.url, copy.body, copy.media_type, copy.charset, locations=True)
+    body = rewriting.rewrite(page, copy.path, copy.saved, rendered=copy.rendered, in_utf8_page=copy.in_utf8_page)
+    return None if body == copy.body else body
+
+
 class _Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._page_charset_of)
 
-    def write(self, row: sqlite3.Row) -> tuple[str, int, str] | None:
-        """Bring one file up to date. Returns what to record about it, or None if it was so already."""
-        file = self._store.folder / row["path"]
-        is_rewritten = row["content_type"] in media.HOLDS_REFERENCES
-        saved = self._saved_targets(row["url_id"]) if is_rewritten else {}
-        content = row["rendered"] or row["digest"]
-        fingerprint = hashlib.sha1(repr((__version__, row["url"], content, row["charset"], saved)).encode()).hexdigest()
-        size_on_disk = file.stat().st_size if file.is_file() else None
-        if (fingerprint, size_on_disk) == (row["fingerprint"], row["size"]):
-            return None
-        body = self._store.bodies.get(content)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(body, Path):
-            self._place(body, file)
-            return fingerprint, body.stat().st_size, row["path"]
-        if is_rewritten:
-            body = self._rewritten(row, body, saved)
-        if size_on_disk != len(body) or file.read_bytes() != body:
-            with replacing(file, self._store.scratch) as out:
-                out.write(body)
-        return fingerprint, len(body), row["path"]
+    def write_all(self) -> None:
+        for copy, rewritten in in_parallel(_rewritten, self._outdated(), lambda copy: len(copy.body)):
+            file, body = self._store.folder / copy.path, rewritten or copy.body
+            if _size_of(file) != len(body) or file.read_bytes() != body:
+                write_whole(file, body, self._store.scratch)
+            self._note(copy.path, copy.fingerprint, len(body))
+
+    def _note(self, path: str, fingerprint: str, size: int) -> None:
+        self._store.db.execute("UPDATE files SET fingerprint = ?, size = ? WHERE path = ?", (fingerprint, size, path))
+
+    def _outdated(self) -> Iterator[_Copy]:
+        """The files that are missing, or whose body or links' targets have changed. Large ones are placed here."""
+        for row in self._store.db.execute(_FILES):
+            file, content = self._store.folder / row["path"], row["rendered"] or row["digest"]
+            saved = self._saved_targets(row["url_id"]) if row["content_type"] in media.HOLDS_REFERENCES else {}
+            made_from = [__version__, row["url"], content, row["charset"], saved]
+            fingerprint = hashlib.sha1(json.dumps(made_from).encode()).hexdigest()
+            if fingerprint == row["fingerprint"] and _size_of(file) == row["size"]:
+                continue
+            body = self._store.bodies.get(content)
+            if isinstance(body, Path):
+                self._place(body, file)
+                self._note(row["path"], fingerprint, body.stat().st_size)
+                continue
+            charset, in_utf8_page = self._charset(row, body)
+            yield _Copy(
+                row["path"],
+                fingerprint,
+                row["url"],
+                body,
+                row["content_type"],
+                charset,
+                saved,
+                bool(row["rendered"]),
+                in_utf8_page,
+            )
 
     def _place(self, body: Path, file: Path) -> None:
         """A large file is a second name for the store's copy, where the disk allows that."""
         if file.exists() and file.samefile(body):
             return
+        file.parent.mkdir(parents=True, exist_ok=True)
         partial = self._store.scratch / body.name
         try:
             os.link(body, partial)
@@ -103,19 +144,15 @@ class _Writer:
             shutil.copyfile(body, partial)
         partial.replace(file)
 
-    def _rewritten(self, row: sqlite3.Row, body: bytes, saved: dict[str, Saved]) -> bytes:
-        charset, in_utf8_page = "utf-8" if row["rendered"] else row["charset"], False
-        if row["content_type"] not in media.HTML and not body.isascii():
-            # A script or style sheet that names no charset takes that of the page which loads it.
-            page_charset, in_utf8_page = self._page_charset(row["referrer"])
-            charset = charset or (
-                None if body.startswith(b"@charset") or row["content_type"] == media.SVG else page_charset
-            )
-        page = Page(row["url"], body, row["content_type"], charset, locations=True)
-        return rewriting.rewrite(page, row["path"], saved, rendered=bool(row["rendered"]), in_utf8_page=in_utf8_page)
+    def _charset(self, row: sqlite3.Row, body: bytes) -> tuple[str | None, bool]:
+        """A script or style sheet that names no charset takes that of the page which loads it."""
+        if row["content_type"] not in (media.CSS, *media.SCRIPTS) or body.isascii():
+            return "utf-8" if row["rendered"] else row["charset"], False
+        page_charset, in_utf8_page = self._page_charset(row["referrer"])
+        return row["charset"] or (None if body.startswith(b"@charset") else page_charset), in_utf8_page
 
     def _page_charset_of(self, url: str | None) -> tuple[str | None, bool]:
-        """A page's charset, if it is a legacy one that it declares; and whether it says by itself that it is UTF-8."""
+        """A page's declared charset, and whether it says by itself that it is UTF-8."""
         query = (
             "SELECT digest, charset, content_type FROM pages JOIN urls ON id = url_id WHERE url = ? AND digest NOT NULL"
         )
@@ -143,6 +180,13 @@ class _Writer:
         return saved
 
 
+def _size_of(file: Path) -> int | None:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return None
+
+
 def entry_points(store: Store) -> list[tuple[str, str]]:
     """The URL and file of each start page that is saved, from the latest run that has one."""
     rows = store.db.execute(
@@ -162,5 +206,4 @@ def _write_index(store: Store) -> None:
     lines += ["<ul>", *(f'<li><a href="{path}">{url}</a></li>' for url, path in entries), "</ul>", ""]
     index, content = store.folder / "index.html", "\n".join(lines).encode()
     if not index.is_file() or index.read_bytes() != content:
-        with replacing(index, store.scratch) as file:
-            file.write(content)
+        write_whole(index, content, store.scratch)

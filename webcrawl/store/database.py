@@ -3,8 +3,7 @@
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -63,7 +62,7 @@ class Store:
         owner = self.meta("spider") if schema.version_of(self.db) else None
         if owner not in (None, spider):
             raise WebcrawlError(f"{self.folder} holds a crawl by the {owner} spider; choose another folder with out")
-        self.db.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        self.db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
         self._undo.callback(self._tidy)
         schema.migrate(self.db)
         self.set_meta("spider", spider)
@@ -88,21 +87,6 @@ class Store:
 
     def set_meta(self, key: str, value: object) -> None:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
-
-    @contextmanager
-    def atomically(self) -> Iterator[None]:
-        """Writes that join the transaction together or not at all."""
-        if not self.db.in_transaction:
-            self.db.execute("BEGIN")
-        self.db.execute("SAVEPOINT whole")
-        try:
-            yield
-        except BaseException:
-            if self.db.in_transaction:  # a full disk has already undone it all
-                self.db.execute("ROLLBACK TO whole")
-                self.db.execute("RELEASE whole")
-            raise
-        self.db.execute("RELEASE whole")
 
     def commit(self) -> None:
         self.db.commit()

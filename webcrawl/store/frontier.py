@@ -116,6 +116,7 @@ class Frontier:
         while self._unspread:
             source = dict(self._db.execute("SELECT * FROM urls WHERE id = ?", (self._unspread.popleft(),)).fetchone())
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
+            offered: set[int] = set()
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
                 follow = Follow(target["follow"])
                 is_redirect = follow is Follow.REDIRECT
@@ -133,8 +134,10 @@ class Frontier:
                     streak=source["streak"],
                     look_alikes=look_alikes,
                 )
-                # A page may name a URL twice, as a link and as an asset, and the first offer has changed its row.
-                self._consider(self._row(Link(target["url"], variant=target["variant"])), offer)
+                # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
+                is_stale = target["id"] in offered
+                offered.add(target["id"])
+                self._consider(self._row(Link(target["url"], variant=target["variant"])) if is_stale else target, offer)
 
     def look_alikes(self, likeness: str) -> int:
         query = "SELECT count(*) FROM (SELECT 1 FROM urls WHERE likeness = ? AND run = ? AND state = 2 LIMIT 1000)"

@@ -24,26 +24,25 @@ class Ledger:
         self.bytes = 0
 
     def record(self, visit: Visit) -> None:
-        """A page, its links, the URLs that it makes pending and its ending join the transaction as one."""
-        with self._store.atomically():
-            row = self._db.execute("SELECT * FROM urls WHERE id = ?", (visit.job.id,)).fetchone()
-            if self._is_bare_start_without_https(visit):
-                self._try_http(visit)
-                return
-            is_good = visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
-            if is_good and not visit.unchanged:
-                self._keep(visit, row)
-            elif visit.links:  # from a spider's errback, or a callback that failed part of the way
-                self._frontier.set_links(visit.job.id, visit.links)
-            if (is_good and not visit.unchanged) or visit.items:
-                self._keep_items(visit)
-            self._end(visit, row)
-            if visit.outcome is Outcome.REDIRECTED:
-                self._mend_redirect_loop(visit.job.id)
-            self._frontier.pages += visit.outcome is Outcome.FETCHED and not row["asset"]
-            # A page that is down for now still leads where it led before.
-            if is_good or visit.links or (visit.retry and not row["gone"]):
-                self._frontier.spread_from(visit.job.id)
+        """A page, its links, the URLs that it makes pending and its ending join the same transaction."""
+        row = self._db.execute("SELECT * FROM urls WHERE id = ?", (visit.job.id,)).fetchone()
+        if self._is_bare_start_without_https(visit):
+            self._try_http(visit)
+            return
+        is_good = visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
+        if is_good and not visit.unchanged:
+            self._keep(visit, row)
+        elif visit.links:  # from a spider's errback, or a callback that failed part of the way
+            self._frontier.set_links(visit.job.id, visit.links)
+        if (is_good and not visit.unchanged) or visit.items:
+            self._keep_items(visit)
+        self._end(visit, row)
+        if visit.outcome is Outcome.REDIRECTED:
+            self._mend_redirect_loop(visit.job.id)
+        self._frontier.pages += visit.outcome is Outcome.FETCHED and not row["asset"]
+        # A page that is down for now still leads where it led before.
+        if is_good or visit.links or (visit.retry and not row["gone"]):
+            self._frontier.spread_from(visit.job.id)
         self._frontier.pending -= 1
         self.outcomes[visit.outcome] += 1
         self.bytes += visit.size or 0

@@ -6,7 +6,7 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError
 
-from webcrawl.commands.running import run_spider, spider_named
+from webcrawl.commands.running import load_only, run_spider, spider_named
 from webcrawl.errors import WebcrawlError, complain
 from webcrawl.outputs.feeds import named_feeds
 
@@ -19,6 +19,7 @@ class Command(crawl.Command):
         opts.output = opts.overwrite_output = None
         super().process_options(args, opts)
         assert self.settings
+        load_only(args[0] if args else "", self.settings)
         if feeds:
             self.settings.set("FEEDS", feeds | self.settings.getdict("FEEDS"), "cmdline")
 

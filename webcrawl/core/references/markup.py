@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum
+from enum import StrEnum
 from typing import NamedTuple
 
 from turbohtml import Document, Element
@@ -12,7 +12,7 @@ from webcrawl.core.references import syntax
 from webcrawl.core.references.syntax import Mention, Reader
 
 
-class Role(Enum):
+class Role(StrEnum):
     LINK = "a page that the reader may go to"
     REFRESH = "a page that the browser goes to by itself"
     FRAME = "a page shown inside this one"

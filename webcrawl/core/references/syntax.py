@@ -96,6 +96,7 @@ _IMPORT = (
     rf"""(?<![\w$.])(?:from\s*|import\s*(?:\(\s*)?)["'`](?P<module>{_SPECIFIER})["'`](?!\s*\+)"""
     r"""|new\s+URL\(\s*["'`](?P<asset>[^"'`\s\\$]*[^"'`\s\\$/.])["'`]\s*,\s*import\.meta\.url"""
 )
+_SIGNS_OF_IMPORT = (re.compile(r"""from\s*["'`][./h]"""), re.compile(r"""import(?:[\s(]*["'`][./h]|\.meta)"""))
 # Comments, strings and regular expressions are matched only so that what they hold is passed over.
 _SCRIPT_TOKEN = re.compile(
     _IMPORT + r"""|//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
@@ -105,7 +106,7 @@ _SCRIPT_TOKEN = re.compile(
 
 
 def script(text: str) -> Iterator[Mention]:
-    if "import" in text or "export" in text:
+    if any(sign.search(text) for sign in _SIGNS_OF_IMPORT):
         for token in _SCRIPT_TOKEN.finditer(text):
             if token.lastgroup:
                 yield Mention(token[token.lastgroup], *token.span(token.lastgroup), _spell_specifier)
