@@ -62,6 +62,7 @@ class Relay(Component):
         self._is_closed = False
         self.loaded: dict[str, None] = {}  # what the page shows
         self.moves_to: str | None = None
+        self.refused: str | None = None  # the last page or data that the crawl would not fetch, and why
         self.in_flight: dict[object, float] = {}  # when each began
         self.requests = 0
         self.last_news = time.monotonic()  # when an address that is not merely polled last answered
@@ -157,9 +158,12 @@ class Relay(Component):
         headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
         headers = {name: value for name, value in headers.items() if not name.startswith("sec-ch-ua")}
         method, body = asked.method, asked.post_data_buffer
-        with suppress(FetchError, IgnoreRequest):
+        is_page = asked.is_navigation_request() and asked.frame.parent_frame is None
+        try:
             for _ in range(MAX_HOPS):
                 self._check(url)
+                if is_page and (reason := self.crawl.rules.scope.page_verdict(url, needs_allow=False)):
+                    raise SkippedError(reason)
                 meta = {"verbatim_url": True, "dont_redirect": True, "download_maxsize": MAX_PARSE_SIZE}
                 meta |= {"max_retry_times": int(method == "GET")}
                 response = await self.crawler.engine.download_async(
@@ -172,6 +176,9 @@ class Relay(Component):
                 if urls.split(following).origin != urls.split(url).origin:
                     headers.pop("authorization", None)
                 url = following
+        except (FetchError, IgnoreRequest) as error:
+            if is_page or (asked.resource_type in ("xhr", "fetch") and self.crawl.rules.scope.has_host(url)):
+                self.refused = f"{url}: {error}"
         return None
 
     def _check(self, url: str) -> None:
