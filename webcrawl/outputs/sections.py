@@ -1,5 +1,6 @@
 """The report's tables and counts, as HTML."""
 
+from html import escape
 from typing import Any
 from urllib.parse import unquote
 
@@ -23,14 +24,14 @@ def table_title(table: Table) -> Html:
 def table_section(table: Table, site: str) -> Html:
     """URLs are shown without `site`, which nearly all of them begin with."""
     kinds = table.columns.values()
-    cells = (Html("".join(_cell(*pair, site) for pair in zip(kinds, row, strict=True))) for row in table.rows)
+    cells = ("".join(_cell(*pair, site) for pair in zip(kinds, row, strict=True)) for row in table.rows)
     rest = fill('<p class="quiet">Showing {:,} of {:,}: {}.</p>', len(table.rows), table.total, table.rest)
     return fill(
         _TABLE,
         name=table.name,
         title=table_title(table),
         headings=joined(fill('<th class="{}">{}</th>', kind, heading) for heading, kind in table.columns.items()),
-        rows=joined(fill("<tr>{}</tr>", row) for row in cells),
+        rows=joined(Html(f"<tr>{row}</tr>") for row in cells),
         rest=rest if table.total > len(table.rows) else "",
     )
 
@@ -41,24 +42,26 @@ def count_section(title: str, counts: list[Count]) -> Html:
     return fill('<section><h2>{}</h2><table class="counts">{}</table></section>', title, rows)
 
 
-def _cell(kind: str, value: Any, site: str) -> Html:
+def _cell(kind: str, value: Any, site: str) -> str:
     if value is None:
-        return Html("<td></td>")
+        return "<td></td>"
     match kind:
         case "url":
-            value = _link(value, site)
+            content = _link(value, site)
         case "number":
-            value = f"{value:,}"
+            content = f"{value:,}"
         case "tag":
-            value = fill('<span class="{0}">{0}</span>', value)
+            content = f'<span class="{escape(value)}">{escape(value)}</span>'
         case "sources":
             sources, others = value
-            more = [fill("<small>and {:,} more, in links.csv</small>", others)] if others else []
-            value = joined([*(_link(url, site) for url in sources), *more])
-    return fill('<td class="{}">{}</td>', kind, value)
+            content = " ".join(_link(url, site) for url in sources)
+            content += f" <small>and {others:,} more, in links.csv</small>" * bool(others)
+        case _:
+            content = escape(value)
+    return f'<td class="{kind}">{content}</td>'
 
 
-def _link(url: str, site: str) -> Html:
+def _link(url: str, site: str) -> str:
     """The store holds only http, https and file URLs, so none of them is a script."""
     text = unquote(url.removeprefix(site) if url.startswith(f"{site}/") else url)
-    return fill('<a href="{}">{}</a>', url, text[:LONGEST_URL_SHOWN] + "…" * (len(text) > LONGEST_URL_SHOWN))
+    return f'<a href="{escape(url)}">{escape(text[:LONGEST_URL_SHOWN])}{"…" * (len(text) > LONGEST_URL_SHOWN)}</a>'

@@ -12,7 +12,7 @@ from webcrawl.store.database import Store
 
 MOST_ROWS = 500
 MOST_RANKED = 15
-MOST_SOURCES = 5
+MOST_SOURCES = 10
 MOST_COUNTS = 8
 
 

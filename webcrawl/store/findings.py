@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from webcrawl.store.database import Store
 from webcrawl.store.destinations import Destinations
 
 BROKEN, MISSING = "broken-link", "missing-fragment"
+MOST_LINES_NAMED = 5
 
 _FETCHED = """SELECT id, url, content_type, charset, digest, facts FROM latest JOIN pages ON url_id = id
               WHERE outcome = 'fetched' ORDER BY depth, place, url"""
@@ -73,7 +75,7 @@ class Findings:
         for row in db.execute(_FETCHED):
             facts: Facts = json.loads(row["facts"] or "{}")
             found = [Problem(row["url"], *each) for each in facts.get("tags", ())]
-            found += dict.fromkeys(self._link_problems(row, facts))
+            found += self._link_problems(row, facts)
             if "tags" in facts:
                 self._pages.append(_Checked(row["id"], row["url"], not facts["tags"], len(found)))
             yield from sorted(found, key=lambda problem: (problem.line, problem.column))
@@ -90,21 +92,19 @@ class Findings:
         self._named |= broken
         body, root = self._store.bodies.read(row["digest"]), self._starts.root_of(row["url"])
         page = Page(row["url"], body, row["content_type"], row["charset"], root=root, locations=True)
-        written = list(places(page))
+        # A bad target gets one message for each page that names it, however often.
+        mentions: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)
+        for place in sorted(places(page), key=lambda place: (place.line, place.column)):
+            if place.url:
+                mentions[place.url, "" if place.url in broken else place.fragment].append(place)
+            elif not page.resolve(place.written):
+                yield _problem(page.url, BROKEN, [place], "not a valid URL")
         # What a script added to the page has no line in its source.
-        added = [Place(1, 1, url, url) for url in sorted(broken - {place.url for place in written})]
-        for url, fragment in sorted(missing - {(place.url, place.fragment) for place in written}):
-            added.append(Place(1, 1, f"{url}#{fragment}", url, fragment))
-        for place in written + added:
-            if place.url and place.url in broken:
-                kind, detail = BROKEN, self._faults[place.url]
-            elif (place.url, place.fragment) in missing:
-                kind, detail = MISSING, f"{'this' if place.url == page.url else 'that'} page has no such id or name"
-            elif not place.url and not page.resolve(place.written):
-                kind, detail = BROKEN, "not a valid URL"
-            else:
-                continue
-            yield Problem(page.url, kind, place.line, place.column, f"{' '.join(place.written.split())}: {detail}")
+        for url in sorted(broken):
+            yield _problem(page.url, BROKEN, mentions[url, ""] or [Place(1, 1, url, url)], self._faults[url])
+        for url, fragment in sorted(missing):
+            found = mentions[url, fragment] or [Place(1, 1, f"{url}#{fragment}", url)]
+            yield _problem(page.url, MISSING, found, f"{'this' if url == page.url else 'that'} page has no such anchor")
 
     def _unheld(self) -> Iterator[Problem]:
         """A dead URL that the user or a sitemap named."""
@@ -127,3 +127,13 @@ class Findings:
             self._linked |= targets
             if page.balanced or not strict:
                 yield from ((number, target) for target in targets)
+
+
+def _problem(url: str, kind: str, mentions: list[Place], why: str) -> Problem:
+    first, *others = mentions
+    detail = f"{' '.join(first.written.split())}: {why}"
+    if lines := sorted({place.line for place in others} - {first.line}):
+        rest = len(lines) - MOST_LINES_NAMED
+        named = ", ".join(map(str, lines[:MOST_LINES_NAMED])) + f" and {rest:,} more" * (rest > 0)
+        detail += f" (also on line{'s' * (len(lines) > 1)} {named})"
+    return Problem(url, kind, first.line, first.column, detail)
