@@ -9,11 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from webcrawl.core.search.page import Page, text_of
+from webcrawl.core.search.layout import Layout, Zone
+from webcrawl.core.search.page import Page
 from webcrawl.core.search.results import Result
 
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
+_CONTENT_WEIGHT = 5  # against a word of a menu or a form
+_LAST_RESORTS = "eaio1"  # for a site that shows no word of its records, and may match parts of words
 
 
 class Discovery:
@@ -21,6 +24,7 @@ class Discovery:
 
     def __init__(self) -> None:
         self._site_words: Counter[str] = Counter()
+        self._site_texts: set[str] = set()
         self._records_with: Counter[str] = Counter()
         self._asked: set[str] = set()
         self._seen: set[str] = set()
@@ -32,7 +36,15 @@ class Discovery:
 
     def read_page(self, html: str, url: str) -> None:
         """Learn words from a page of the site, for the first queries."""
-        self._site_words.update(_words(text_of(Page(html, url).root, 200_000)))
+        page = Page(html, url)
+        layout = Layout(page)
+        for node in page.elements:
+            is_frame = layout.zones[node] is Zone.FURNITURE or node.tag in ("label", "button", "option", "form")
+            texts = () if node in page.hidden else (node.text, *(child.tail for child in node))
+            # What every page repeats counts once.
+            for text in (text for text in texts if text and text not in self._site_texts):
+                self._site_texts.add(text)
+                self._site_words.update(_words(text) * (1 if is_frame else _CONTENT_WEIGHT))
 
     def record(self, query: str, results: Iterable[Result]) -> None:
         """Learn from all the results of a query, which may be none."""
@@ -53,6 +65,8 @@ class Discovery:
         hope = max([1, *self._band_yields.values()])
         band = max(offers, key=lambda band: self._band_yields.get(band, hope), default=None)
         from_site = next((word for word, _ in self._site_words.most_common() if word not in self._asked), None)
+        if band is None and from_site is None and self._site_words and not self._seen:
+            return next((letter for letter in _LAST_RESORTS if letter not in self._asked), None)
         if band is None or (from_site and self._band_yields.get(band, hope) < 0.25):
             return from_site
         return offers[band]

@@ -126,6 +126,17 @@ def script_search_box(html: str, url: str, *, field: str | None = None) -> Searc
     return SearchBox(page.css_path(best.element), None if button is None else page.css_path(button))
 
 
+def search_openers(html: str, url: str) -> list[str]:
+    """CSS selectors of the buttons that may bring up a search box, on a page that shows none."""
+    page = Page(html, url)
+    controls = (control for owned in controls_by_form(page).values() for control in owned)
+    if any(box.is_box and box_score(box) > 0 and box.element not in page.hidden for box in controls):
+        return []
+    buttons = (element for element in page.elements if _starts_search(element) and element not in page.hidden)
+    loose = (button for button in buttons if next(button.iterancestors("form"), None) is None)
+    return [page.css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]
+
+
 def _button_beside(box: Element) -> Element | None:
     for node in (box, *ancestors(box, 2)):
         for sibling in islice(node.itersiblings(), 3):

@@ -1,5 +1,7 @@
 """Choosing a page's search form and filling it in."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,6 +12,9 @@ from webcrawl.core.search.entrances import SearchBox
 from webcrawl.core.search.forms import Choice, SearchForm, rank_forms
 from webcrawl.core.search.page import Page, ancestors, captions_of, names_of
 from webcrawl.core.search.submission import Submission, postback_fields, submit
+
+_TOKEN_NAME = re.compile("token|nonce|[cx]srf|ticket|sess|sid|state", re.I)
+_TOKEN_LENGTH = 16
 
 
 class FormError(Exception):
@@ -27,6 +32,8 @@ class FilledForm:
     form: SearchForm
     submission: Submission | None
     in_browser: SearchBox
+    has_token: bool  # It may be good for one search only.
+    is_scripted: bool  # A script may change what is sent.
 
 
 def fill_search_form(
@@ -39,15 +46,16 @@ def fill_search_form(
     encoding: str | None = None,
     form: str | None = None,
     field: str | None = None,
+    prefer: Callable[[str], bool] = bool,
 ) -> FilledForm:
     """Fill in the best search form that can take the query and the dates.
 
     `encoding` is the one the page was decoded with. `form` and `field` are CSS selectors; they overrule a guess, but
-    not a hazard. Raises `FormError`.
+    not a hazard. Forms whose action passes `prefer` are tried first. Raises `FormError`.
     """
     page = Page(html, url)
     refusals = []
-    for choice in _candidates(page, form, field):
+    for choice in sorted(_candidates(page, form, field), key=lambda choice: not prefer(choice.summary.action)):
         try:
             dates = date_values(choice.form, choice.box, date_from, date_to)
         except LookupError as error:
@@ -84,7 +92,16 @@ def _fill(choice: Choice, query: str, dates: dict[Control, str], encoding: str |
         button=form.page.css_path(button.element) if button and not postback else None,
         other_values=tuple((form.page.css_path(control.element), value) for control, value in dates.items()),
     )
-    return FilledForm(choice.summary, None if choice.summary.needs_browser else submission, in_browser)
+    hidden = form.of_kind("hidden")
+    has_token = any(
+        form.is_post or _TOKEN_NAME.search(each.name) or len(each.value) >= _TOKEN_LENGTH for each in hidden
+    )
+    is_scripted = bool(
+        form.element.get("onsubmit") or (button and (button.element.get("onclick") or not button.is_submit))
+    )
+    return FilledForm(
+        choice.summary, None if choice.summary.needs_browser else submission, in_browser, has_token, is_scripted
+    )
 
 
 def _postback(choice: Choice) -> dict[str, str] | None:

@@ -35,7 +35,10 @@ _ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "d
 
 @dataclass(frozen=True)
 class NextStep:
-    """Exactly one of a `url` to fetch, a `submission` to send, or the CSS selector of a control to `click`."""
+    """A `url` to fetch, a `submission` to send, or the CSS selector of a control to `click`.
+
+    A control that tells its script which URL to load has both.
+    """
 
     description: str
     url: str | None = None
@@ -54,6 +57,16 @@ def next_step(html: str, url: str, *, selector: str | None = None, encoding: str
     pager = _Pager(Page(html, url), encoding)
     controls = pager.named(selector) if selector else pager.ranked()
     return next(filter(None, (pager.step(control, description) for control, description in controls)), None)
+
+
+def next_controls(html: str, url: str, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
+    """For a browser: a description and a CSS selector of each control that leads on, best first."""
+    pager = _Pager(Page(html, url))
+    for best, description in pager.named(selector) if selector else pager.ranked():
+        if pager.step(best, description):
+            address = pager.address(best)
+            twins = [link for link in pager.page.root.iter("a") if address and pager.address(link) == address]
+            yield from ((description, pager.page.css_path(control)) for control in dict.fromkeys([best, *twins]))
 
 
 class _Pager:
@@ -116,7 +129,7 @@ class _Pager:
             if (button.name or not control.get("onclick")) and (submission := submit(form, button, {}, self.encoding)):
                 return NextStep(f"{description}, by form", submission=submission)
         if target := self.address(control):
-            return NextStep(description, url=target)
+            return NextStep(description, url=target, click=self.page.css_path(control))
         reference = control.get("href", "#").strip()
         is_scripted = reference.startswith(("#", "javascript:")) or not reference or control.get("onclick")
         if control.tag == "link" or not is_scripted:

@@ -43,13 +43,15 @@ def extract_results(
     start: Baseline | None = None,
     empty: Baseline | None = None,
     redirected: bool = False,
+    is_first: bool = False,
     selector: str | None = None,
 ) -> list[Result]:
     """The results on a page, in rank order, each once.
 
     `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
     stronger help. `redirected` says that submitting the form was redirected here, as in a jump to the only hit:
-    that gives one result whose URL is `url`, and such a page has no next page.
+    that gives one result whose URL is `url`, and such a page has no next page. A page that `is_first` may be the
+    only hit without a redirect.
     `selector` matches each result, or its link.
     """
     page = Page(html, url)
@@ -57,8 +59,22 @@ def extract_results(
         return _results(filter(None, (_named_record(page, element) for element in page.select(selector))))
     judge = _Judge(page, Query(query), start, empty)
     if redirected and judge.is_the_hit_itself():
-        return [_page_as_result(page)]
-    return _results(judge.best_records())
+        return [_page_as_result(page, page.url)]
+    records = judge.best_records()
+    if is_first and judge.shows_the_hit_in_place(records):
+        canonical = next((page.resolve(link.get("href", "")) for link in page.select("link[rel=canonical]")), None)
+        return [_page_as_result(page, canonical or page.url)]
+    return _results(records)
+
+
+def says_nothing_was_found(html: str, url: str) -> bool:
+    return _says_nothing_was_found(Page(html, url))
+
+
+def _says_nothing_was_found(page: Page) -> bool:
+    shown = (node for node in page.elements if node not in page.hidden and node.tag != "a")
+    texts = (text.strip().lower() for node in shown for text in (node.text, node.tail) if text)
+    return any(says.NOTHING_FOUND.search(text[:80]) for text in texts if 5 < len(text) < 300)
 
 
 class _Judge:
@@ -77,7 +93,7 @@ class _Judge:
         groups = filter(None, map(self._candidates, self.layout.link_groups()))
         scored = [(self._score(records), records) for records in groups]
         scored = [(score, records) for score, records in scored if score >= _ENOUGH_EVIDENCE]
-        if self._says_nothing_was_found():
+        if _says_nothing_was_found(self.page):
             # It may speak of one section only, so records that do hold the query still count.
             scored = [(score, records) for score, records in scored if score >= 6 and all(map(self._mentions, records))]
         return self._with_other_sections(scored)
@@ -98,6 +114,16 @@ class _Judge:
         if self.query.is_mentioned_in(headings):
             return not (self.carriers - {"/"}) and not (len(found) > 1 and says.SEARCH.search(headings))
         return len(found) < 2 and not self.carriers and self.query.is_mentioned_in(text_of(self.page.root, 50_000))
+
+    def shows_the_hit_in_place(self, records: list[Record]) -> bool:
+        """Whether the search's own address answered with a page about the query, under a heading of its own."""
+        if not self.empty or any(map(self._mentions, records)) or _says_nothing_was_found(self.page):
+            return False
+        usual = {text_of(node) for node in Page(self.empty.html, self.empty.url).root.iter("h1")}
+        heading = next((text for text in map(text_of, self.page.root.iter("h1")) if text not in usual), "").lower()
+        if not heading or says.SEARCH.search(heading) or says.RESULT.search(heading) or len(records) > 1:
+            return False
+        return any(self.query.is_mentioned_in(text_of(node)) for node in self.page.root.iter("p", "dd", "td"))
 
     def _candidates(self, links: list[Link]) -> list[Record]:
         """The group's records, less any adverts, navigation and pager links that share their place."""
@@ -160,11 +186,6 @@ class _Judge:
         is_near = not set(ancestors(first.element, 3)).isdisjoint(ancestors(best.element, 3))
         is_content = self.layout.zones[first.element] is not Zone.FURNITURE
         return is_alike and is_near and is_content and all(map(self._mentions, records))
-
-    def _says_nothing_was_found(self) -> bool:
-        shown = (node for node in self.page.elements if node not in self.page.hidden and node.tag != "a")
-        texts = (text.strip().lower() for node in shown for text in (node.text, node.tail) if text)
-        return any(says.NOTHING_FOUND.search(text[:80]) for text in texts if 8 < len(text) < 300)
 
     def _mentions(self, record: Record) -> bool:
         return self.query.is_mentioned_in(f"{record.link.text} {record.snippet}")
@@ -235,12 +256,12 @@ def _named_record(page: Page, element: Element) -> Record | None:
     return Record(link, element) if link else None
 
 
-def _page_as_result(page: Page) -> Result:
+def _page_as_result(page: Page, url: str) -> Result:
     def first_text(*paths: str) -> str:
         return next(filter(None, (text_of(node) for path in paths for node in page.root.iterfind(path))), "")
 
     title = first_text(".//main//h1", ".//article//h1", ".//h1", ".//title")
-    return Result(title, page.url, first_text(".//main//p", ".//article//p", ".//p"))
+    return Result(title, url, first_text(".//main//p", ".//article//p", ".//p"))
 
 
 def _results(records: Iterable[Record]) -> list[Result]:

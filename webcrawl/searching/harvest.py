@@ -1,0 +1,49 @@
+"""Take the results from the pages of one visit, each once and with its rank."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from webcrawl.core import urls
+from webcrawl.core.search.results import Result
+from webcrawl.items import Follow, Link, Visit
+from webcrawl.searching.agenda import Agenda
+from webcrawl.searching.journal import Findings, Journal, identity
+from webcrawl.searching.options import SearchOptions
+
+
+@dataclass
+class Harvest:
+    query: str
+    page: int  # the number of the next page to be taken
+    journal: Journal
+    agenda: Agenda
+    options: SearchOptions
+    findings: Findings = field(default_factory=Findings)
+    items: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def is_full(self) -> bool:
+        return self.agenda.is_satisfied(self.query)
+
+    def take(self, results: list[Result]) -> bool:
+        """Returns whether it was a further page, and not an empty one or the same again."""
+        self.findings.is_answer = True
+        if not self.journal.moves_on(self.query, results):
+            return False
+        known = self.journal.answers[self.query]
+        for result in results:
+            if identity(result) in known or self.is_full:
+                continue
+            if not (self.options.discover and identity(result) in self.journal.distinct):
+                place = {"query": self.query, "rank": len(known) + 1, "url": result.url}
+                self.items.append(place | {"title": result.title, "snippet": result.snippet, "page": self.page})
+            self.journal.add(self.query, result)
+            self.findings.results.append(result)
+        self.page += 1
+        return True
+
+    def keep_in(self, visit: Visit) -> None:
+        visit.facts = asdict(self.findings)
+        follow = Follow.PAGE if self.options.fetch else Follow.NO
+        addresses = ((urls.address(result.url), result.title) for result in self.findings.results)
+        visit.links += [Link(url, "link", title, follow) for url, title in addresses if url]

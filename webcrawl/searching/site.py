@@ -1,0 +1,68 @@
+"""One site's way in, and what has been learnt about it. None of this is stored: a resumed search learns it again."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from webcrawl.core.search.results import Baseline, Result, extract_results
+from webcrawl.core.search.submission import Submission
+from webcrawl.fetching.failures import FetchError
+from webcrawl.fetching.observing import status_reason
+from webcrawl.searching.client import Client, View
+from webcrawl.searching.entrance import Asking, Entrance, find_entrance
+from webcrawl.searching.options import SearchOptions
+
+NONSENSE = "xqzvkwjp"
+
+
+class Site:
+    def __init__(self, start: View, entrance: Entrance, options: SearchOptions, client: Client) -> None:
+        self.start, self.entrance = start, entrance
+        self.empty: Baseline | None = None
+        self.answers_plainly = False  # plain HTTP has given results
+        self.longest_whole_list = 0  # that scrolling did not lengthen
+        self._options, self._client = options, client
+        self._is_form_used = False
+        asking = entrance.asking("", options, client)
+        self.description, self.is_scripted = asking.description, asking.is_scripted
+        self.needs_browser = options.render == "always" or not asking.submission
+
+    @classmethod
+    async def enter(cls, start: View, options: SearchOptions, client: Client, *, probes: bool) -> "Site":
+        """Raises FormError or FetchError."""
+        site = cls(start, await find_entrance(start, options, client), options, client)
+        if probes and not site.needs_browser and not options.results:
+            with suppress(FetchError):
+                await site._probe()
+        return site
+
+    async def asking(self, query: str) -> Asking:
+        """With the form fetched again if its token is spent. Raises FormError or FetchError."""
+        asking = self.entrance.asking(query, self._options, self._client)
+        if asking.has_token and self._is_form_used and self.entrance.view.rendered is None:
+            view = await self._client.fetch(Submission("GET", self.entrance.view.url))
+            if (status := view.response.status) != 200:
+                raise FetchError(f"the page with the form answers {status_reason(status)}", retry=True)
+            self.entrance = replace(self.entrance, view=view)
+            asking = self.entrance.asking(query, self._options, self._client)
+        self._is_form_used = True
+        return asking
+
+    def results_on(self, view: View, query: str, *, is_first: bool, redirected: bool) -> list[Result]:
+        return extract_results(
+            view.html if view.page.is_html else "",
+            view.url,
+            query,
+            start=self.entrance.view.baseline,
+            empty=self.empty,
+            redirected=redirected and is_first,
+            is_first=is_first,
+            selector=self._options.results,
+        )
+
+    async def _probe(self) -> None:
+        """Learn what a page without results looks like."""
+        submission = (await self.asking(NONSENSE)).submission
+        assert submission
+        view = await self._client.fetch(submission, self.entrance.view.url)
+        if view.response.status in (200, 404):
+            self.empty = view.baseline

@@ -1,0 +1,83 @@
+"""Get every result behind a site's search form."""
+
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from webcrawl.fetching import meta
+from webcrawl.fetching.plan import Plan
+from webcrawl.items import Outcome, Visit
+from webcrawl.outputs.summary import Summary
+from webcrawl.searching.options import SearchOptions
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.store.database import Store
+from webcrawl.store.listing import Source
+
+# Every crawl imports this module, so the rest of the machinery is imported where it is used.
+if TYPE_CHECKING:
+    from webcrawl.searching.searcher import Searcher
+
+COLUMNS = ("query", "rank", "url", "title", "snippet", "page")
+
+
+class SearchSpider(BaseSpider):
+    """Find a site's search form, put a query to it, and give every result on every page."""
+
+    name = "search"
+    options_class = SearchOptions
+    options: SearchOptions
+
+    def __init__(self, name: str | None = None, **arguments: Any) -> None:
+        super().__init__(name, **arguments)
+        self._searchers: dict[str, Searcher] = {}
+
+    def make_plan(self) -> Plan:
+        plan = super().make_plan()
+        return replace(
+            plan,
+            items=Source.RESULTS,
+            columns=(*COLUMNS, "text") if self.options.fetch else COLUMNS,
+            keep=meta.Keep.TEXT,
+            method=plan.method + repr(self.options.queries),
+            default_feed="jsonl",
+        )
+
+    def parse(self, response: Response, **kwargs: Any) -> Any:
+        """A start page begins a search. Any other is a result, fetched for its text, which is taken at the end."""
+        visit: Visit = response.meta[meta.VISIT]
+        if visit.outcome is not Outcome.FETCHED or not isinstance(visit.body, bytes):
+            return ()
+        visit.title = self.page_of(visit).title
+        return self._begin(response, visit) if visit.job.start else ()
+
+    async def _begin(self, response: Response, visit: Visit) -> AsyncIterator[Any]:
+        from webcrawl.searching.client import View
+
+        visit.etag = visit.modified = None  # the next run needs the form itself, not "not modified"
+        start = View(response.meta.get(meta.SOURCE, response), visit.rendered.decode() if visit.rendered else None)
+        yield await self._searcher(visit.job.url).begin(start, visit)
+
+    async def parse_answer(self, response: Response, **step: Any) -> Iterable[Any]:
+        from webcrawl.searching.journal import Step
+
+        return await self._searcher(step["start"]).read(response, Step(**step))
+
+    async def parse_failure(self, failure: Failure) -> Iterable[Any]:
+        """A query that gets no answer does not hold up the next."""
+        request = failure.request  # type: ignore[attr-defined]
+        return await self.parse_answer(Response(request.url, 0, request=request), **request.cb_kwargs)
+
+    def finish_crawl(self, store: Store, summary: Summary) -> None:
+        from webcrawl.searching.conclusion import conclude
+
+        conclude(store, summary, self.options)
+
+    def _searcher(self, start: str) -> "Searcher":
+        from webcrawl.searching.searcher import Searcher
+
+        if start not in self._searchers:
+            self._searchers[start] = Searcher(self, self.options, start)
+        return self._searchers[start]
