@@ -121,7 +121,7 @@ class Options:
         CONTENT,
     )
     wait_for: str | None = option(
-        "", str, "With render, a CSS selector that must match before a page is read.", CONTENT
+        "", values.selector, "With render, a CSS selector that must match before a page is read.", CONTENT
     )
     refresh: str = option(
         "all",

@@ -19,6 +19,7 @@ PATTERN_SECONDS = 5
 
 _HTML, _XML = HTMLTranslator(), GenericTranslator()
 _PLAIN = PlainText(layout="strict", bullet="", table_cell_separator=" ")
+_TABLE_ROWS = re.compile(r"\s*<t(?:[rdh]|body|head|foot)[\s>]", re.I)
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.I)
 _AROUND_CONTENT = "nav, aside, footer, body > header, form, [role=navigation], [role=banner], [role=contentinfo]"
 
@@ -55,6 +56,8 @@ class Fragment:
     def formatted(self, markup: str, form: str) -> str:
         if form == "html":
             return markup
+        if _TABLE_ROWS.match(markup):  # outside a table, nothing would keep their cells apart
+            markup = f"<table>{markup}</table>"
         text = _written(parse_fragment(markup, "template"), form, self.page)
         return (self.page.resolve(text) or text) if form == "url" else text
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import turbohtml
+
 T = TypeVar("T")
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
@@ -83,6 +85,15 @@ def patterns(value: Any) -> tuple[re.Pattern[str], ...]:
         return tuple(re.compile(each) for each in written if each)
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"not a regular expression: {error}") from None
+
+
+def selector(value: object) -> str:
+    """A CSS selector as a browser reads it."""
+    try:
+        turbohtml.parse("").select(str(value))
+    except turbohtml.SelectorSyntaxError as error:
+        raise ValueError(f"not a CSS selector: {error}") from None
+    return str(value)
 
 
 def header_text(value: object) -> str:

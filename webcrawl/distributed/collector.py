@@ -15,7 +15,6 @@ from webcrawl.distributed.connection import RedisError, connect
 from webcrawl.distributed.parcels import Assembler
 from webcrawl.distributed.queue import LeasedQueue
 from webcrawl.errors import WebcrawlError
-from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.failures import StoppedError
 from webcrawl.fetching.scheduler import StoreScheduler
 from webcrawl.items import Job
@@ -34,17 +33,12 @@ class CollectorScheduler(StoreScheduler):
     """The store stays the truth. Each start of a collector is a new crawl to Redis, so no old state can mislead it."""
 
     def __init__(self, crawler: Crawler) -> None:
-        server = connect(crawl_of(crawler).options.redis or "")
         super().__init__(crawler)
         self._id = uuid.uuid4().hex
-        self._board, self._queue = Board(server), LeasedQueue(server, self.spider, key_of(self._id))
+        self._board: Board | None = None
         self._assembler = Assembler(self.crawl.scratch)
         self._open_jobs: dict[int, Job] = {}
         self._visits_by: Counter[str] = Counter()
-        if earlier := self.books.store.meta("shared_as"):
-            with suppress(RedisError):
-                self._board.remove(earlier)
-        self.books.store.set_meta("shared_as", self._id)
 
     def open(self, spider: Spider) -> None:
         super().open(spider)
@@ -55,7 +49,8 @@ class CollectorScheduler(StoreScheduler):
         super().close(reason)
         self._collecting.cancel()
         with suppress(RedisError):
-            self._board.remove(self._id)
+            if self._board:
+                self._board.remove(self._id)
         if self._visits_by:
             shares = ", ".join(f"{name} {visits:,}" for name, visits in self._visits_by.most_common(8))
             self.crawl.notes.append(f"fetched by {counted(len(self._visits_by), 'worker')}: {shares}")
@@ -64,18 +59,29 @@ class CollectorScheduler(StoreScheduler):
         return None
 
     def _stop_on_failure(self, collecting: asyncio.Future[None]) -> None:
-        if not collecting.cancelled() and (error := collecting.exception()) and not isinstance(error, StoppedError):
+        error = None if collecting.cancelled() else collecting.exception()
+        if isinstance(error, WebcrawlError):
+            self.crawl.stop(error)
+        elif error and not isinstance(error, StoppedError):
             self.crawl.stop(WebcrawlError(f"the shared crawl cannot go on: {error}. The same command continues."))
 
+    def _connect(self) -> Board:
+        server = connect(self.crawl.options.redis or "")
+        self._board, self._queue = Board(server), LeasedQueue(server, self.spider, key_of(self._id))
+        if earlier := self.books.store.meta("shared_as"):
+            self._board.remove(earlier)
+        self.books.store.set_meta("shared_as", self._id)
+        return self._board
+
     async def _collect(self) -> None:
-        notice = await self._notice()
+        board, notice = self._connect(), await self._notice()
         hint = asyncio.get_running_loop().call_later(HINT_AFTER, self._hint)
         mended = answered = time.monotonic() - _MEND_EVERY
         while not self.crawl.stopping.is_set() and not self.crawler.engine.spider_is_idle():
             is_busy = False
             try:
                 if time.monotonic() - mended >= _MEND_EVERY:
-                    self._board.post(self._id, notice)
+                    board.post(self._id, notice)
                     self._queue.mend(self._open_jobs)
                     mended = time.monotonic()
                 with self.crawl.writing():

@@ -54,7 +54,6 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
             assignment.server, True, queue_key=key, queue_cls=LeasedQueue, dupefilter=BaseDupeFilter(), serializer=json
         )
         self.crawler, self.crawl = crawler, crawl_of(crawler)
-        self.crawl.open()
         options = self.crawl.options
         self.gate = RedisGate(assignment.server, key, Manners(options.delay, options.delay_factor, options.concurrency))
         self.crawl.gate, self.crawl.record = self.gate, self._record

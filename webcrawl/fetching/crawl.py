@@ -54,7 +54,7 @@ class Crawl:
         self._stop: asyncio.Future[None] | None = None
 
     def open(self) -> None:
-        """Claim the folder. This waits until every component is built, so that a bad option leaves nothing behind."""
+        """Claim the folder. This comes after the options are checked, so that a bad one leaves nothing behind."""
         settings = self._crawler.settings
         is_worker = bool(settings.get(WORKER_SETTING))
         # `scrapy shell` and `scrapy fetch` look at a page, and should leave no folder.

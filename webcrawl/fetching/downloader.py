@@ -24,6 +24,8 @@ class JobDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._crawl = crawl_of(crawler)
+        # The middlewares have checked their options by now, and this is the last place where Scrapy fails cleanly.
+        self._crawl.open()
         self._fetches: set[asyncio.Task[Any]] = set()
         self._watch = asyncio.ensure_future(self._cancel_fetches_on_stop())
 

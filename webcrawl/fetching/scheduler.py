@@ -18,7 +18,6 @@ class StoreScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         assert crawler.spider
         self.crawler, self.spider, self.crawl = crawler, crawler.spider, crawl_of(crawler)
-        self.crawl.open()
         assert self.crawl.books
         self.books = self.crawl.books
         self._linker = Linker(self.spider, self.crawl)

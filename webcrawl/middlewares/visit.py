@@ -42,16 +42,16 @@ class VisitMiddleware(Component):
         except Exception as error:
             self.process_spider_exception(response, error)
         else:
-            self._end(visit)
+            self._end(response)
 
     def process_spider_exception(self, response: Response, exception: Exception) -> Iterable[Any] | None:
         visit: Visit | None = response.meta.get(VISIT)
         if isinstance(exception, CloseSpider):
-            self._end(visit)
+            self._end(response)
             self.crawl.close(exception.reason)
         elif visit and not self.crawl.stopping.is_set():
             self._blame(visit, exception)
-            self._end(visit)
+            self._end(response)
         return ()
 
     def _blame(self, visit: Visit, error: Exception) -> None:
@@ -63,8 +63,9 @@ class VisitMiddleware(Component):
         logger.log(level, "The spider failed on %s", visit.job.url, exc_info=error)
         visit.fail(f"the spider failed: {type(error).__name__}: {error}"[:300], retry=True)
 
-    def _end(self, visit: Visit | None) -> None:
-        if visit:
+    def _end(self, response: Response) -> None:
+        # Scrapy may report a generator's error and then also let its output run out, so the visit is taken away.
+        if visit := response.meta.pop(VISIT, None):
             visit.links = _distinct(visit.links)
             self.crawler.signals.send_catch_log(visit_ended, visit=visit)
 

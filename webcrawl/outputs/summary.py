@@ -108,6 +108,8 @@ def _why_no_start(store: Store) -> str:
 def _notes(store: Store) -> list[str]:
     noted = "SELECT count(*), note, min(url) FROM latest WHERE note NOT NULL AND outcome = 'fetched' GROUP BY note"
     notes = [f"{counted(n, 'page')}: {note} - {'such as ' * (n > 1)}{url}" for n, note, url in store.db.execute(noted)]
+    sitemaps = "SELECT url, reason FROM urls WHERE variant = 'sitemap' AND run = (SELECT max(id) FROM runs)"
+    notes += [f"sitemap {url}: {why}" for url, why in store.db.execute(f"{sitemaps} AND reason NOT NULL LIMIT 5")]
     landings = "SELECT referrer, url FROM latest WHERE start AND referrer NOT NULL AND outcome = 'fetched' LIMIT 3"
     for start, landing in store.db.execute(landings):
         if traps.is_sign_in_page(landing):

@@ -1,0 +1,33 @@
+"""Run a command, and measure it."""
+
+import compileall
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import webcrawl
+
+WEBCRAWL = [sys.executable, "-m", "webcrawl"]
+UNPACED = ["--delay", "0", "--delay-factor", "0", "--concurrency", "8", "--assets", "scope", "--quiet"]
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+
+compileall.compile_dir(Path(webcrawl.__file__).parent, quiet=1)  # as an install does
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def measure(command: Sequence[object], *, accept: Sequence[int] = (0,)) -> Cost:
+    began = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT, stdin=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in accept:
+        raise SystemExit(f"status {process.returncode} from {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)

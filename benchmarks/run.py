@@ -1,0 +1,41 @@
+"""Run the benchmarks that are named, or all of them. The status is 1 if a target is missed."""
+
+import argparse
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import hosts
+import recrawl
+import rendering
+import speed
+
+
+def _script(name: str) -> bool:
+    return not subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode
+
+
+BENCHMARKS = {
+    "apache": speed.apache,
+    "python": speed.python,
+    "postgresql": speed.postgresql,
+    "scale": speed.scale,
+    "slow-hosts": hosts.slow_hosts,
+    "workers": hosts.workers,
+    "recrawl": recrawl.recrawl,
+    "rendering": rendering.rendering,
+    "reach": partial(_script, "reach"),
+    "discovery": partial(_script, "discovery"),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--runs", type=int, default=speed.RUNS, help="of each timed mirror (default: %(default)s)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark named {min(unknown)}")
+    speed.RUNS = arguments.runs
+    held = [BENCHMARKS[name]() for name in arguments.names or BENCHMARKS]
+    sys.exit(not all(held))
