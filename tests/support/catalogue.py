@@ -21,7 +21,10 @@ def framed(body, head=""):
 
 
 def cards(numbers, word):
-    card = '<div><h3><a href="/doc/{0}">Report {0}</a></h3><p>All about the {1}, part {0}.</p><a href="/by/{0}">author</a></div>'
+    card = (
+        '<div><h3><a href="/doc/{0}">Report {0}</a></h3><p>All about the {1}, part {0}.</p>'
+        '<a href="/by/{0}">author</a></div>'
+    )
     return "".join(card.format(number, word) for number in numbers)
 
 

@@ -10,6 +10,7 @@ from webcrawl.core.search.entrances import SearchBox
 from webcrawl.core.search.filling import FormError, NoSearchFormError, fill_search_form
 from webcrawl.core.search.scripts import has_scripts
 from webcrawl.core.search.submission import Submission
+from webcrawl.core.signin import sign_in_form
 from webcrawl.searching.client import Client, View
 from webcrawl.searching.options import SearchOptions
 
@@ -58,11 +59,12 @@ async def find_entrance(start: View, options: SearchOptions, client: Client) -> 
             return entrance
     if obstacle := next((error for error in errors if not isinstance(error, NoSearchFormError)), None):
         raise obstacle
-    may_be_drawn = options.render == "never" and has_scripts(start.html)
-    raise FormError(
-        f"{errors[0]}. Give the page that has the form as start, or name it with the options form and field"
-        + f"; if scripts draw it, {USE_RENDER}" * may_be_drawn
-    )
+    hints = ["Give the page that has the form as start, or name it with the options form and field"]
+    if options.render == "never" and has_scripts(start.html):
+        hints.append(f"if scripts draw it, {USE_RENDER}")
+    if not options.login and sign_in_form(start.html, start.url):
+        hints.append("if it is behind a sign-in, see the options login and cookies")
+    raise FormError(f"{errors[0]}. {'; '.join(hints)}")
 
 
 async def _candidates(start: View, options: SearchOptions, client: Client) -> AsyncIterator[Entrance]:

@@ -104,3 +104,17 @@ def test_opensearch_with_posted_parameters():
 )
 def test_a_box_without_a_form(html, box):
     assert script_search_box(html, URL) == box
+
+
+@pytest.mark.parametrize(
+    ("form", "is_search"),
+    [
+        ("<form method=post action=/firms/search><input type=checkbox name=kind></form>", True),
+        ("<form>Sort by <select name=s><option>Price</select></form>", True),
+        ("<form><select name=styleid></select><select name=langid></select></form>", False),
+        ("<form method=post action=/user/register><input type=search name=k><button>Search</button></form>", True),
+        ("<form method=post action=/user/register><input type=search name=k><button>Go</button></form>", False),
+    ],
+)
+def test_forms_that_narrow_a_listing_or_stand_on_another_form_s_page(form, is_search):
+    assert bool(search_forms(form, f"{URL}user/register")) is is_search

@@ -83,3 +83,24 @@ def test_a_selector_overrules():
     html = "<base href=/b/><a href=?x=2>Next</a><p class=on><a href=c>Onward</a></p>"
     assert next_step(html, URL, selector=".on").url == "https://site.example/b/c"
     assert next_step(html, URL, selector=".absent") is None
+
+
+def test_next_page_takes_a_blog_at_its_word_while_next_step_goes_through_it():
+    pager = (
+        "<div class=nav-previous><a href=/list/page/4>Older posts</a></div>"
+        "<div class=nav-next><a href=/list/page/2>Newer posts</a></div>"
+    )
+    assert next_page(pager, f"{URL}/page/3") == f"{URL}/page/2"
+    assert next_step(pager, f"{URL}/page/3").url == f"{URL}/page/4"
+
+
+@pytest.mark.parametrize(
+    ("pager", "expected"),
+    [
+        ("<a href='?page=2'>More events</a>", f"{URL}?page=2"),
+        ("<a href='?p=731'>More events</a>", None),
+        ("<div class=pager><a class=next href='?limit=all'>Show all</a></div>", None),
+    ],
+)
+def test_links_that_offer_more(pager, expected):
+    assert next_page(pager, URL) == expected

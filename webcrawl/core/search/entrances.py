@@ -9,7 +9,7 @@ from lxml import etree
 
 from webcrawl.core.search import vocabulary as says
 from webcrawl.core.search.controls import Control, controls_by_form
-from webcrawl.core.search.forms import box_score
+from webcrawl.core.search.forms import box_score, search_forms
 from webcrawl.core.search.page import Element, Page, ancestors, captions_of, icons_of, names_of, weigh, words
 from webcrawl.core.search.submission import Submission
 from webcrawl.core.urls import resolve
@@ -128,10 +128,9 @@ def script_search_box(html: str, url: str, *, field: str | None = None) -> Searc
 
 def search_openers(html: str, url: str) -> list[str]:
     """CSS selectors of the buttons that may bring up a search box, on a page that shows none."""
-    page = Page(html, url)
-    controls = (control for owned in controls_by_form(page).values() for control in owned)
-    if any(box.is_box and box_score(box) > 0 and box.element not in page.hidden for box in controls):
+    if any(form.has_box for form in search_forms(html, url)) or script_search_box(html, url):
         return []
+    page = Page(html, url)
     buttons = (element for element in page.elements if _starts_search(element) and element not in page.hidden)
     loose = (button for button in buttons if next(button.iterancestors("form"), None) is None)
     return [page.css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]

@@ -64,7 +64,12 @@ class Choice:
 
 def search_forms(html: str, url: str) -> list[SearchForm]:
     """The page's search forms, best first. Forms that are unsafe to submit are never among them."""
-    return [choice.summary for choice in rank_forms(Page(html, url)) if choice.summary.is_search]
+    return [choice.summary for choice in rank_forms(Page(html, url)) if _searches_by_itself(choice)]
+
+
+def _searches_by_itself(choice: Choice) -> bool:
+    """A nameless box in a form around the whole page belongs to a script, and the form has other work."""
+    return choice.summary.is_search and not (choice.form.wraps_page and choice.summary.query_field is None)
 
 
 def describe_forms(html: str, url: str) -> list[str]:
@@ -117,7 +122,7 @@ def _judge(form: Form, box: Control | None) -> Choice:
 
 
 def _form_score(form: Form, box: Control | None, button: Control | None) -> float:
-    if box is None and not form.of_kind("select", "date", "number"):
+    if box is None and not form.of_kind("select", "date", "number", "range", "checkbox", "radio", "text"):
         return 0
     if form.wraps_page:
         return box_score(box) + weigh((2.5, button and says.SEARCH.search(button.clues))) if box else 0
@@ -140,11 +145,18 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
         # A GET form promises to change nothing, so one box is enough; a POST form has to say that it searches.
         (1 + is_lone_box, box and not is_posted(form, button)),
         (-1, button and (says.SEND.search(button.caption) or says.SHORTCUT.search(button.caption))),
-        # Menus alone, sent by GET, several of them or named a filter, narrow a listing.
-        (2.5, not (box or form.is_post) and (len(form.of_kind("select")) > 1 or says.FILTER.search(names))),
+        (2.5, not box and _arranges_a_listing(form, f"{names} {address}")),
+        (-1.5, box and says.SETTING.search(box.own_name)),
         (-2, form.of_kind("textarea")),
         (-2, form.of_kind("email") or any(says.EMAIL.search(other.own_name) for other in form.boxes)),
     )
+
+
+def _arranges_a_listing(form: Form, names: str) -> bool:
+    """Whether a form of menus and ticks alone narrows or sorts records, and does not choose a language or a theme."""
+    menus = [menu for menu in form.of_kind("select") if menu.name and not says.SETTING.search(menu.own_name)]
+    said = " ".join([names, *(control.clues for control in (*menus, *form.buttons, *form.of_kind("radio")))])
+    return bool(says.FILTER.search(said) or says.SORT.search(said)) or (len(menus) > 1 and not form.is_post)
 
 
 def _listing_button(form: Form, box: Control | None) -> Control | None:

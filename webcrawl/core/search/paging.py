@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from urllib.parse import SplitResult, urlsplit
 
 from webcrawl.core.search import vocabulary as says
@@ -30,6 +31,9 @@ _ARROW = re.compile(r"-*[>›→⟩〉❯▶►▸⇒➔➜＞⟶]")
 _DOUBLE_ARROW = re.compile(r"»|>>|››|≫|> >")  # The next page on some sites, the last on others.
 _RIGHT_ICON = re.compile(r"(?:chevron|angle|arrow|caret|arr) ?right|right ?arrow")
 _NEXT_NAME = re.compile(r"next|\bforward\b")
+_PREVIOUS_NAME = re.compile(r"\bprev")
+_MORE = re.compile(r"more(?: \w+){0,2}\W*")
+_CURSOR = re.compile(r"(?:cursor\w*|after|page_?token|continu\w+|marker|next\w*)=", re.I)
 _ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "data-next-page", "hx-get")
 
 
@@ -47,9 +51,15 @@ class NextStep:
 
 
 def next_page(html: str, url: str) -> str | None:
-    """The absolute URL of the next page of a listing, if a link leads there."""
+    """The absolute URL of the link that a page calls its next.
+
+    Some blogs mark "older" as previous and "newer" as next, and are taken at their word. To get through a whole
+    listing, whichever way it runs, use `next_step`.
+    """
     pager = _Pager(Page(html, url))
-    return next(filter(None, (pager.address(control) for control, _ in pager.ranked())), None)
+    links = (control for control, _ in pager.ranked() if not _is_marked(control, says.OLDER, _PREVIOUS_NAME))
+    newer = (link for link in pager.page.root.iter("a") if pager.number and _is_marked(link, says.NEWER, _NEXT_NAME))
+    return next(filter(None, map(pager.address, chain(links, newer))), None)
 
 
 def next_step(html: str, url: str, *, selector: str | None = None, encoding: str | None = None) -> NextStep | None:
@@ -90,6 +100,8 @@ class _Pager:
             signs = dict(_signs(control))
             if control in successors:
                 signs["page numbers"] = 2.5 if successors[control] else 1.5
+            if not signs and self._offers_more(control):
+                signs['"more" link'] = 2
             if not signs or self._is_disabled(control):
                 continue
             address = self.address(control)
@@ -136,6 +148,11 @@ class _Pager:
             return None
         return NextStep(f"{description}, in the browser", click=self.page.css_path(control))
 
+    def _offers_more(self, control: Element) -> bool:
+        """As "More events" does, when its address is that of the following page."""
+        address = any(map(_MORE.fullmatch, captions_of(control))) and self.address(control)
+        return bool(address) and page_number(address or "") in ((self.number + 1,) if self.number else (1, 2))
+
     def _opens_another_page(self, address: str | None) -> bool:
         """Tells "View more" under a teaser from "View more" under a listing."""
         if address is None or page_number(address) is not None:
@@ -172,7 +189,7 @@ class _Pager:
             number = page_number(address)
             is_later = number is not None and number > (self.number or 0)
             found["page address"] = weigh(
-                (1, is_later),
+                (1, is_later or (number is None and _CURSOR.search(there.query))),
                 (-1.5, number is None and not _continues(here, there)),
                 (0.5, here.path == there.path),
                 (-3, number is not None and self.number is not None and number < self.number),
@@ -206,14 +223,22 @@ def _is_control(element: Element) -> bool:
     )
 
 
+def _is_marked(link: Element, caption: re.Pattern[str], name: re.Pattern[str]) -> bool:
+    return any(map(caption.search, captions_of(link))) and bool(name.search(_names(link)))
+
+
+def _names(control: Element) -> str:
+    """Its own and its icon's, and those of a wrapper that holds no other control."""
+    wrappers = [parent for parent in ancestors(control, 1) if len(parent) < 4 and len(parent.findall(control.tag)) == 1]
+    return " ".join([names_of(control), icons_of(control), *map(names_of, wrappers)])
+
+
 def _signs(control: Element) -> Iterator[tuple[str, float]]:
     """What on the control itself says that it leads to the next page."""
     if "next" in control.get("rel", "").lower().split():
         yield "rel=next", 3
     captions = captions_of(control)
-    names = f"{names_of(control)} {icons_of(control)}"
-    if (parent := control.getparent()) is not None and len(parent) == 1:
-        names += " " + names_of(parent)
+    names = _names(control)
     is_next = any(_says_only(says.NEXT, caption) for caption in captions)
     signs = [
         ('"next" link', 3, is_next),
@@ -227,6 +252,8 @@ def _signs(control: Element) -> Iterator[tuple[str, float]]:
     seen = [(name, weight) for name, weight, found in signs if found]
     yield from seen
     if seen and not is_next:
+        if any(map(says.EVERYTHING.search, captions)):
+            yield "shows everything", -3
         if any(map(says.NOT_NEXT.search, captions)) or (says.NOT_NEXT.search(names) and not _NEXT_NAME.search(names)):
             yield "leads elsewhere", -3
         if any(says.NEXT.search(caption) and says.OTHER_SEQUENCE.search(caption) for caption in captions):

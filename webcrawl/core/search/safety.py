@@ -17,7 +17,9 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
         return f'its button says "{word}"'
     says_search = box is not None and says.SEARCH.search(box.clues)
     # A search box on cart.php or Login.aspx is often sent to the page that it stands on.
-    address_is_incidental = bool(says_search) and (form.wraps_page or not is_posted(form, button))
+    address_is_incidental = bool(says_search) and (
+        form.wraps_page or not is_posted(form, button) or _is_search_block(form, button)
+    )
     if word := _command_word(form, button, address_is_incidental):
         return f'it is sent as "{word}"'
     if box and _asks_for_email(box):
@@ -42,10 +44,19 @@ def is_harmless(button: Control) -> bool:
     return not _changing_word(_purpose(button))
 
 
+def _is_search_block(form: Form, button: Control | None) -> bool:
+    """One box and a button that says "search", posted to whichever page they stand on."""
+    fields = [control for control in form.controls if control.kind != "hidden" and not control.is_button]
+    is_sent_here = form.page.resolve(form.element.get("action", "")) == form.page.url
+    return len(fields) == 1 and is_sent_here and bool(button and says.SEARCH.search(button.caption))
+
+
 def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
-    if any(area is not box for area in form.of_kind("textarea")):
+    says_search = button and says.SEARCH.search(button.caption)
+    is_sent_to_search = says_search and says.SEARCH.search(words(form.element.get("action")))
+    if not is_sent_to_search and any(area is not box for area in form.of_kind("textarea")):
         return "it posts a message"
-    if button and says.SEARCH.search(button.caption):
+    if says_search:
         return None
     if form.of_kind("email") or any(map(_asks_for_email, form.boxes)):
         return "it posts an e-mail address"

@@ -25,7 +25,9 @@ QUERY = _any_of(
     starts="key_?word stichw schlagw mots?_cl palabra parol[ae] trefwoord ключев запрос",
     anywhere="query 关键 關鍵 キーワード",
 )
-FILTER = _any_of(starts="filter filtr refine browse фильтр подобрать 筛选 絞り込")
+FILTER = _any_of(starts="filtr refine narrow facet browse фильтр подобрать подбор", anywhere="filter 筛选 絞り込")
+SORT = _any_of(whole="order_?by tri trier", starts="sort ordenar ordina сортир", anywhere="排序 並び替")
+SETTING = _any_of(starts="lang locale style theme skin currenc sprache idioma jump goto")
 ADVANCED = _any_of(starts="advanced erweitert avanc avanz avanç расширен", anywhere="高级 詳細")
 SHORTCUT = _any_of(starts="lucky glück chance suerte sorte fortunato повезёт повезет random jump exact first_result")
 RESET = _any_of(whole="reset clear cancel close zurücksetzen effacer limpiar borrar сбросить очистить")
@@ -84,6 +86,9 @@ NEXT = _any_of(
     "επόμεν",
     anywhere="下一页 下一頁 下页 下頁 后页 後頁 次へ 次の 次ページ 다음 التالي التالى بعدی הבא ถัดไป अगला अगले",
 )
+OLDER = _any_of(whole="older earlier", starts="ältere ancien antigu antig oudere starsz", anywhere="過去の")
+NEWER = _any_of(whole="newer later", starts="neuere récent recient recent nieuwere nowsz", anywhere="新しい")
+EVERYTHING = _any_of(whole="all alle tout tous todos? tutti wszystk[oi]e? все", anywhere="全部 すべて")
 NOT_NEXT = _any_of(
     whole="prev previous back first last newer zurück erste letzte fin ende назад",
     starts="vorherig précéd preced anterior vorige poprzed ostatn derni últim ultim laatste пред послед",
