@@ -26,6 +26,7 @@ BENCHMARKS = {
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
     "reach": partial(_script, "reach"),
+    "outputs": partial(_script, "outputs"),
     "discovery": partial(_script, "discovery"),
 }
 

@@ -122,3 +122,4 @@ def test_a_page_from_a_public_address_cannot_lead_to_loopback(serve, run):
     result = run.crawl("mirror", "http://93.184.216.34/")
     assert (result.code, inner.log) == (0, [])
     assert all("private=yes" in result.item(path)["reason"] for path in ("/a", "/b", "/c"))
+    assert run("export", "out", "hosts").stdout == "http://93.184.216.34/\n"

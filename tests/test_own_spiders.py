@@ -128,6 +128,12 @@ def test_a_callback_that_fails_costs_its_page_and_is_no_success(serve, project):
     assert "TypeError" in result.stderr
 
 
+def test_the_shell_fetches_and_leaves_no_folder(serve, run, project):
+    code = "response.css('h1::text').get()"
+    assert run("shell", serve(tree(1)).url, "-c", code, module="scrapy", cwd=project.folder).stdout == "page 0\n"
+    assert not (project.folder / "crawls").exists()
+
+
 def test_every_shipped_site_spider_makes_a_plan():
     loader = get_spider_loader(own_settings())
     spiders = [spider for spider in map(loader.load, loader.list()) if ".sites." in spider.__module__]

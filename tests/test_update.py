@@ -47,6 +47,8 @@ def test_a_narrower_or_failing_run_prunes_nothing(serve, run):
     files = run.crawl("mirror", site.url).files()
     for options in ({"depth": 1}, {"max_pages": 2}):
         assert run.crawl("mirror", site.url, prune="yes", **options).files() == files
+    site.routes["/p1"] = text("", 403)
+    assert run.crawl("mirror", site.url, prune="yes").files() == files
     site.routes = {"*": text("", 404)}
     result = run.crawl("mirror", site.url, prune="yes")
     assert (result.code, result.files()) == (1, files)

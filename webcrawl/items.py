@@ -16,6 +16,10 @@ SITEMAP = "sitemap"
 HELD = "held"
 """Stands in the store for a request that only memory can keep."""
 
+UNLINKED = "no longer linked from the site"
+NO_ROBOTS_FILE = ", so robots.txt cannot be had"
+"""Follows the reason why a host did not answer at all."""
+
 
 class Outcome(StrEnum):
     FETCHED = "fetched"

@@ -24,6 +24,7 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "webcrawl.middlewares.render.RenderMiddleware": 50,
     "webcrawl.middlewares.signin.SignInMiddleware": 80,
     "webcrawl.middlewares.robots.RobotsMiddleware": 100,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": 300,
     "webcrawl.middlewares.useragent.UserAgentMiddleware": 500,
     "webcrawl.middlewares.conditional.ConditionalMiddleware": 520,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,

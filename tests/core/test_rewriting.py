@@ -36,6 +36,7 @@ def rewritten(body, media_type="text/html", charset=None, **how):
             "<style>\r\np{background:url('/a (b).png')}</style>",
             "<style>\r\np{background:url('../a%20%28b%29.png')}</style>",
         ),
+        ("\ufeffé\0<a href=/>", "\ufeffé\0<a href=../index.html>"),
         ("<form action=/>", "<form action=http://h.test/>"),
         ('<meta http-equiv="Content-Security-Policy" content="x">', '<meta content="x">'),
         ('<script type=module>import "/d/m.js"</script>', '<script type=module>import "./m.js"</script>'),

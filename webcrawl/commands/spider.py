@@ -85,6 +85,8 @@ def with_bare_switches(words: list[str], table: list[Option]) -> list[str]:
                 word += "=yes"
             elif rest and rest[-1] not in rows:
                 word += f"={rest.pop()}"
+        elif word in ("-O", "-o") and rest and rest[-1].startswith("-:"):
+            word += rest.pop()
         joined.append(word)
     return joined
 

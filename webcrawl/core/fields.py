@@ -29,7 +29,7 @@ class Fields:
             raise ValueError(
                 "every item has a url already; give that field another name" if extractors else "names no field"
             )
-        return cls(extractors, repeated(each) if each else None)
+        return cls(extractors, None if each is None else repeated(each))
 
     @classmethod
     def of_document(cls, document: Mapping[str, Any]) -> "Fields":

@@ -64,7 +64,8 @@ def media_type(content_type: str, path: str, start: bytes = b"") -> str:
         return "text/html" if _MARKUP.match(start) else named or "application/octet-stream"
     if declared in VAGUE and named in HOLDS_REFERENCES - HTML:
         return named
-    if declared in VAGUE | {"application/json"} and path.endswith(("manifest.json", ".webmanifest")):
+    is_json = (named if declared in VAGUE else declared) == "application/json"
+    if is_json and "manifest" in posixpath.basename(path):
         return MANIFEST
     return declared
 

@@ -11,6 +11,10 @@ MAX_RETRY_AFTER = 600.0
 MAX_BACKOFF = 30.0
 MAX_STRIKES = 8
 
+LONG_PAUSE = f"the host asks for a pause of more than {MAX_RETRY_AFTER / 60:.0f} minutes (Retry-After)"
+KEEPS_REFUSING = "the host keeps refusing requests"
+UNREACHABLE = "the host cannot be reached"
+
 
 @dataclass(frozen=True, slots=True)
 class Manners:
@@ -58,9 +62,9 @@ class Pace:
         backoff = min(2.0 ** (self.strikes - 1), MAX_BACKOFF) if answer.refused else 0.25
         pause = backoff if answer.retry_after is None else answer.retry_after
         if pause > MAX_RETRY_AFTER:
-            self.given_up = f"the host asks for a pause of more than {MAX_RETRY_AFTER / 60:.0f} minutes (Retry-After)"
+            self.given_up = LONG_PAUSE
         elif self.strikes >= MAX_STRIKES:
-            self.given_up = "the host keeps refusing requests" if answer.refused else "the host cannot be reached"
+            self.given_up = KEEPS_REFUSING if answer.refused else UNREACHABLE
         else:
             self.paused_until = max(self.paused_until, now + pause)
 

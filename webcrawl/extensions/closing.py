@@ -1,5 +1,6 @@
 """When a crawl closes: settle the run, write every output from the store, and say what happened."""
 
+import logging
 import signal
 import sqlite3
 import sys
@@ -47,7 +48,10 @@ class ClosingExtension(Component):
                 return
         self.crawl.status = summary.status
         if not self.crawl.error and (summary.status or not self.crawler.settings.getbool(QUIET_SETTING)):
-            print(*summary.lines(time.monotonic() - self._began), sep="\n", file=sys.stderr)
+            text = "\n".join(summary.lines(time.monotonic() - self._began))
+            print(text, file=sys.stderr)
+            if self.crawler.settings["LOG_FILE"]:  # under Scrapyd, that is all that anyone sees
+                logging.getLogger(__name__).warning(text)
 
     def _conclude(self, books: Books, reason: str) -> Summary:
         store, scope = books.store, books.frontier.rules.scope

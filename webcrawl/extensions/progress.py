@@ -28,9 +28,10 @@ class ProgressExtension(Component):
             crawler.signals.connect(self._open, signals.spider_opened)
 
     def _open(self) -> None:
-        if not (books := self.crawl.books):
+        if not (books := self.crawl.books) or self.crawl.is_scratch:
             return
-        verb = "resuming" if books.resumed else "updating" if books.run.id > 1 else "crawling into"
+        is_update = books.store.value("SELECT count(*) FROM runs WHERE shape = ?", books.run.shape) > 1
+        verb = "resuming" if books.resumed else "updating" if is_update else "crawling into"
         print(f"{self.crawl.plan.spider}: {verb} {books.store.folder}", file=sys.stderr)
         is_live = sys.stderr.isatty() and self.crawler.settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
         self._showing = asyncio.ensure_future(self._show_live(books) if is_live else self._show_plain(books))

@@ -1,6 +1,5 @@
 """Keep a crawl of the public web out of the machine and the network that it runs in."""
 
-import ipaddress
 import socket
 from collections.abc import Iterable
 
@@ -8,11 +7,10 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.resolver import ThreadedResolver
 
 from webcrawl.core import urls
+from webcrawl.core.addresses import ip_address, is_private
 from webcrawl.fetching.failures import SkippedError
 
 REASON = "a private address, in a crawl of a public site (private=yes allows it)"
-
-_NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class Boundary(AbstractResolver):
@@ -33,7 +31,7 @@ class Boundary(AbstractResolver):
 
     async def check(self, host: str, *, look_up: bool = False) -> None:
         """For a host that `resolve` will not see: an address, or with `look_up` a name that a proxy resolves."""
-        if _address(host):
+        if ip_address(host):
             await self._permit(host, [host])
         elif look_up:
             await self._permit(host, await self._addresses(host))
@@ -72,23 +70,8 @@ class Boundary(AbstractResolver):
         try:
             return (
                 [host]
-                if _address(host)
+                if ip_address(host)
                 else [r["host"] for r in await self._resolver.resolve(host, 0, socket.AF_UNSPEC)]
             )
         except OSError:
             return []
-
-
-def is_private(host: str) -> bool:
-    address = _address(host)
-    if isinstance(address, ipaddress.IPv6Address):
-        translated = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
-        address = address.ipv4_mapped or address.sixtofour or translated or address
-    return address is not None and (not address.is_global or address.is_multicast)
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host) if ":" in host or host[-1:].isdigit() else None
-    except ValueError:
-        return None

@@ -31,8 +31,7 @@ WORKER_SETTING = "WEBCRAWL_WORKER"
 
 class Crawl:
     def __init__(self, crawler: Crawler) -> None:
-        spider, settings = crawler.spider, crawler.settings
-        assert spider
+        spider, settings = crawler.spider or DefaultSpider(), crawler.settings  # `scrapy shell` has none yet
         self.plan: Plan = spider.make_plan() if hasattr(spider, "make_plan") else Plan.for_ordinary(spider, settings)
         if assignment := settings.get(WORKER_SETTING):
             self.plan.adopt_session(assignment.notice.credentials, has_cookies=bool(assignment.notice.cookies))
@@ -56,15 +55,15 @@ class Crawl:
     def open(self) -> None:
         """Claim the folder. This comes after the options are checked, so that a bad one leaves nothing behind."""
         settings = self._crawler.settings
-        is_worker = bool(settings.get(WORKER_SETTING))
-        # `scrapy shell` and `scrapy fetch` look at a page, and should leave no folder.
-        self.is_scratch = is_worker or isinstance(self._crawler.spider, DefaultSpider) or settings.getbool("KEEP_ALIVE")
+        has_store = self._crawler.spider is not None and not settings.get(WORKER_SETTING)
+        # `scrapy fetch` only looks at a page, and should leave no folder.
+        self.is_scratch = not has_store or isinstance(self._crawler.spider, DefaultSpider)
         if self.is_scratch:
             folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="webcrawl-")))
         else:
             folder = self.plan.folder
         try:
-            self.books = None if is_worker else Books(self.plan, settings, folder)
+            self.books = Books(self.plan, settings, folder) if has_store else None
         except (OSError, sqlite3.Error) as error:
             raise disk_failure(folder, error) from None
         if self.books:

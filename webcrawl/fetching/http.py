@@ -50,6 +50,7 @@ class StreamingHandler(Component):
     async def _download(self, request: Request) -> Response:
         address, proxy = urls.address(request.url) or "", request.meta.get("proxy")
         url = URL(address if request.meta.get("verbatim_url") else request.url, encoded=True).with_fragment(None)
+        url = url.with_user(None) if "Authorization" in request.headers else url
         await self.crawl.boundary.check(urls.split(address).hostname.strip("[]"), look_up=bool(proxy))
         headers = [
             (name.decode(), value.decode(errors="replace"))

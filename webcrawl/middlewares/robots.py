@@ -15,6 +15,7 @@ from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
 from webcrawl.fetching.observing import location
+from webcrawl.items import NO_ROBOTS_FILE
 
 DISALLOWED = "disallowed by robots.txt (robots=ignore overrides it)"
 FAILURE_AGE = 300.0
@@ -62,7 +63,7 @@ class RobotsMiddleware(Component):
         except (SkippedError, StoppedError) as error:
             return error
         except FetchError as error:
-            return FetchError(f"{error}, so robots.txt cannot be had", retry=error.retry)
+            return FetchError(f"{error}{NO_ROBOTS_FILE}", retry=error.retry)
         if response.status >= 500 or response.status == 429:
             return SkippedError(f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
         rules = Robots(response.body if response.status < 300 else b"", self.crawl.token)

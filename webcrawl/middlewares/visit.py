@@ -52,6 +52,8 @@ class VisitMiddleware(Component):
         elif visit and not self.crawl.stopping.is_set():
             self._blame(visit, exception)
             self._end(response)
+        elif not visit:
+            logger.error("The spider failed on %s", response.url, exc_info=exception)
         return ()
 
     def _blame(self, visit: Visit, error: Exception) -> None:

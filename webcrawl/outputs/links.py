@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from webcrawl.core import urls
+from webcrawl.core.addresses import is_private
 from webcrawl.outputs.spreadsheet import cell, write_csv
 from webcrawl.store.database import Store
 
@@ -19,9 +20,15 @@ def write_links(store: Store, path: Path) -> None:
 
 
 def hosts(store: Store) -> Iterator[str]:
-    """The front page of each distinct host that the crawl saw, over https where it was seen so."""
+    """The front page of each distinct host that the crawl saw, over https where it was seen so.
+
+    A start URL may be private, so a public site must not get a private address onto the list.
+    """
+    starts = store.db.execute("SELECT url FROM urls WHERE start")
+    is_private_crawl = all(is_private(urls.split(url).hostname) for (url,) in starts)
     schemes: dict[str, str] = {}
     for (url,) in store.db.execute("SELECT url FROM urls WHERE url LIKE 'http%'"):
         parts = urls.split(url)
-        schemes[parts.host] = max(parts.scheme, schemes.get(parts.host, ""))
+        if is_private_crawl or not is_private(parts.hostname):
+            schemes[parts.host] = max(parts.scheme, schemes.get(parts.host, ""))
     return (f"{scheme}://{host}/" for host, scheme in sorted(schemes.items()))

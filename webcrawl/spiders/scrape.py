@@ -38,7 +38,10 @@ def _read_fields(value: Any) -> Fields:
         return Fields.of(value)
     # A worker is sent the file's text, as it has no such file.
     text = value if "\n" in str(value) else read_text(path(value), "fields")
-    return Fields.of_document(tomllib.loads(re.sub("\r\n?", "\n", text)))
+    try:
+        return Fields.of_document(tomllib.loads(re.sub("\r\n?", "\n", text)))
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"is not valid TOML: {error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
 FILE_NAME = "crawl.sqlite"
+CACHE_KB = 12_000
 
 _LOCK_NAME = ".lock"
 _OUR_NAMES = ("links.csv", "problems.csv", "report.html", "index.html", "crawl.warc.gz", "site", "bodies", ".partial")
@@ -63,6 +64,7 @@ class Store:
         if owner not in (None, spider):
             raise WebcrawlError(f"{self.folder} holds a crawl by the {owner} spider; choose another folder with out")
         self.db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
         self._undo.callback(self._tidy)
         schema.migrate(self.db)
         self.set_meta("spider", spider)

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from webcrawl.core import anchors
+from webcrawl.core import anchors, pacing
 from webcrawl.core.scope import Scope
+from webcrawl.items import NO_ROBOTS_FILE
 from webcrawl.rules import MAX_HOPS
 from webcrawl.store.database import Store
 
 # These answers are about who is asking, or how often, and not about the URL.
 _NOT_FOR_US = (401, 407, 429, 999)
-_NOT_ASKED = ("the host asks for a pause", "the host keeps refusing")
-_HOST_IS_DOWN = ("the host cannot be reached", "so robots.txt cannot be had")
+_NOT_ASKED = (pacing.LONG_PAUSE, pacing.KEEPS_REFUSING)
+_HOST_IS_DOWN = (pacing.UNREACHABLE, NO_ROBOTS_FILE)
 
 
 class Ending(NamedTuple):
@@ -48,7 +49,7 @@ class Destinations:
         last = self.landing(ending)
         if last.outcome != "failed" or self.is_in_doubt(last):
             return None
-        reason = (last.reason or "").removesuffix(f", {_HOST_IS_DOWN[1]}")
+        reason = (last.reason or "").removesuffix(NO_ROBOTS_FILE)
         return reason if last is ending else f"redirects to {last.url}: {reason}"
 
     def is_in_doubt(self, ending: Ending) -> bool:

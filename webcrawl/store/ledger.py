@@ -40,8 +40,8 @@ class Ledger:
         if visit.outcome is Outcome.REDIRECTED:
             self._mend_redirect_loop(visit.job.id)
         self._frontier.pages += visit.outcome is Outcome.FETCHED and not row["asset"]
-        # A page that is down for now still leads where it led before.
-        if is_good or visit.links or (visit.retry and not row["gone"]):
+        # A page that cannot be had for now still leads where it led before, or what is behind it would seem gone.
+        if is_good or visit.links or not (row["gone"] or visit.status in GONE_STATUSES):
             self._frontier.spread_from(visit.job.id)
         self._frontier.pending -= 1
         self.outcomes[visit.outcome] += 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from webcrawl.items import HELD
+from webcrawl.items import HELD, UNLINKED
 from webcrawl.store.database import Store
 
 # Soon after a run ends with failures, the same command retries just those. Later it is an update that is wanted.
@@ -90,9 +90,9 @@ def mark_unlinked(store: Store, run: Run) -> int:
     """After a complete run: what a run over the same ground once reached, and this one did not, is gone."""
     unlinked = store.db.execute(
         """UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, note = NULL, status = NULL,
-               outcome = 'skipped', reason = 'no longer linked from the site', change = 'removed'
+               outcome = 'skipped', reason = :reason, change = 'removed'
            WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :shape)""",
-        {"run": run.id, "shape": run.shape},
+        {"run": run.id, "shape": run.shape, "reason": UNLINKED},
     )
     store.db.execute(
         "INSERT OR IGNORE INTO history SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'",

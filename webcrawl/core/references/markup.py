@@ -50,7 +50,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
     "style": (),
 }
 _LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
-_PAGE_RELATIONS = re.compile(r"\b(next|prev|previous)\b")
+_PAGE_RELATIONS = re.compile(r"\b(next|prev|previous|first|last|up|index|contents|search|help)\b")
 _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
