@@ -7,7 +7,7 @@ from itertools import accumulate
 from statistics import mean
 
 from webcrawl.core.search.discovery import Discovery
-from webcrawl.core.search.results import Result
+from webcrawl.core.search.repeats import Result
 
 RECORDS = 2000
 TOPICS = 20

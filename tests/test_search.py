@@ -1,6 +1,7 @@
 """The search spider over plain HTTP: finding the form, reading results, and paging."""
 
 import json
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -66,6 +67,23 @@ def test_a_cursor_is_followed_past_nofollow(serve, run):
     shop = Catalogue(head="<meta name=robots content=nofollow>")
     shop.pager = lambda word, page: f'<a rel=nofollow href="/more?cursor={"x" * page}">›</a>'
     site = serve(shop.routes() | {"/more": lambda asked: shop.page("otter", len(asked.fields["cursor"]) + 1)})
+    assert run.crawl("search", site.url, query="otter").column("url") == documents(site, OTTERS)
+
+
+def test_results_that_carry_the_listing_s_state_are_known_again(serve, run):
+    def find(asked):
+        word, size = asked.fields["w"], int(asked.fields.get("count", 10))
+        shown = re.sub(r"/doc/\d+", rf"\g<0>?count={size}", cards(HITS.get(word, [])[:size], word))
+        return framed(f'{shown}<a href="/find?w={word}&count={2 * size}">more</a>')
+
+    site = serve(Catalogue().routes() | {"/find": find})
+    assert run.crawl("search", site.url, query="otter").column("title") == [f"Report {n}" for n in OTTERS]
+    assert site.targets[-1] == "/find?w=otter&count=80"
+
+
+def test_results_that_the_site_s_menu_lists_too(serve, run):
+    menu = "".join(f'<li><a href="/doc/{n}">Report {n}</a>' for n in range(50))
+    site = serve(Catalogue(form=f"<nav><ul>{menu}</ul></nav>{FORM}").routes())
     assert run.crawl("search", site.url, query="otter").column("url") == documents(site, OTTERS)
 
 

@@ -37,7 +37,7 @@ class Agenda:
             return None
         self._discovery = self._discovery or await self._read_site(start)
         for query, results in islice(asked.items(), self._learnt, None):
-            self._discovery.record(query, results.values())
+            self._discovery.record(query, results.results)
         self._learnt = len(asked)
         return self._discovery.next_query()
 

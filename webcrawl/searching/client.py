@@ -12,7 +12,7 @@ from scrapy.http import Response
 from webcrawl.core import media, urls
 from webcrawl.core.page import MAX_PARSE_SIZE, Page
 from webcrawl.core.scope import OTHER_FOLDER, OTHER_SITE
-from webcrawl.core.search.results import Baseline
+from webcrawl.core.search.judge import Baseline
 from webcrawl.core.search.submission import Submission
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
@@ -60,6 +60,11 @@ class Client(Component):
     @property
     def has_cookies(self) -> bool:
         return any(True for _ in self.crawl.jars[None])
+
+    def check_running(self) -> None:
+        """To a browser, a crawl that stops looks like the end of a list. The visit must stay pending."""
+        if self.crawl.stopping.is_set():
+            raise StoppedError
 
     def refusal(self, url: str) -> str | None:
         """Why the crawl's rules forbid a request. robots.txt has its say when the request is made."""

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from webcrawl.core import urls
-from webcrawl.core.search.results import Result
+from webcrawl.core.search.repeats import Result
 from webcrawl.items import Follow, Link, Visit
 from webcrawl.searching.agenda import Agenda
-from webcrawl.searching.journal import Findings, Journal, identity
+from webcrawl.searching.journal import Findings, Journal
 from webcrawl.searching.options import SearchOptions
 
 
@@ -32,12 +32,11 @@ class Harvest:
             return False
         known = self.journal.answers[self.query]
         for result in results:
-            if identity(result) in known or self.is_full:
+            if self.is_full or not known.add(result):
                 continue
-            if not (self.options.discover and identity(result) in self.journal.distinct):
-                place = {"query": self.query, "rank": len(known) + 1, "url": result.url}
+            if self.journal.distinct.add(result) or not self.options.discover:
+                place = {"query": self.query, "rank": len(known), "url": result.url}
                 self.items.append(place | {"title": result.title, "snippet": result.snippet, "page": self.page})
-            self.journal.add(self.query, result)
             self.findings.results.append(result)
         self.page += 1
         return True

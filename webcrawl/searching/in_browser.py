@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from webcrawl.core import urls
 from webcrawl.core.search.filling import FormError
-from webcrawl.core.search.results import Baseline, Result, extract_results, says_nothing_was_found
+from webcrawl.core.search.judge import Baseline
+from webcrawl.core.search.repeats import Result
+from webcrawl.core.search.results import extract_results, says_nothing_was_found
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.searching import browsing
 from webcrawl.searching.client import Client, View
@@ -72,7 +74,10 @@ class BrowserSearch:
         return asking, await self._results(tab, query, redirected=has_jumped) or as_typed
 
     async def _page_through(self, tab: "Tab", harvest: Harvest) -> None:
-        while not harvest.is_full and not self.client.crawl.stopping.is_set():
+        while not harvest.is_full:
+            if self.options.max_pages and harvest.page > self.options.max_pages:
+                harvest.findings.shortfall = "the browser stopped at max_pages"
+                return
             tab.relay.refused = None
             pager = await browsing.press_next(tab, await tab.html(), self.options.next)
             if not (pager and harvest.take(await self._results(tab, harvest.query))):

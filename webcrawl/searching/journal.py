@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webcrawl.core import traps, urls
-from webcrawl.core.search.results import Result
+from webcrawl.core.search.repeats import Result, Seen
 from webcrawl.store.database import Store
 from webcrawl.store.schema import ENDED
 
@@ -67,37 +66,27 @@ class Journal:
     """The queries put to one site, in order, each with its results so far."""
 
     def __init__(self, store: Store, start: str) -> None:
-        self.answers: dict[str, dict[str, Result]] = {}
-        self.distinct: set[str] = set()
-        self._in_this_pass: dict[str, set[str]] = {}
+        self.answers: dict[str, Seen] = {}
+        self.distinct = Seen()
+        self._in_this_pass: dict[str, Seen] = {}
         for _, step, findings, _ in entries(store):
             if step and step.start == start:
-                self.answers.setdefault(step.query, {})
+                self.answers.setdefault(step.query, Seen())
                 for result in findings.results if findings else ():
-                    self.add(step.query, result)
+                    self.answers[step.query].add(result)
+                    self.distinct.add(result)
 
     def begin(self, query: str) -> int:
         """Start on a query's pages from the first, perhaps not for the first time. Returns its turn."""
-        self.answers.setdefault(query, {})
-        self._in_this_pass[query] = set()
+        self.answers.setdefault(query, Seen())
+        self._in_this_pass[query] = Seen()
         return list(self.answers).index(query)
 
     def has_new(self, query: str, results: list[Result]) -> bool:
-        return any(identity(result) not in self.answers[query] for result in results)
+        return any(result not in self.answers[query] for result in results)
 
     def moves_on(self, query: str, results: list[Result]) -> bool:
         """Whether a page shows anything that the pages before it did not."""
-        seen = self._in_this_pass.setdefault(query, set(self.answers[query]))
-        before = len(seen)
-        seen.update(map(identity, results))
-        return len(seen) > before
-
-    def add(self, query: str, result: Result) -> None:
-        self.answers[query][identity(result)] = result
-        self.distinct.add(identity(result))
-
-
-def identity(result: Result) -> str:
-    """A fragment counts, as one page may hold several hits. A session id does not."""
-    address, mark, fragment = result.url.partition("#")
-    return traps.without_noise(urls.address(address) or address) + mark + fragment
+        if query not in self._in_this_pass:
+            self._in_this_pass[query] = Seen(self.answers[query].results)
+        return sum(map(self._in_this_pass[query].add, results)) > 0

@@ -13,7 +13,8 @@ from webcrawl.core.search import scripts
 from webcrawl.core.search.filling import FormError
 from webcrawl.core.search.paging import next_step
 from webcrawl.core.search.query import Query
-from webcrawl.core.search.results import Result, says_nothing_was_found
+from webcrawl.core.search.repeats import Result
+from webcrawl.core.search.results import says_nothing_was_found
 from webcrawl.core.search.submission import Submission
 from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 SESSION_ENDED = "asked for in a session that has ended, so its query was put again"
 BROWSER_INSTEAD = "plain HTTP gave no results, so the browser was used"
+UNRECOGNISED = "no results were recognised, nor word that there are none: the results option can name them"
 FEWEST_ON_A_FULL_PAGE = 3
 
 _PROCESS = secrets.token_hex(8)
@@ -58,6 +60,7 @@ class Searcher:
             findings.obstacle = str(error)
         except FetchError as error:
             visit.fail(str(error), retry=error.retry)
+        self._client.check_running()
         visit.facts = asdict(findings)
         return request
 
@@ -76,6 +79,7 @@ class Searcher:
                 request = await self._read_page(site, View(response), step, harvest)
         except FormError as error:
             harvest.findings.obstacle = str(error)
+            visit.outcome, visit.reason = Outcome.FETCHED, None  # or the store would not keep the obstacle
         except FetchError as error:
             visit.fail(str(error), retry=error.retry)
         if not request and not harvest.findings.obstacle and self._site:
@@ -83,6 +87,7 @@ class Searcher:
                 request = await self._next_query()
             except (FormError, FetchError) as error:
                 visit.fail(f"the next query cannot be put: {error}", retry=True)
+        self._client.check_running()
         harvest.keep_in(visit)
         return [*harvest.items, request]
 
@@ -141,15 +146,21 @@ class Searcher:
             visit.outcome, visit.reason = Outcome.FETCHED, None  # the site's way to say that there is no more
         is_had = visit.status is not None and visit.status < 300
         results = site.results_on(view, step.query, is_first=is_first, redirected=step.hops > 0) if is_had else []
-        if is_stale and not visit.retry and (step.needs_session or not self._journal.has_new(step.query, results)):
+        if is_stale and (step.needs_session or not (visit.retry or self._journal.has_new(step.query, results))):
             visit.skip(SESSION_ENDED)
             return await self._ask(site, step.query)
         if not results and is_had and step.hops < MOST_HOPS and (onward := self._refresh_of(view)):
             return self._request(Submission("GET", onward), view.url, replace(step, hops=step.hops + 1))
-        if is_first and not results and not site.answers_plainly and self._turn_to_browser(site, view, harvest):
-            visit.skip(BROWSER_INSTEAD)
-            return await self._ask(site, step.query)
-        if visit.outcome is not Outcome.FETCHED:
+        is_refused = visit.outcome is not Outcome.FETCHED
+        if is_first and not results and not visit.retry:
+            if site.wants_browser(view, step.query, is_refused=is_refused):
+                site.needs_browser = True
+                visit.skip(BROWSER_INSTEAD)
+                return await self._ask(site, step.query)
+            if not site.found_nothing(view, step.query):
+                may_help = self._options.render == "never" and scripts.has_scripts(view.html)
+                harvest.findings.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
+        if is_refused:
             return None
         visit.title, harvest.findings.entrance = view.page.title, site.description
         site.answers_plainly |= bool(results)
@@ -164,23 +175,6 @@ class Searcher:
         return next(
             (url for url in refreshes if url.startswith(urls.WEB_SCHEMES) and not self._client.refusal(url)), None
         )
-
-    def _turn_to_browser(self, site: Site, view: View, harvest: Harvest) -> bool:
-        """Whether to, after a first page with no results. Raises FormError if it must be and may not."""
-        form_page = site.entrance.view.html
-        is_refused = view.response.status >= 400 and view.response.meta[meta.VISIT].outcome is not Outcome.FETCHED
-        is_needed = not is_refused and scripts.awaits_scripts(view.html, form_page)
-        is_in_doubt = site.is_scripted or is_refused or not says_nothing_was_found(view.html, view.url)
-        may_help = is_needed or (is_in_doubt and (scripts.has_scripts(form_page) or scripts.has_scripts(view.html)))
-        if may_help and self._options.render != "never":
-            site.needs_browser = True
-        elif is_needed or (is_refused and site.is_scripted):
-            view.response.meta[meta.VISIT].outcome = Outcome.FETCHED
-            raise FormError(f"{site.description} gives its results only to a browser that runs scripts; {USE_RENDER}")
-        elif is_in_doubt and not is_refused:
-            hint = "the results option can name them" + f"; if scripts put them there, {USE_RENDER}" * may_help
-            harvest.findings.shortfall = f"no results were recognised, nor word that there are none: {hint}"
-        return site.needs_browser
 
     async def _next_page(
         self, site: Site, view: View, step: Step, harvest: Harvest, results: list[Result]

@@ -3,12 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from webcrawl.core.search.results import Baseline, Result, extract_results
+from webcrawl.core.search.filling import FormError
+from webcrawl.core.search.judge import Baseline
+from webcrawl.core.search.repeats import Result
+from webcrawl.core.search.results import extract_results, says_nothing_was_found
+from webcrawl.core.search.scripts import awaits_scripts, has_scripts, text_shown
 from webcrawl.core.search.submission import Submission
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.observing import status_reason
 from webcrawl.searching.client import Client, View
-from webcrawl.searching.entrance import Asking, Entrance, find_entrance
+from webcrawl.searching.entrance import USE_RENDER, Asking, Entrance, find_entrance
 from webcrawl.searching.options import SearchOptions
 
 NONSENSE = "xqzvkwjp"
@@ -23,7 +27,7 @@ class Site:
         self._options, self._client = options, client
         self._is_form_used = False
         asking = entrance.asking("", options, client)
-        self.description, self.is_scripted = asking.description, asking.is_scripted
+        self.description, self._is_scripted = asking.description, asking.is_scripted
         self.needs_browser = options.render == "always" or not asking.submission
 
     @classmethod
@@ -58,6 +62,26 @@ class Site:
             is_first=is_first,
             selector=self._options.results,
         )
+
+    def found_nothing(self, view: View, query: str) -> bool:
+        """Whether a page says so, in words that are known or in those that the site has for nonsense."""
+        if says_nothing_was_found(view.html, view.url):
+            return True
+        usual = text_shown(self.empty.html).replace(NONSENSE, query).lower() if self.empty else None
+        return text_shown(view.html).lower() == usual
+
+    def wants_browser(self, view: View, query: str, *, is_refused: bool) -> bool:
+        """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
+        if self.answers_plainly:
+            return False
+        form_page = self.entrance.view.html
+        is_needed = self._is_scripted if is_refused else awaits_scripts(view.html, form_page)
+        if self._options.render == "never":
+            if is_needed:
+                raise FormError(f"{self.description} gives no results without scripts; {USE_RENDER}")
+            return False
+        is_in_doubt = self._is_scripted or is_refused or not says_nothing_was_found(view.html, view.url)
+        return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.html)))
 
     async def _probe(self) -> None:
         """Learn what a page without results looks like."""

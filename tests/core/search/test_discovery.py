@@ -1,6 +1,6 @@
 from benchmarks.discovery import Catalogue, by_random_words, discovered
 from webcrawl.core.search.discovery import Discovery
-from webcrawl.core.search.results import Result
+from webcrawl.core.search.repeats import Result
 
 
 def started():

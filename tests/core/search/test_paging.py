@@ -98,9 +98,23 @@ def test_next_page_takes_a_blog_at_its_word_while_next_step_goes_through_it():
     ("pager", "expected"),
     [
         ("<a href='?page=2'>More events</a>", f"{URL}?page=2"),
+        ("<a href='?count=5'>less</a> <a href='?count=20'>more</a>", f"{URL}?count=20"),
         ("<a href='?p=731'>More events</a>", None),
         ("<div class=pager><a class=next href='?limit=all'>Show all</a></div>", None),
     ],
 )
 def test_links_that_offer_more(pager, expected):
     assert next_page(pager, URL) == expected
+
+
+@pytest.mark.parametrize(
+    ("pager", "parameter"),
+    [
+        ("<a href='?q=x&page=2'>Ukurasa unaofuata</a>", "page=2"),
+        ("<a href='?q=x&offset=20'>21-30</a> <a href='?q=x&offset=10'><img src=r.gif></a>", "offset=10"),
+        ("<a href='?q=x&k=ab3'>→</a>", "k=ab3"),
+        ("<a href='?q=x&k=ab3'>More</a>", "k=ab3"),
+    ],
+)
+def test_an_address_that_continues_the_search_needs_no_known_word(pager, parameter):
+    assert next_page(pager, f"{URL}?q=x") == f"{URL}?q=x&{parameter}"

@@ -1,6 +1,8 @@
 import pytest
 
-from webcrawl.core.search.results import Baseline, Result, extract_results
+from webcrawl.core.search.judge import Baseline
+from webcrawl.core.search.repeats import Result
+from webcrawl.core.search.results import extract_results
 
 SITE = "https://site.example"
 URL = f"{SITE}/find?q=otter"
@@ -113,3 +115,26 @@ def test_a_redirect_to_the_list_is_no_jump():
 
 def test_a_selector_overrules():
     assert paths(found(listing("list", [1, 2]), selector="aside li")) == ["/doc/otter"]
+
+
+@pytest.mark.parametrize("count", [2, 7])
+@pytest.mark.parametrize(
+    ("around", "each"),
+    [
+        ("{}", "<div class=x><a href=/doc/{n}>Report {n}</a></div>"),
+        ("{}", "<div class=r><h3>Report {n}</h3><p>An otter.</p><a href=/doc/{n}>Read more</a></div>"),
+        ("{}", "<div class=card data-href=/doc/{n}><h3>Report {n}</h3><p>An otter.</p></div>"),
+        ("{}", "<div class=c><h3>Report {n}</h3><p>An otter.</p><a href=/doc/{n}></a></div>"),
+        ("{}", "<div class=r><a href=/user/{n}>Ann {n}</a> wrote <a href=/doc/{n}>Report {n}</a><p>An otter.</div>"),
+        ("{}", "<div class=p><div><a href=/brand/{n}>Acme</a></div><div><a href=/doc/{n}>Report {n}</a></div></div>"),
+        ("<ul>{}</ul>", "<li><a href=\"javascript:window.open('/doc/{n}')\">Report {n}</a> An otter."),
+        ("<table>{}</table>", "<tr onclick=\"location.href='/doc/{n}'\"><td>Report {n}<td>An otter."),
+        ("<table>{}</table>", "<tr><td>Report {n}<td>An otter.<td><a href=/doc/{n}>View</a>"),
+        ("<table>{}</table>", "<tr><td><a href=/doc/{n}>Report {n}</a><tr><td>An otter <a href=/old/{n}>cached</a>"),
+    ],
+)
+def test_records_whose_link_is_not_a_plain_title(around, each, count):
+    numbers = range(1, count + 1)
+    page = FRAME.format(query="otter", content=around.format("".join(each.format(n=n) for n in numbers)))
+    results = extract_results(page, URL, "otter", empty=EMPTY)
+    assert [(result.title, result.url) for result in results] == [(f"Report {n}", f"{SITE}/doc/{n}") for n in numbers]

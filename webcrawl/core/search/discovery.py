@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from webcrawl.core.search.layout import Layout, Zone
 from webcrawl.core.search.page import Page
-from webcrawl.core.search.results import Result
+from webcrawl.core.search.repeats import Result
 
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")

@@ -12,6 +12,7 @@ from webcrawl.core.search.page import Element, Page, ancestors, text_of, words
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
+_PART_OF_AN_ENTRY = re.compile(r"\b(?:card|entry|item|post|result|hit) header")
 _STATE = re.compile(r"\d|odd|even|first|last|active|selected|alt|light|dark|clear|featured")
 
 
@@ -28,6 +29,11 @@ class Link:
     url: str
     text: str
     kind: str  # What its URL has in common with others of its sort.
+
+    @property
+    def is_byline(self) -> bool:
+        """Whether it leads to an author, a tag or the like, as the second link of a record does."""
+        return bool(says.BYLINE.search(words(urlsplit(self.url).path.rstrip("/").rpartition("/")[0])))
 
 
 class Layout:
@@ -83,6 +89,7 @@ class Layout:
         if node.tag in ("nav", "aside", "header", "footer"):
             return Zone.FURNITURE
         is_entry = node.tag in ("article", "li", "tr")  # Their classes may hold any word: `tag-popular`.
+        is_entry = is_entry or bool(_PART_OF_AN_ENTRY.search(names))
         if names and not is_frame and not is_entry and says.FURNITURE.search(names):
             return Zone.FURNITURE
         if names and around is not Zone.FURNITURE and says.RESULT.search(names):

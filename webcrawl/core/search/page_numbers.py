@@ -1,7 +1,7 @@
 """The next page by arithmetic: in a row of page numbers, and in the numbers of a URL."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"[\s\[(|]*(?:(?:page|seite|p\.)\s*)?(\d{1,6})(?:\s*[-–]\
 _SEPARATOR = re.compile(r"[\W_]*|\s*\(?(?:current|page)\)?\s*", re.I)
 _LAST_NUMBER = re.compile(r"(?:^|[\s:\[(])(\d{1,6})[\s\])|.,·]*$")
 _PAGE_NAME = re.compile(r"\b(?:p|pg|pn|pag\w*|\w*page|seite|strona|start\w*|offset|from|skip|ofs)\b")
+_OFFSET = re.compile(r"[?&;](?:start|offset|from|skip|ofs)=\d{1,3}(?:[&;#]|$)")
 _PAGE_IN_PATH = re.compile(r"[/_-](?:page|seite|pagina|p)[/_=-]?(\d{1,6})(?=[/.]|$)")
 
 
@@ -48,6 +49,36 @@ def page_number(url: str) -> int | None:
             return int(value)
     in_path = _PAGE_IN_PATH.search(unquote(parts.path).lower())
     return int(in_path[1]) if in_path else None
+
+
+def continues_search(url: str, other: str) -> bool:
+    """Whether `other` keeps the path and the parameters of `url`, but for the one that turns the page."""
+    here, there = urlsplit(url), urlsplit(other)
+    before, after = (dict(parse_qsl(parts.query.replace(";", "&"))) for parts in (here, there))
+    kept = [name for name in before if before[name] == after.get(name)]
+    return here.path == there.path and bool(kept) and len(before) - len(kept) <= (page_number(url) is not None)
+
+
+def following_address(url: str, addresses: Iterable[str]) -> str | None:
+    """Among a search's own addresses, that of the next page or the nearest later offset, whatever its caption."""
+    current = page_number(url)
+    numbered = ((page_number(address), address) for address in addresses if continues_search(url, address))
+    later = [
+        (number, address) for number, address in numbered if number and number > (1 if current is None else current)
+    ]
+    number, address = min(later, key=lambda pair: (pair[0], len(pair[1])), default=(0, ""))
+    return address if number == (current or 1) + 1 or _OFFSET.search(address) else None
+
+
+def lengthens(url: str, other: str) -> bool:
+    """Whether `other` asks for the same listing with more on the page."""
+    here, there = urlsplit(url), urlsplit(other)
+    before, after = (dict(parse_qsl(parts.query.replace(";", "&"))) for parts in (here, there))
+    changed = [name for name in before | after if before.get(name) != after.get(name)]
+    if here.path != there.path or len(changed) != 1 or not _is_page_size(changed[0]):
+        return False
+    old, new = (fields.get(changed[0], "0")[:9] for fields in (before, after))
+    return old.isdecimal() and new.isdecimal() and int(new) > int(old)
 
 
 def _is_page_size(name: str) -> bool:

@@ -22,7 +22,13 @@ from webcrawl.core.search.page import (
     without_fragment,
     words,
 )
-from webcrawl.core.search.page_numbers import numbered_successors, page_number
+from webcrawl.core.search.page_numbers import (
+    continues_search,
+    following_address,
+    lengthens,
+    numbered_successors,
+    page_number,
+)
 from webcrawl.core.search.safety import hazard
 from webcrawl.core.search.submission import Submission, postback_fields, submit
 
@@ -96,12 +102,16 @@ class _Pager:
         successors = dict(numbered_successors(self.page))
         evidence: defaultdict[str | Element, dict[str, float]] = defaultdict(dict)
         controls: dict[str | Element, Element] = {}
+        links = {link: self.page.destination(link) for link in self.page.root.iter("a") if "=" in link.get("href", "")}
+        following = following_address(self.page.url, filter(None, links.values()))
         for control in filter(_is_control, self.page.elements):
             signs = dict(_signs(control))
+            if following and links.get(control) == following:
+                signs["the page number in a link"] = 1.25
             if control in successors:
                 signs["page numbers"] = 2.5 if successors[control] else 1.5
             if not signs and self._offers_more(control):
-                signs['"more" link'] = 2
+                signs['"more" link'] = 2.5
             if not signs or self._is_disabled(control):
                 continue
             address = self.address(control)
@@ -114,7 +124,7 @@ class _Pager:
             evidence[key] |= signs | self._circumstances(control, address)
         scores = {key: sum(signs.values()) for key, signs in evidence.items()}
         best = sorted((key for key in scores if scores[key] >= _ENOUGH_EVIDENCE), key=lambda key: -scores[key])
-        return [(controls[key], max(evidence[key], key=evidence[key].__getitem__)) for key in best]
+        return [(controls[key], _main_sign(evidence[key])) for key in best]
 
     def address(self, control: Element) -> str | None:
         if target := self.page.destination(control):
@@ -149,9 +159,13 @@ class _Pager:
         return NextStep(f"{description}, in the browser", click=self.page.css_path(control))
 
     def _offers_more(self, control: Element) -> bool:
-        """As "More events" does, when its address is that of the following page."""
-        address = any(map(_MORE.fullmatch, captions_of(control))) and self.address(control)
-        return bool(address) and page_number(address or "") in ((self.number + 1,) if self.number else (1, 2))
+        """As "More events" does, when its address is that of the following page or of a longer one."""
+        address = self.address(control) if any(map(_MORE.fullmatch, captions_of(control))) else None
+        if address is None:
+            return False
+        following = (self.number + 1,) if self.number else (1, 2)
+        is_same_search = continues_search(self.page.url, address) and page_number(address) is None
+        return page_number(address) in following or is_same_search or lengthens(self.page.url, address)
 
     def _opens_another_page(self, address: str | None) -> bool:
         """Tells "View more" under a teaser from "View more" under a listing."""
@@ -168,6 +182,10 @@ class _Pager:
     @cached_property
     def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:
         return {button.element: (form, button) for form in self._forms for button in form.buttons if button.is_submit}
+
+    def _sends_hidden_fields(self, control: Element) -> bool:
+        form, _ = self._submit_buttons.get(control, (None, None))
+        return form is not None and bool(form.of_kind("hidden")) and not form.boxes
 
     def _is_disabled(self, control: Element) -> bool:
         return any(
@@ -192,15 +210,20 @@ class _Pager:
                 (1, is_later or (number is None and _CURSOR.search(there.query))),
                 (-1.5, number is None and not _continues(here, there)),
                 (0.5, here.path == there.path),
+                (1, continues_search(self.page.url, address)),
                 (-3, number is not None and self.number is not None and number < self.number),
                 (-3, here.netloc.removeprefix("www.") != there.netloc.removeprefix("www.")),
                 (-9, says.DESTRUCTIVE.search(words(there.path.rpartition("/")[2])) and here.path != there.path),
             )
             if is_later:
                 del found["other sequence"]
-        elif postback_fields(control.get("href", "")) or control.get("name"):
+        elif postback_fields(control.get("href", "")) or control.get("name") or self._sends_hidden_fields(control):
             found["page form"] = 1
         return {name: weight for name, weight in found.items() if weight}
+
+
+def _main_sign(evidence: dict[str, float]) -> str:
+    return max(evidence, key=lambda name: evidence[name] * (name != "page address"))
 
 
 def _continues(here: SplitResult, there: SplitResult) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from webcrawl.core.search import vocabulary as says
+from webcrawl.core.search.hidden_links import caption_of_record
 from webcrawl.core.search.layout import HEADINGS, Layout, Link, Zone
 from webcrawl.core.search.page import Element, ancestors, squeeze, text_of, text_pieces
 
@@ -19,6 +20,13 @@ class Record:
     link: Link
     element: Element
     sequel: tuple[Element, ...] = ()  # Siblings that belong to it, as a <dd> does to its <dt>.
+
+    @cached_property
+    def title(self) -> str:
+        """The link's text, unless that is only a number or a word such as "View"."""
+        text = self.link.text.lower().strip(" .…»›→>#")
+        is_mute = text.isdecimal() or says.OPENS_RECORD.fullmatch(text)
+        return (caption_of_record(self.element) if is_mute else "") or self.link.text
 
     @cached_property
     def snippet(self) -> str:
@@ -41,7 +49,7 @@ class Record:
 
 def records_of(links: list[Link], layout: Layout) -> list[Record]:
     """Each link with the largest part of the page that holds no other link of the group."""
-    links = _leading(links)
+    links = _leading(_without_refrain(links))
     if len(links) == 1:
         return [_lone_record(links[0], layout)]
     shared = Counter(node for link in links for node in ancestors(link.element, _DEEPEST_TITLE + 1))
@@ -55,6 +63,13 @@ def records_of(links: list[Link], layout: Layout) -> list[Record]:
     # Nothing marks the end of the last record, so it is taken to be built like the one before.
     sequels[-1] = tuple(node for node, like in zip(sequels[-1], sequels[-2], strict=False) if node.tag == like.tag)
     return [Record(*parts) for parts in zip(links, heads, sequels, strict=True)]
+
+
+def _without_refrain(links: list[Link]) -> list[Link]:
+    """Less a link such as "Cached", which follows each title in the same place and with the same words."""
+    refrain, count = Counter((link.text, link.kind) for link in links).most_common(1)[0]
+    rest = [link for link in links if link.kind != refrain[1]]
+    return rest if 1 < count <= len(rest) and count + len(rest) == len(links) else links
 
 
 def _leading(links: list[Link]) -> list[Link]:
@@ -71,6 +86,8 @@ def _leading(links: list[Link]) -> list[Link]:
         later = [(element, block[0]) for element, block in blocks.items()][1:]
         if later and all(element.tag == "p" and text_of(element) == link.text for element, link in later):
             return links[:1]
+    for block in blocks.values():
+        block.sort(key=lambda link: link.is_byline)
     firsts = [block[0] for block in blocks.values()]
     later_kinds = {link.kind for block in blocks.values() for link in block[1:]}
     return firsts if later_kinds.isdisjoint(link.kind for link in firsts) else links

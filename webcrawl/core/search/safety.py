@@ -15,7 +15,7 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
     """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
     if button and (word := _changing_word(_purpose(button))):
         return f'its button says "{word}"'
-    says_search = box is not None and says.SEARCH.search(box.clues)
+    says_search = box is not None and says.SEARCH.search(f"{box.clues} {box.kind}")
     # A search box on cart.php or Login.aspx is often sent to the page that it stands on.
     address_is_incidental = bool(says_search) and (
         form.wraps_page or not is_posted(form, button) or _is_search_block(form, button)

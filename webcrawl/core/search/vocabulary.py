@@ -124,6 +124,11 @@ FURNITURE = _any_of(
     starts="facet refine",
     anywhere="sidebar side_bar pager pagination paging",
 )
+BYLINE = _any_of(whole="u by users? authors? profiles? members? tags? cat category categories brands? sellers? cart")
+OPENS_RECORD = _any_of(
+    whole="(?:read|learn|see)_more more (?:view|show|see|more)_(?:details?|record|item|info) view show details? open "
+    "download pdf link mehr weiterlesen anzeigen voir détails lire_la_suite ver leer_más detalles подробнее"
+)
 ADVERT = _any_of(whole="ad ads adv promo promoted promotion anzeige werbung", starts="advert sponsor adsense")
 ADVERT_LABEL = _any_of(
     whole="ad advert advertisement sponsored(?:_links?|_results?)? promoted anzeige werbung gesponsert publicité "
