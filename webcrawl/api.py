@@ -3,17 +3,21 @@
 from webcrawl.core.extractors import Between, Css, Regex, XPath
 from webcrawl.core.search.forms import search_forms
 from webcrawl.core.search.paging import next_page
+from webcrawl.spiders.check import CheckSpider
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.spiders.mirror import MirrorSpider
 from webcrawl.spiders.scrape import ScrapeSpider
+from webcrawl.spiders.search import SearchSpider
 
 __all__ = [
     "Between",
+    "CheckSpider",
     "Css",
     "FollowSpider",
     "MirrorSpider",
     "Regex",
     "ScrapeSpider",
+    "SearchSpider",
     "XPath",
     "next_page",
     "search_forms",
