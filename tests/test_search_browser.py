@@ -1,5 +1,8 @@
 """Searches that only a browser can make."""
 
+import signal
+import threading
+
 import pytest
 
 from tests.support.catalogue import FORM, HITS, PAGE_SIZE, Catalogue, cards, documents, framed
@@ -90,6 +93,22 @@ def test_render_always_follows_links_and_stops_at_max_results(serve, run, chromi
     result = run.crawl("search", site.url, query="otter", render="always", max_results=12)
     assert result.column("url") == documents(site, range(1, 13))
     assert "/find?w=otter&pg=3" not in site.targets
+
+
+def test_an_interrupted_query_is_not_taken_for_a_finished_one(serve, run, chromium):
+    reached, released = threading.Event(), threading.Event()
+
+    def held_rows(asked):
+        if asked.fields["pg"] == "3":
+            reached.set()
+            released.wait(120)
+        return rows(asked)
+
+    site = serve(SITES["load more"] | {"/rows": held_rows})
+    first = run.interrupt("search", site.url, signal.SIGINT, reached.is_set, query="otter", render="auto")
+    released.set()
+    assert (first.code, "Traceback" in first.stderr) == (4, False)
+    assert run.crawl("search", site.url, query="otter", render="auto").column("url") == documents(site, OTTERS)
 
 
 def test_the_browser_obeys_robots_txt_and_says_so(serve, run, chromium):

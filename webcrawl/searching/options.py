@@ -75,6 +75,7 @@ def _listed_queries(file: Path) -> list[str]:
         entries = lists.entries(read_text(file, "query_file"), *_QUERY_COLUMNS)
     except ValueError as error:
         raise OptionError(f"query_file: {file} {error}") from None
+    entries = [(line, entry) for line, entry in entries if not entry.startswith("```")]  # pasted from Markdown
     if not entries:
         raise OptionError(f"query_file: {file} holds no queries")
     if line := next((line for line, entry in entries if "\t" in entry), None):

@@ -67,8 +67,10 @@ class Site:
         """Whether a page says so, in words that are known or in those that the site has for nonsense."""
         if says_nothing_was_found(view.html, view.url):
             return True
-        usual = text_shown(self.empty.html).replace(NONSENSE, query).lower() if self.empty else None
-        return text_shown(view.html).lower() == usual
+        if not self.empty:
+            return False
+        usual = text_shown(self.empty.html).replace(NONSENSE, query)
+        return _letters(text_shown(view.html)) == _letters(usual)
 
     def wants_browser(self, view: View, query: str, *, is_refused: bool) -> bool:
         """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
@@ -90,3 +92,8 @@ class Site:
         view = await self._client.fetch(submission, self.entrance.view.url)
         if view.response.status in (200, 404):
             self.empty = view.baseline
+
+
+def _letters(text: str) -> str:
+    """Without digits, as a page may show the time or how long the search took."""
+    return "".join(filter(str.isalpha, text.lower()))

@@ -9,12 +9,12 @@ def started():
     return discovery
 
 
-def test_asks_each_word_of_the_site_once_and_then_single_letters():
+def test_asks_each_word_of_the_site_once_and_then_guesses():
     discovery, asked = started(), []
     while query := discovery.next_query():
         asked.append(query)
         discovery.record(query, [])
-    assert asked == ["river", "and", "bank", *"eaio1"]
+    assert asked == ["river", "and", "bank", "one", "e", "the", "new", "a", "de", "1"]
 
 
 def test_prefers_the_words_of_results():

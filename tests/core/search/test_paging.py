@@ -99,6 +99,7 @@ def test_next_page_takes_a_blog_at_its_word_while_next_step_goes_through_it():
     [
         ("<a href='?page=2'>More events</a>", f"{URL}?page=2"),
         ("<a href='?count=5'>less</a> <a href='?count=20'>more</a>", f"{URL}?count=20"),
+        ("<div class=pager><a rel=prev class=next href='?page=2'>›</a></div>", None),
         ("<a href='?p=731'>More events</a>", None),
         ("<div class=pager><a class=next href='?limit=all'>Show all</a></div>", None),
     ],

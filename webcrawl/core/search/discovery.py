@@ -16,7 +16,9 @@ from webcrawl.core.search.repeats import Result
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
 _CONTENT_WEIGHT = 5  # against a word of a menu or a form
-_LAST_RESORTS = "eaio1"  # for a site that shows no word of its records, and may match parts of words
+# For a site that shows no word of its records. Some engines match parts of words.
+_LAST_RESORTS = ("one", "e", "the", "new", "a", "de", "1")
+_PATIENCE = 3
 
 
 class Discovery:
@@ -65,8 +67,9 @@ class Discovery:
         hope = max([1, *self._band_yields.values()])
         band = max(offers, key=lambda band: self._band_yields.get(band, hope), default=None)
         from_site = next((word for word, _ in self._site_words.most_common() if word not in self._asked), None)
-        if band is None and from_site is None and self._site_words and not self._seen:
-            return next((letter for letter in _LAST_RESORTS if letter not in self._asked), None)
+        is_time_to_guess = from_site is None or (len(self._asked) >= _PATIENCE and len(self._asked) % 2)
+        if not self._seen and is_time_to_guess:
+            return next((word for word in _LAST_RESORTS if word not in self._asked), from_site)
         if band is None or (from_site and self._band_yields.get(band, hope) < 0.25):
             return from_site
         return offers[band]

@@ -260,6 +260,8 @@ def _signs(control: Element) -> Iterator[tuple[str, float]]:
     """What on the control itself says that it leads to the next page."""
     if "next" in control.get("rel", "").lower().split():
         yield "rel=next", 3
+    elif "prev" in control.get("rel", "").lower() and not any(map(says.OLDER.search, captions_of(control))):
+        yield "rel=prev", -6
     captions = captions_of(control)
     names = _names(control)
     is_next = any(_says_only(says.NEXT, caption) for caption in captions)

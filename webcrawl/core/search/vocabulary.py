@@ -42,6 +42,7 @@ ACCOUNT = _any_of(
     whole="log_?(?:in|on|out|off) sign_?(?:in|on|out|off|up) register registration anmelden abmelden einloggen "
     "registrieren connexion déconnexion entrar accedi inloggen uitloggen zaloguj wyloguj войти выйти регистрация "
     "iniciar_sesión cerrar_sesión forgot lostpassword password",
+    starts="zarejestr registrar[st] regístr registrati\\b registrera registreer registrov зарегистр s_inscrire",
     anywhere="登录 退出 注册 ログイン ログアウト 로그인",
 )
 DESTRUCTIVE = _any_of(
