@@ -92,11 +92,13 @@ def test_a_large_file_is_whole_and_stored_once(serve, run):
     assert [file.name for file in (result.out / "bodies").iterdir()] == [hashlib.sha256(body).hexdigest()]
 
 
-def test_many_pages_are_rewritten_by_several_processes(serve, run):
-    site = serve({path: answer.body + " " * 100_000 for path, answer in tree(40).items()})
+def test_a_head_start_that_guesses_wrong_changes_nothing(serve, run):
+    """The last page is slow, so the others are rewritten while it is still expected; then it turns out to be gone."""
+    routes = {path: answer.body + linking("/last" if len(path) == 3 else "/") for path, answer in tree(80).items()}
+    site = serve(routes | {"/last": Answer(status=404, pause=4)})
     files = run.crawl("mirror", site.url).files()
-    assert len(files) == 40
-    assert all(b'href="index.html"' in body for body in files.values())
+    assert sum(f'href="{site.url}/last"'.encode() in body for body in files.values()) == 9
+    assert [b'href="index.html"' in body for body in files.values()] == [True] * 80
 
 
 def test_serve_runs_modules_and_answers_original_addresses(serve, run, browser):

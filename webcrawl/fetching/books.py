@@ -3,11 +3,13 @@
 import os
 import sqlite3
 from collections import OrderedDict, deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
+from webcrawl.core import media
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import Job, Link, Visit
 from webcrawl.outputs.feeds import feeds_of
@@ -48,7 +50,9 @@ class Books:
         self._lanes: dict[str, _Lane] = {}
         self._ready: OrderedDict[str, None] = OrderedDict()
         self._held_back: dict[str, None] = {}
-        self._open = self._open_pages = self._uncommitted = 0
+        self._open = self._open_pages = 0
+        self._uncommitted: list[tuple[int, bool]] = []  # and whether each brought a new HTML page
+        self.on_new_pages: Callable[[list[int]], None] | None = None
         if not plan.seeds_itself:
             self.frontier.seed(Link(url) for url in plan.starts.urls)
 
@@ -108,10 +112,12 @@ class Books:
         self._open_pages -= not job.asset
         self._ready.update({job.host: None, **self._held_back})
         self._held_back.clear()
-        self._uncommitted += 1
-        if self._uncommitted >= VISITS_IN_A_COMMIT:
+        self._uncommitted.append((job.id, visit.content_type in media.HTML))
+        if len(self._uncommitted) >= VISITS_IN_A_COMMIT:
             self.commit()
 
     def commit(self) -> None:
-        self._uncommitted = 0
         self.store.commit()
+        if self.on_new_pages:
+            self.on_new_pages([url_id for url_id, is_page in self._uncommitted if is_page])
+        self._uncommitted.clear()

@@ -1,5 +1,6 @@
 """CSV that opens properly in a spreadsheet, where a site's text never becomes a formula."""
 
+import codecs
 import csv
 import io
 import re
@@ -21,7 +22,8 @@ def cell(value: object) -> object:
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """The caller passes any text from a site through `cell`. The BOM tells Excel that the file is UTF-8."""
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
+        file.write(codecs.BOM_UTF8)  # the utf-8-sig codec would encode each row in Python
+        text = io.TextIOWrapper(file, encoding="utf-8", errors="replace", newline="")
         writer = csv.writer(text)
         writer.writerow(columns)
         writer.writerows(rows)

@@ -1,6 +1,8 @@
 """Copy a site, so that it can be read from disk with the network off."""
 
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from webcrawl.core import values
 from webcrawl.core.references.markup import Role
@@ -8,6 +10,7 @@ from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import PAGE_COLUMNS, Follow
 from webcrawl.options import Options, option
+from webcrawl.outputs.headstart import HeadStart
 from webcrawl.outputs.mirror import write_mirror
 from webcrawl.outputs.summary import Summary, counted
 from webcrawl.spiders.follow import FollowSpider
@@ -29,6 +32,14 @@ class MirrorSpider(FollowSpider):
 
     def make_plan(self) -> Plan:
         return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL)
+
+    async def start(self) -> AsyncIterator[Any]:
+        if books := self.crawl.books:
+            head_start = HeadStart(books.store.folder)
+            books.on_new_pages = head_start.offer
+            self.crawl.cleanup.callback(head_start.stop)
+        async for request in super().start():
+            yield request
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         prunes = self.options.prune and summary.is_whole

@@ -70,7 +70,7 @@ class Store:
         self.set_meta("spider", spider)
         self.commit()
         shutil.rmtree(self.scratch, ignore_errors=True)
-        self.scratch.mkdir()
+        self.scratch.mkdir(exist_ok=True)
 
     def _tidy(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -1,0 +1,88 @@
+"""One file of the mirror, as made from the store."""
+
+import hashlib
+import json
+import sqlite3
+from functools import lru_cache
+from typing import NamedTuple
+
+from webcrawl import __version__
+from webcrawl.core import media, rewriting, urls
+from webcrawl.core.page import Page
+from webcrawl.core.rewriting import Saved
+from webcrawl.rules import MAX_HOPS
+from webcrawl.store.database import Store
+
+SOURCE_COLUMNS = "pages.url_id, url, referrer, content_type, charset, digest, rendered"
+
+_READS_ITS_QUERY = media.HTML | media.SCRIPTS
+_TARGET = """SELECT url, redirect, fragment, path, content_type, digest NOT NULL OR state = 1 AS is_expected
+             FROM urls LEFT JOIN pages ON url_id = id WHERE id = ?"""
+
+
+class Copy(NamedTuple):
+    source: sqlite3.Row  # SOURCE_COLUMNS
+    path: str
+    saved: dict[str, Saved]
+    fingerprint: str  # of all that the file's bytes depend on
+
+    @property
+    def content(self) -> str:
+        return str(self.source["rendered"] or self.source["digest"])
+
+
+class Copier:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
+        self._target = lru_cache(maxsize=8192)(self._read_target)
+
+    def path_of(self, target: sqlite3.Row) -> str | None:
+        path: str | None = target["path"]
+        return path
+
+    def plan(self, source: sqlite3.Row, path: str) -> Copy:
+        linked = self._store.db.execute("SELECT target FROM links WHERE source = ? ORDER BY position", (source[0],))
+        saved = dict(found for (target,) in linked.fetchall() if (found := self._target(target)))
+        made_from = [__version__, path, source["url"], source["rendered"] or source["digest"], source["charset"], saved]
+        return Copy(source, path, saved, hashlib.sha1(json.dumps(made_from).encode()).hexdigest())
+
+    def rewritten(self, copy: Copy, body: bytes) -> bytes:
+        source = copy.source
+        if source["content_type"] not in media.HOLDS_REFERENCES:
+            return body
+        charset, in_utf8_page = self._charset(source, body)
+        page = Page(source["url"], body, source["content_type"], charset, locations=True)
+        return rewriting.rewrite(
+            page, copy.path, copy.saved, rendered=bool(source["rendered"]), in_utf8_page=in_utf8_page
+        )
+
+    def _read_target(self, url_id: int) -> tuple[str, Saved] | None:
+        first = landing = self._store.db.execute(_TARGET, (url_id,)).fetchone()
+        fragment = ""
+        for _ in range(MAX_HOPS):
+            if not landing["redirect"]:
+                break
+            fragment = landing["fragment"] or fragment
+            landing = self._store.db.execute(_TARGET, (landing["redirect"],)).fetchone()
+        if not (path := self.path_of(landing)):
+            return None
+        query = urls.split(landing["url"]).query if media.type_by_name(path) in _READS_ITS_QUERY else ""
+        return first["url"], Saved(path, query, fragment)
+
+    def _charset(self, source: sqlite3.Row, body: bytes) -> tuple[str | None, bool]:
+        """A script or style sheet that names no charset takes that of the page which loads it."""
+        if source["content_type"] not in (media.CSS, *media.SCRIPTS) or body.isascii():
+            return "utf-8" if source["rendered"] else source["charset"], False
+        page_charset, in_utf8_page = self._page_charset(source["referrer"])
+        return source["charset"] or (None if body.startswith(b"@charset") else page_charset), in_utf8_page
+
+    def _read_page_charset(self, url: str | None) -> tuple[str | None, bool]:
+        """A page's declared charset, and whether it says by itself that it is UTF-8."""
+        query = "SELECT * FROM pages JOIN urls ON id = url_id WHERE url = ? AND digest NOT NULL"
+        page = self._store.db.execute(query, (url,)).fetchone()
+        if not page or page["content_type"] not in media.HTML:
+            return None, False
+        with self._store.bodies.open(page["digest"]) as body:
+            own = rewriting.own_charset(body.read(1024))
+        return page["charset"] or own, own == "utf-8"
