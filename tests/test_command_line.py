@@ -20,6 +20,7 @@ NOWHERE = "http://127.0.0.1:9/"
         (["miror", NOWHERE], "did you mean mirror"),
         (["mirror"], "start is missing"),
         (["mirror", "ftp://ann:pw@h.test/"], "ftp://h.test/ is not an http"),
+        (["mirror", "http://ann:p#w@h.test/"], "start: http://h.test/ is not"),
         (["mirror", NOWHERE, "--dept", "2"], "did you mean --depth"),
         (["mirror", NOWHERE, "--depth", "-1"], "depth=-1: expected a whole number"),
         (["mirror", NOWHERE, "--scope", "site"], "path, host, domain or any"),

@@ -67,6 +67,14 @@ def test_a_lost_sign_in_is_reported_and_resumes(serve, run):
     assert len(sign_in(run, site).files()) == 5
 
 
+def test_a_page_for_others_and_a_sign_in_box_on_every_page_lose_no_session(serve, run):
+    club = Club()
+    page = "<p>A page for members, with words of its own." + FORM.format("/login") + linking("/admin")
+    site = serve({"/login": club, "/admin": moved("/login"), "/welcome": page, "/": page})
+    result = sign_in(run, site)
+    assert (result.code, result.column("outcome")) == (0, ["fetched", "failed"])
+
+
 def test_the_password_goes_to_no_other_host(serve, run):
     other = serve({"*": html()}, host="127.0.0.2")
     result = sign_in(run, serve({"*": Club(action=f"{other.url}/take")}))

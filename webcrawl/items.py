@@ -64,6 +64,7 @@ class Job:
     request: str | None = None
     etag: str | None = None
     modified: str | None = None
+    hops: int = 0  # redirects and nested assets since the last link
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -47,7 +48,11 @@ def option(default: str, read: Callable[[Any], Any], meaning: str, affects: Affe
 def path(value: object) -> Path:
     if not str(value).strip():
         raise ValueError("expected a path")
-    return Path(str(value)).expanduser()
+    return expanded(str(value))
+
+
+def expanded(written: str) -> Path:
+    return Path(os.path.expanduser(written))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
 EXTENT, CONTENT = Affects.EXTENT, Affects.CONTENT

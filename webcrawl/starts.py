@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from webcrawl.core import charsets, lists, urls
 from webcrawl.errors import OptionError
-from webcrawl.options import Options
+from webcrawl.options import Options, expanded
 
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 
@@ -43,8 +43,12 @@ class Starts:
 
     def root_of(self, url: str) -> str:
         """The URL of the folder that a local page takes for its site's root; empty for a page on the web."""
-        roots = (_file_url(root).rstrip("/") + "/" for root in self.roots if url.startswith("file:"))
-        return min((root for root in roots if url.startswith(root)), key=len, default="")
+        folders = (url[: slash.end()] for slash in re.finditer("/", url)) if self.roots else ()
+        return next((folder for folder in folders if folder in self._root_urls), "")
+
+    @cached_property
+    def _root_urls(self) -> set[str]:
+        return {_file_url(root).rstrip("/") + "/" for root in self.roots}
 
     def may_read(self, path: Path) -> bool:
         """Whether a file, once links are followed, lies in a folder that was given."""
@@ -72,7 +76,7 @@ class Starts:
                 self._add(word, f"start_file: {file}, line {line}", local)
 
     def _add(self, word: str, where: str, local: bool) -> None:
-        shown = urls.without_credentials(word)
+        shown = re.sub(r"(^\w+://)?[^/]*:.*@", r"\1", word)  # whatever the password holds
         if local and (paths := _matches(word)):
             self._add_local(paths, f"{where}: {shown}")
             return
@@ -125,7 +129,7 @@ def _matches(word: str) -> list[Path]:
     """The files and folders that a path, a glob or a file URL names."""
     if not word.strip() or word.lower().startswith(urls.WEB_SCHEMES):
         return []
-    pattern = str(local_path(word) if word.startswith("file:") else Path(word).expanduser())
+    pattern = str(local_path(word) if word.startswith("file:") else expanded(word))
     names = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH110, PTH207
     return [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100 (a link keeps its own name)
 

@@ -86,6 +86,7 @@ def test_a_link_that_says_sign_out_is_avoided_when_there_is_a_session():
         ("/a?utm_source=x&id=1", "/a?id=1"),
         ("/a;jsessionid=1F?b", "/a?b"),
         (f"/a?sid={'f' * 32}", "/a"),
+        ("/a?session=opening-keynote-2024", "/a?session=opening-keynote-2024"),
         ("/a?sid=42", "/a?sid=42"),
         ("/a?", "/a?"),
     ],

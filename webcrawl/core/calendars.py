@@ -5,7 +5,8 @@ import re
 from urllib.parse import unquote
 
 from webcrawl.core import urls
-from webcrawl.core.page import Page
+from webcrawl.core.page import Page, Reference
+from webcrawl.core.references.markup import Role
 
 REASON = "a calendar with nothing more in it"
 EARLIEST_YEAR = 1990
@@ -29,15 +30,20 @@ def year_in(url: str) -> int | None:
     return next((number for number in numbers if 99 < number < 100_000), 0) if numbers else None
 
 
-def likeness(page: Page, targets: list[str]) -> str | None:
+def likeness(page: Page, references: list[Reference]) -> str | None:
     """A mark shared by dated pages that differ in nothing but dates; None for a page with no date in its URL."""
     if not page.is_html or year_in(page.url) is None:
         return None
     own_numbers = set(re.findall(r"\d+", page.url))
     words = {word for text in page.document.strings for word in re.findall(r"[^\W_]+", text.lower())}
     kept = {word for word in words - own_numbers if not _DATE_WORD.fullmatch(word)}
-    # Links that differ from the page's own address in their numbers alone, or name a date, are the calendar's own.
-    shapes = {url if year_in(url) is None or _names_an_entry(url) else re.sub(r"-?\d+", "0", url) for url in targets}
+    # A link to another date is the calendar's own. A picture with a date in its name is content.
+    shapes = {
+        re.sub(r"-?\d+", "0", url)
+        if role is Role.LINK and year_in(url) is not None and not _names_an_entry(url)
+        else url
+        for url, role, _ in references
+    }
     return hashlib.sha1("\n".join(sorted(kept | shapes)).encode()).hexdigest()[:16]
 
 

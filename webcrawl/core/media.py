@@ -34,6 +34,13 @@ _EXTENSIONS = {
     "application/xml": ".xml",
     "image/jpeg": ".jpg",
 }
+_SIGNATURES = {
+    b"\x89PNG": "image/png",
+    b"GIF8": "image/gif",
+    b"\xff\xd8\xff": "image/jpeg",
+    b"%PDF-": "application/pdf",
+    b"PK\x03\x04": "application/zip",
+}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([^\s;,"']+)""", re.I)
 _MARKUP = re.compile(
     rb"(\xef\xbb\xbf)?\s*<(!doctype html|!--|html|head|body|title|script|table|div|h1|[abp][\s>])", re.I
@@ -62,12 +69,20 @@ def media_type(content_type: str, path: str, start: bytes = b"") -> str:
     declared, named = declared_type(content_type), type_by_name(path)
     if not declared:
         return "text/html" if _MARKUP.match(start) else named or "application/octet-stream"
+    if declared in HTML and _is_binary(start) and "utf-16" not in content_type.lower():  # PHP's default type
+        signed = (media_type for signature, media_type in _SIGNATURES.items() if start.startswith(signature))
+        return next(signed, "application/octet-stream")
     if declared in VAGUE and named in HOLDS_REFERENCES - HTML:
         return named
     is_json = (named if declared in VAGUE else declared) == "application/json"
     if is_json and "manifest" in posixpath.basename(path):
         return MANIFEST
     return declared
+
+
+def _is_binary(start: bytes) -> bool:
+    is_marked_as_text = start.startswith((b"\xff\xfe", b"\xfe\xff")) or start.lstrip().startswith(b"<")
+    return start.startswith(tuple(_SIGNATURES)) or (b"\0" in start and not is_marked_as_text)
 
 
 def is_xml(media_type: str) -> bool:

@@ -19,6 +19,7 @@ _READERS: dict[str, syntax.Reader] = {
     media.MANIFEST: syntax.manifest,
     **dict.fromkeys(media.SCRIPTS, syntax.script),
 }
+_SELF_CLOSED_TEXT = re.compile(rb"<(script|style|title|textarea|iframe)((?:\s[^<>]*)?)/>")
 _CSS_CHARSET = re.compile(rb'@charset "([^"]+)";')
 
 
@@ -41,6 +42,8 @@ class Page:
         root: str = "",
         locations: bool = False,
     ) -> None:
+        if media_type == "application/xhtml+xml":  # to an HTML parser, the rest of the page would be their text
+            body = _SELF_CLOSED_TEXT.sub(rb"<\1\2></\1>", body)
         self.url, self.body, self.media_type, self.root = url, body, media_type, root
         self._declared_charset, self._locations = charset, locations
 

@@ -1,7 +1,7 @@
 """Which URLs belong to a crawl. Each verdict is None, or the reason why the URL is left out."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from webcrawl.core import urls
@@ -23,24 +23,26 @@ class Scope:
     ) -> None:
         """`domains` are in scope, subdomains and all, whatever the start URLs are."""
         self._extent, self._allow, self._deny, self._assets_anywhere = extent, allow, deny, assets_anywhere
-        self._starts: defaultdict[str, set[str]] = defaultdict(set)
+        self._starts: set[str] = set()
+        self._folders: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by site, with how many starts each has
         self._domains = set(domains)
 
     def add_start(self, url: str) -> None:
         parts = urls.split(url)
-        self._starts[parts.site].add(parts.path)
+        self._folders[parts.site][parts.folder] += url not in self._starts
+        self._starts.add(url)
         if self._extent == "domain":
             self._domains.add(parts.hostname.removeprefix("www."))
 
     def move_start(self, url: str, landing: str) -> None:
         """Follow a start URL to where it redirects. `/docs` that lands on `/docs/` meant that folder, not `/`."""
-        if landing.startswith(url + "/"):
-            self._starts[urls.split(url).site].discard(urls.split(url).path)
+        if landing.startswith(url + "/") and url in self._starts and landing not in self._starts:
+            self._folders[urls.split(url).site][urls.split(url).folder] -= 1
         self.add_start(landing)
 
     def has_host(self, url: str) -> bool:
         parts = urls.split(url)
-        if self._extent == "any" or parts.site in self._starts:
+        if self._extent == "any" or parts.site in self._folders:
             return True
         labels = parts.hostname.split(".")
         return any(".".join(labels[n:]) in self._domains for n in range(len(labels)))
@@ -50,7 +52,8 @@ class Scope:
             return OTHER_SITE
         if self._extent == "path":
             parts = urls.split(url)
-            if not any(parts.path.startswith(start[: start.rfind("/") + 1]) for start in self._starts[parts.site]):
+            folders = self._folders[parts.site]
+            if not any(folders[parts.path[: slash.end()]] > 0 for slash in re.finditer("/", parts.path)):
                 return OTHER_FOLDER
         if any(pattern.search(url) for pattern in self._deny):
             return "matches deny"

@@ -7,8 +7,6 @@ from form2request import form2request
 from form2request._base import Request
 from parsel import Selector
 
-from webcrawl.core import urls
-
 _PASSWORD = "input[translate(@type, 'PASWORD', 'pasword')='password']"
 _NAME_TYPES = ("text", "email", "tel")
 _NAME_HINT = re.compile(r"user|login|mail|name|account", re.I)
@@ -20,10 +18,6 @@ class SignInForm:
     form: Selector
     name_field: str | None
     password_field: str
-
-    @property
-    def action(self) -> str:
-        return urls.resolve(self.form.attrib.get("action", ""), self.form.root.base_url) or ""
 
     def submission(self, username: str, password: str) -> Request:
         """What a browser would send, hidden fields included."""

@@ -34,7 +34,7 @@ _RETURN_ADDRESS = re.compile(r"(?:^|&)(?:next|return\w*|redirect\w*|came_from|co
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
     r"|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
-    r"|(?:sess(?:ion)?[_-]?id|session)=[\w-]{16,}|sid=[0-9a-f]{26,}",
+    r"|(?:sess(?:ion)?[_-]?id|session)=(?:(?=\D*\d)[a-z\d]{16,}|[\da-f-]{32,})|sid=[0-9a-f]{26,}",
     re.I,
 )
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\(S\(\w+\)\)", re.I)

@@ -1,6 +1,7 @@
 """When a crawl closes: settle the run, write every output from the store, and say what happened."""
 
 import logging
+import os
 import signal
 import sqlite3
 import sys
@@ -14,6 +15,7 @@ from webcrawl.errors import Exit, WebcrawlError
 from webcrawl.extensions.progress import QUIET_SETTING, ProgressExtension
 from webcrawl.fetching.books import Books
 from webcrawl.fetching.crawl import Component, DiskError, disk_failure
+from webcrawl.outputs.feeds import Feed
 from webcrawl.outputs.report import write_report
 from webcrawl.outputs.summary import Summary, counted, summarize
 from webcrawl.store import listing, runs
@@ -94,6 +96,20 @@ class ClosingExtension(Component):
             if summary.status is Exit.FAILED and feed.has_content:
                 summary.results.append(f"{feed.path} is left as it was")
                 continue
-            count = feed.write(listing.columns(store), listing.items(store))
+            count = _write_feed(books, feed)
             summary.results += [f"{counted(count, 'item')} in {feed.path}"] if feed.path else []
         write_report(store, summary)
+
+
+def _write_feed(books: Books, feed: Feed) -> int:
+    """A resumed run adds all its items to a file again, so what it added before is first taken back."""
+    store, key = books.store, f"added to {feed.path}"
+    if feed.overwrite or not feed.path or (feed.path.exists() and not feed.path.is_file()):
+        return feed.write(listing.columns(store), listing.items(store))
+    size = feed.path.stat().st_size if feed.path.exists() else 0
+    run, before, after = store.meta(key) or (0, 0, 0)
+    if (run, after) == (books.run.id, size) and size:
+        os.truncate(feed.path, size := before)
+    count = feed.write(listing.columns(store), listing.items(store))
+    store.set_meta(key, (books.run.id, size, feed.path.stat().st_size))
+    return count

@@ -4,7 +4,7 @@ import os
 import sqlite3
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
@@ -88,7 +88,10 @@ class Books:
             if not self.frontier.is_full:
                 self._held_back[host] = None  # one of the pages in flight may fail, and leave room
                 break
-            self.frontier.leave_out(lane.waiting.popleft(), PAGE_LIMIT)
+            if self.frontier.is_asset(lane.waiting[0]):
+                lane.waiting[0] = replace(lane.waiting[0], asset=True)
+            else:
+                self.frontier.leave_out(lane.waiting.popleft(), PAGE_LIMIT)
         if not lane.open and not lane.waiting:
             del self._lanes[host]
         return None

@@ -8,6 +8,7 @@ from scrapy.http import Headers, Response
 
 from webcrawl.core import charsets, media, urls
 from webcrawl.core.page import MAX_PARSE_SIZE
+from webcrawl.core.secrets import is_secret_header
 from webcrawl.fetching import meta
 from webcrawl.fetching.spool import header
 from webcrawl.items import Follow, Link, Outcome, Visit
@@ -17,8 +18,6 @@ REDIRECTS = (301, 302, 303, 307, 308)
 TOO_LARGE_TO_PARSE = f"larger than {MAX_PARSE_SIZE // 2**20} MB, so not read for links or content"
 
 _PASSING_TROUBLE = (408, 425, 429, *(status for status in range(500, 600) if status not in (501, 505)))
-_SECRET_HEADERS = {b"Cookie", b"Set-Cookie", b"Set-Cookie2", b"Authorization", b"Proxy-Authorization"}
-_SECRET_HEADERS |= {b"X-Api-Key", b"X-Auth-Token", b"X-Csrf-Token", b"X-Csrftoken", b"X-Xsrf-Token"}
 
 
 def observe(visit: Visit, response: Response) -> None:
@@ -78,7 +77,5 @@ def _fetched(visit: Visit, response: Response, set_aside: meta.SetAside | None) 
 
 
 def _head(first_line: str, headers: Headers) -> str:
-    lines = [
-        name + b": " + value for name, values in headers.items() if name not in _SECRET_HEADERS for value in values
-    ]
+    lines = [name + b": " + value for name, values in headers.items() if not is_secret_header(name) for value in values]
     return b"\r\n".join([first_line.encode("latin-1", "replace"), *lines]).decode("latin-1")

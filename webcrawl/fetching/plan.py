@@ -4,7 +4,6 @@ import getpass
 import hashlib
 import inspect
 import os
-import re
 import sys
 import time
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.core import filenames, urls
 from webcrawl.core.scope import Scope
+from webcrawl.core.secrets import is_secret_argument
 from webcrawl.errors import OptionError
 from webcrawl.fetching.meta import Keep
 from webcrawl.options import Affects, Options
@@ -36,7 +36,6 @@ _SCRAPY_EQUIVALENTS = {
     "DOWNLOAD_MAXSIZE": "max_size",
     "CONCURRENT_REQUESTS_PER_DOMAIN": "concurrency",
 }
-_SECRET_NAME = re.compile("pass|secret|token|api_?key", re.I)
 
 
 @dataclass
@@ -96,7 +95,8 @@ class Plan:
 
     @property
     def public_arguments(self) -> dict[str, str]:
-        return {name: str(value) for name, value in sorted(self.arguments.items()) if not _SECRET_NAME.search(name)}
+        public = ((name, str(value)) for name, value in sorted(self.arguments.items()) if not is_secret_argument(name))
+        return {name: urls.without_credentials(value) if "://" in value else value for name, value in public}
 
     def rules(self) -> Rules:
         options = self.options

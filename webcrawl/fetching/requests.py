@@ -9,6 +9,7 @@ from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
 from webcrawl.core import urls
+from webcrawl.core.secrets import is_secret_header
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Crawl
 from webcrawl.items import HELD, SITEMAP, Follow, Job, Link, Visit
@@ -18,8 +19,6 @@ STORABLE = "webcrawl_storable"
 
 CONTINUES = "webcrawl_continues"
 """A request with this key in its meta is for the next page of a listing, which is no deeper than the last."""
-
-_SECRET_HEADERS = (b"Authorization", b"Proxy-Authorization", b"Cookie")
 
 
 def request_for(job: Job, spider: Spider, crawl: Crawl) -> Request | None:
@@ -87,7 +86,7 @@ class Linker:
 
     def _frozen(self, request: Request) -> str | None:
         """The request as JSON, unless it may hold a secret or JSON would change it."""
-        has_secret = request.cookies or any(name in request.headers for name in _SECRET_HEADERS)
+        has_secret = request.cookies or any(map(is_secret_header, request.headers))
         if has_secret or urls.credentials(request.url) or "@" in (request.meta.get("proxy") or ""):
             return None
         if request.body and not request.meta.get(STORABLE):

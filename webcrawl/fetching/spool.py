@@ -62,7 +62,7 @@ class Spool:
             raise SkippedError(f"larger than max_size ({values.spelled_size(self._max_size)})")
 
     def add(self, piece: bytes) -> None:
-        if not self._size and not self._content_type:
+        if not self._size:
             self._memory_limit = self._limit(piece[:512])
         self._size += len(piece)
         self._check(self._size)

@@ -8,7 +8,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from w3lib.http import basic_auth_header
 
-from webcrawl.core import traps, urls
+from webcrawl.core import charsets, traps, urls
 from webcrawl.core.scope import same_site
 from webcrawl.core.signin import SignInForm, sign_in_form
 from webcrawl.errors import WebcrawlError
@@ -20,6 +20,7 @@ from webcrawl.fetching.plan import read_password
 from webcrawl.rules import MAX_HOPS
 
 LOST = "the sign-in was lost or not accepted: the site asks for it"
+FORBIDDEN = "the site asks for a sign-in, though the session is good"
 MOST_SIGN_INS_IN_VAIN = 3
 
 _SESSION = meta.PREFIX + "session"
@@ -39,6 +40,7 @@ class SignInMiddleware(Component):
         self._lock = asyncio.Lock()
         self._session = 0  # counts sign-ins
         self._in_vain = 0
+        self._form_words: set[str] = set()
         self._form_pages = {self._login.partition("?")[0]} if self._login else set()
         if self._login:
             self.crawl.boundary.add_start(self._login)
@@ -58,13 +60,20 @@ class SignInMiddleware(Component):
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if meta.VISIT not in request.meta or not self._asks_for_sign_in(request, response):
             return response
-        if self._password is None or _SIGNED_IN_AGAIN in request.meta or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
-            self._in_vain += _SIGNED_IN_AGAIN in request.meta
-            request.meta[meta.VISIT].links = []
-            raise FetchError(LOST, retry=True)
-        await self.sign_in(stale=request.meta[_SESSION])
+        job = request.meta[meta.VISIT].job
         request.meta[meta.VISIT].links = []
-        return request.replace(meta={**request.meta, _SIGNED_IN_AGAIN: True})
+        if self._password is None or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
+            raise FetchError(LOST, retry=True)
+        if _SIGNED_IN_AGAIN not in request.meta:
+            await self.sign_in(stale=request.meta[_SESSION])
+            return request.replace(meta={**request.meta, _SIGNED_IN_AGAIN: True})
+        if job.referrer and not job.start:
+            # If the page that led here can still be had, the session is good and this page is just not for this user.
+            probe = Request(job.referrer, meta={"dont_redirect": True, "verbatim_url": True})
+            if not self._asks_for_sign_in(probe, await self.crawler.engine.download_async(probe)):
+                raise FetchError(FORBIDDEN)
+        self._in_vain += 1
+        raise FetchError(LOST, retry=True)
 
     async def sign_in(self, stale: int = 0) -> None:
         """Sign in, unless that has been done since the session `stale`. A failure stops the crawl."""
@@ -84,8 +93,11 @@ class SignInMiddleware(Component):
         assert self._login
         page = await self._land(Request(self._login))
         form = _form_of(page)
+        if not form and self._session:
+            return  # many sites send a visitor who is still signed in away from the form
         if not form:
             raise FetchError("the page has no form with a password field; sign in with a browser and use cookies")
+        self._form_words = _words(page)
         self._form_pages.add(page.url.partition("?")[0])
         try:
             filled = form.submission(self.options.username or "", password)
@@ -94,7 +106,11 @@ class SignInMiddleware(Component):
         if filled.method != "POST":
             raise FetchError("its form would put the password in a URL; sign in with a browser and use cookies")
         headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
-        if _form_of(await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))):
+        cookies = set(self.crawl.jars[None])
+        landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
+        # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
+        is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
+        if _form_of(landing) and not (is_sent_on and cookies != set(self.crawl.jars[None])):
             raise FetchError("the site shows the form again; check username and the password")
 
     async def _land(self, request: Request) -> Response:
@@ -120,12 +136,16 @@ class SignInMiddleware(Component):
     def _asks_for_sign_in(self, request: Request, response: Response) -> bool:
         if self._is_form_page(request.url) or not self.crawl.rules.scope.has_host(request.url):
             return False
+        if not (self._login or self.options.cookies or self.crawl.plan.has_session):
+            return False  # basic credentials have no session to lose
         if destination := location(response):
             return self._is_form_page(destination)
         if not self._login:
             return False
-        form = _form_of(response) if b"password" in response.body or b"PASSWORD" in response.body else None
-        return response.status == 401 or (form is not None and self._is_form_page(form.action))
+        if b"password" not in response.body.lower() or not _form_of(response):
+            return response.status == 401
+        words = _words(response)  # is it the sign-in page, shown in place of the one asked for?
+        return response.status == 401 or len(words & self._form_words) >= 0.8 * len(words | self._form_words)
 
     def _is_form_page(self, url: str) -> bool:
         if not self._login:
@@ -136,3 +156,7 @@ class SignInMiddleware(Component):
 
 def _form_of(response: Response) -> SignInForm | None:
     return sign_in_form(response.text, response.url) if isinstance(response, HtmlResponse) else None
+
+
+def _words(response: Response) -> set[str]:
+    return set(charsets.parse_html(response.body).to_text().split())

@@ -1,28 +1,32 @@
 """What all of webcrawl's spiders share: options, start URLs, and reading a page's links."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.core import calendars, robots, urls
+from webcrawl.core import calendars, media, robots, urls
 from webcrawl.core.page import Page, Reference
 from webcrawl.core.references.markup import Role
 from webcrawl.core.sitemaps import read_sitemap
 from webcrawl.errors import OptionError, PageError
 from webcrawl.fetching import meta
+from webcrawl.fetching.books import Books
 from webcrawl.fetching.crawl import WORKER_SETTING, Crawl, crawl_of
 from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.plan import Plan, code_of, project_defaults
-from webcrawl.items import SITEMAP, Follow, Link, Outcome, Visit
+from webcrawl.items import SITEMAP, Follow, Job, Link, Outcome, Visit
 from webcrawl.middlewares.robots import RobotsMiddleware
 from webcrawl.options import Options
 from webcrawl.outputs.summary import Summary
 from webcrawl.starts import Starts
 from webcrawl.store.database import Store
 
+MOST_NESTED_FRAMES = 4
 NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
 
 
@@ -95,22 +99,25 @@ class BaseSpider(Spider):
 
     async def start(self) -> AsyncIterator[Any]:
         """The store has the start URLs already. Sitemaps join them here, as robots.txt must name them first."""
-        books, obeying = self.crawl.books, self.crawler.get_downloader_middleware(RobotsMiddleware)
-        for origin in self._origins() if self.options.sitemap and books and obeying else ():
-            assert books and obeying
-            try:
-                named = [urls.address(url, origin) for url in (await obeying.rules_for(origin)).sitemaps]
-            except (FetchError, StoppedError):
-                continue  # the start page fails for the same reason, and that is reported
-            sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)] or [f"{origin}/sitemap.xml"]
-            books.frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
+        if self.options.sitemap and self.crawl.books:
+            await self._add_sitemaps(self.crawl.books)
         return
         yield
 
-    def _origins(self) -> Iterable[str]:
-        starts = self.crawl.plan.starts
-        both = [*starts.urls, *(url.replace("https", "http", 1) for url in starts.bare)]
-        return dict.fromkeys(urls.split(url).origin for url in both if url.startswith(urls.WEB_SCHEMES))
+    async def _add_sitemaps(self, books: Books) -> None:
+        # Where the start URLs land decides the scope, and whose sitemaps are meant.
+        while books.store.value("SELECT 1 FROM urls INDEXED BY pending WHERE state = 1 AND start"):
+            await asyncio.sleep(0.05)
+        landed = books.store.db.execute("SELECT url FROM latest WHERE start AND status AND outcome != 'redirected'")
+        obeying = self.crawler.get_downloader_middleware(RobotsMiddleware)
+        for origin in sorted({urls.split(url).origin for (url,) in landed if url.startswith(urls.WEB_SCHEMES)}):
+            named = []
+            with suppress(FetchError, StoppedError):
+                named = (
+                    [urls.address(url, origin) for url in (await obeying.rules_for(origin)).sitemaps] if obeying else []
+                )
+            sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)] or [f"{origin}/sitemap.xml"]
+            books.frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         visit: Visit = response.meta[meta.VISIT]
@@ -120,10 +127,12 @@ class BaseSpider(Spider):
             visit.links = list(_sitemap_links(visit.body, visit.job.url))
             return ()
         page = self.page_of(visit)
+        if page.is_html and _stands_in_for_asset(visit.job):
+            return ()
         references = page.references() + [Reference(url, Role.ASSET) for url in response.meta.get(meta.LOADED, ())]
         visit.title, visit.canonical = page.title, page.canonical
         visit.links = list(self.links(page, references, may_follow=self._may_follow(page, response, visit)))
-        visit.likeness = calendars.likeness(page, [reference.url for reference in references])
+        visit.likeness = calendars.likeness(page, references)
         return self.read(page, response) or ()
 
     def page_of(self, visit: Visit) -> Page:
@@ -156,6 +165,12 @@ class BaseSpider(Spider):
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         """Called when fetching has ended, for any reason, before the outputs are written. It may be called again."""
+
+
+def _stands_in_for_asset(job: Job) -> bool:
+    """Some sites answer any URL with a page. The relative assets of that page would be such pages too, without end."""
+    named = media.type_by_name(urls.split(job.url).path)
+    return job.asset and not job.start and (job.hops > MOST_NESTED_FRAMES or named not in ("", *media.HTML))
 
 
 def _sitemap_links(body: bytes, url: str) -> Iterator[Link]:

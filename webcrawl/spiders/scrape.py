@@ -20,7 +20,7 @@ from webcrawl.errors import Exit, OptionError, PageError
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
 from webcrawl.fetching.requests import CONTINUES, STORABLE
-from webcrawl.items import Outcome
+from webcrawl.items import Outcome, Visit
 from webcrawl.options import CONTENT, EXTENT, Options, option, path
 from webcrawl.outputs.summary import Summary
 from webcrawl.spiders.base import BaseSpider
@@ -142,7 +142,7 @@ class ScrapeSpider(BaseSpider):
             refined = self.refine({"url": page.url, **record}, response)
             yield from refined if isinstance(refined, Iterator | list) else [refined]
         if self.options.paginate and page.is_html and (records or not is_wanted or CONTINUES not in response.meta):
-            yield from self._next_page(page, mark)
+            yield from self._next_page(page, mark, visit)
 
     def _records(self, page: Page) -> list[dict[str, Any]]:
         extraction = self.options.extraction
@@ -153,7 +153,7 @@ class ScrapeSpider(BaseSpider):
         except TimeoutError:
             raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
 
-    def _next_page(self, page: Page, mark: str) -> Iterable[Request]:
+    def _next_page(self, page: Page, mark: str, visit: Visit) -> Iterable[Request]:
         from webcrawl.core.search.paging import next_step
 
         step = next_step(page.text, page.url, encoding=page.charset)
@@ -162,6 +162,8 @@ class ScrapeSpider(BaseSpider):
             yield Request(step.url.partition("#")[0], meta=marks)
         elif step and (sent := step.submission):
             yield Request(sent.url, method=sent.method, headers=dict(sent.headers), body=sent.body, meta=marks)
+        elif step:
+            visit.note = "only a script leads to its next page, and paginate does not click"
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         if self.options.depth == 0:  # no link was meant to be followed

@@ -77,11 +77,14 @@ class Frontier:
             self._wake(row["host"])
 
     def jobs(self, host: str, limit: int) -> list[Job]:
-        """The host's pending URLs, shallowest first. They stay pending until their visit is recorded."""
+        """The host's pending URLs, shallowest first. They stay pending until their visit is recorded.
+
+        Those that answered 503 last time come last, or a row of them would have the host given up in every run.
+        """
         rows = self._db.execute(
-            """SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified
+            """SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified, hops
                FROM urls INDEXED BY pending LEFT JOIN pages ON url_id = id AND recipe = ? AND NOT gone
-               WHERE state = 1 AND host = ? ORDER BY depth, id LIMIT ?""",
+               WHERE state = 1 AND host = ? ORDER BY status IS 503, depth, id LIMIT ?""",
             (self.run.recipe, host, limit),
         )
         return [Job(*row) for row in rows]
@@ -90,6 +93,10 @@ class Frontier:
         return bool(
             self._store.value("SELECT state = 1 FROM urls WHERE url = ? AND variant = ?", link.url, link.variant)
         )
+
+    def is_asset(self, job: Job) -> bool:
+        """A job that was read as a page may since have been found in use as an asset."""
+        return bool(self._store.value("SELECT asset FROM urls WHERE id = ?", job.id))
 
     def leave_out(self, job: Job, reason: str) -> None:
         """Give up a pending URL without asking for it."""
@@ -120,13 +127,14 @@ class Frontier:
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
                 follow = Follow(target["follow"])
                 is_redirect = follow is Follow.REDIRECT
+                is_refresh = follow is Follow.NEXT and target["request"] is None
                 offer = Offer(
                     target["url"],
                     target["text"],
                     follow,
                     source["url"],
                     depth=source["depth"] + (follow is Follow.PAGE),
-                    hops=source["hops"] + 1 if is_redirect or follow is Follow.ASSET else 0,
+                    hops=source["hops"] + 1 if is_redirect or is_refresh or follow is Follow.ASSET else 0,
                     place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
                     start=is_redirect and source["start"],
                     asset=follow is Follow.ASSET or (is_redirect and source["asset"]),
@@ -174,7 +182,7 @@ class Frontier:
                 "UPDATE urls SET asset = max(asset, ?), start = max(start, ?), place = max(place, ?) WHERE id = ?",
                 (offer.asset, offer.start, offer.place, row["id"]),
             )
-        if offer.start:
+        if offer.start and (offer.referrer or not row["start"]):
             self._widen_scope(offer.url, offer.referrer)
         if (gains_a_role or offer.depth < row["depth"]) and (row["state"] == ENDED or row["reason"] == traps.NOISE):
             self._unspread.append(row["id"])

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from webcrawl.core import schedule
+from webcrawl.core.pacing import KEEPS_REFUSING
 from webcrawl.items import HELD, Link, Outcome, Visit
 from webcrawl.rules import MAX_HOPS
 from webcrawl.store.bodies import digest_of
@@ -103,6 +104,8 @@ class Ledger:
         if any(link.request == HELD for link in visit.links):
             interval = None  # its requests can only be had by asking for it again
         status = 200 if visit.unchanged else visit.status
+        if status is None and visit.reason == KEEPS_REFUSING:  # it was not asked, so its last answer stands
+            status = row["status"] if row["status"] == 503 else None
         self._db.execute(
             """UPDATE urls SET state = 2, outcome = ?, reason = ?, retry = ?, status = ?, version = ?, gone = ?,
                    change = ?, checked = ?, interval = ? WHERE id = ?""",

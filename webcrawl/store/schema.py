@@ -21,7 +21,7 @@ CREATE TABLE urls (
     likeness TEXT, streak INTEGER NOT NULL DEFAULT 0, duplicate_of TEXT, path TEXT,
     UNIQUE (url, variant)
 );
-CREATE INDEX pending ON urls (host, depth, id) WHERE state = 1;
+CREATE INDEX pending ON urls (host, status IS 503, depth, id) WHERE state = 1;
 CREATE INDEX look_alikes ON urls (likeness, run) WHERE likeness IS NOT NULL;
 CREATE TABLE pages (
     url_id INTEGER PRIMARY KEY REFERENCES urls, fetched REAL NOT NULL, recipe TEXT NOT NULL,

@@ -51,6 +51,7 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
 }
 _LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
 _PAGE_RELATIONS = re.compile(r"\b(next|prev|previous|first|last|up|index|contents|search|help)\b")
+_LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")  # 30 seconds or more: the page is there to be read
 _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
@@ -100,7 +101,9 @@ def _particular_holders(element: Element) -> Iterator[Holder]:
                 element, "href", href, syntax.whole, Role.ASSET if _LOADED_RELATIONS.search(relations) else role
             )
         case "meta" if keyword(element, "http-equiv") == "refresh":
-            yield Holder(element, "content", element.attr("content") or "", syntax.refresh, Role.REFRESH)
+            content = element.attr("content") or ""
+            role = Role.LINK if _LONG_WAIT.match(content) else Role.REFRESH
+            yield Holder(element, "content", content, syntax.refresh, role)
         case "style":
             yield Holder(element, "", element.text, syntax.css, Role.ASSET)
         case "script" if keyword(element, "type") == "importmap":
