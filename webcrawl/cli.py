@@ -1,5 +1,6 @@
 """The `webcrawl` command."""
 
+import gc
 import sqlite3
 import sys
 from importlib import import_module
@@ -31,6 +32,7 @@ def _dispatch(words: list[str]) -> int:
     # Each command is imported only when it is run: start-up is much of a small crawl's time.
     if name in COMMANDS:
         return int(import_module(f"webcrawl.commands.{name}").main(rest))
+    gc.disable()  # until the crawl starts: importing makes many objects and no garbage
     from webcrawl.commands import running, spider
 
     try:

@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -59,9 +60,13 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
         arguments = _own_arguments(spider, arguments, process.settings)
     allow_many_connections()
     crawler = process.create_crawler(spider)
+    logging.getLogger("scrapy.core").setLevel(crawler.settings["LOG_LEVEL"])  # or it makes a record for each request
     crawling = process.crawl(crawler, **arguments)
     gc.freeze()  # what start-up made lives to the end, so the collector need not look at it again
+    gc.set_threshold(10_000)
+    gc.enable()
     process.start()
+    gc.freeze()  # nor need it tidy up a process that is about to end
     if not crawling.done():
         return Exit.INCOMPLETE  # a second Ctrl-C
     crawling.result()

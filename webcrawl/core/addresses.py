@@ -1,10 +1,12 @@
 """Which addresses are not on the public internet."""
 
 import ipaddress
+from functools import lru_cache
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
+@lru_cache(maxsize=1024)
 def is_private(host: str) -> bool:
     if f".{host}".rstrip(".").endswith(".localhost"):
         return True
@@ -15,6 +17,7 @@ def is_private(host: str) -> bool:
     return address is not None and (not address.is_global or address.is_multicast)
 
 
+@lru_cache(maxsize=1024)
 def ip_address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
         return ipaddress.ip_address(host) if ":" in host or host[-1:].isdigit() else None

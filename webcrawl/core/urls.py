@@ -98,7 +98,8 @@ def _parsed_address(reference: str, base: str | None, charset: str | None) -> st
 
 @lru_cache(maxsize=64)
 def _place_of(base: str) -> tuple[str, tuple[str, ...]] | None:
-    folder = _parsed_address("./", base, None)
+    """The origin and the folders of a resolved URL on the web."""
+    folder = canonical(base)
     if not folder or not folder.startswith(WEB_SCHEMES):
         return None
     parts = split(folder)

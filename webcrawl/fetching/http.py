@@ -54,7 +54,7 @@ class StreamingHandler(Component):
         await self.crawl.boundary.check(urls.split(address).hostname.strip("[]"), look_up=bool(proxy))
         headers = [
             (name.decode(), value.decode(errors="replace"))
-            for name, values in request.headers.items()
+            for name, values in dict.items(request.headers)
             for value in values
         ]
         for_proxy = {name: value for name, value in headers if name == "Proxy-Authorization"}
@@ -77,9 +77,10 @@ class StreamingHandler(Component):
             return await self._read(request, reply)
 
     async def _read(self, request: Request, reply: aiohttp.ClientResponse) -> Response:
-        headers = Headers()
+        received: dict[bytes, list[bytes]] = {}
         for name, value in reply.raw_headers:
-            headers.appendlist(name, value)
+            received.setdefault(name.title(), []).append(value)
+        headers = Headers(received)
         spool = Spool(request, reply.status, headers, self.crawl.scratch, self.options.max_size)
         try:
             if spool.wants_more:

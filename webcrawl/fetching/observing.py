@@ -66,7 +66,7 @@ def _fetched(visit: Visit, response: Response, set_aside: meta.SetAside | None) 
     visit.content_type = media.media_type(content_type, urls.split(visit.job.url).path, response.body[:512])
     visit.charset = charsets.known_charset(media.declared_charset(content_type))
     if visit.rendered is None:  # a rendered page can change while its source does not
-        visit.etag = header(response.headers, "ETag") or None
+        visit.etag = header(response.headers, "Etag") or None
         visit.modified = header(response.headers, "Last-Modified") or None
     if set_aside:
         visit.size, visit.body, visit.digest = set_aside.size, set_aside.file, set_aside.digest
@@ -77,5 +77,7 @@ def _fetched(visit: Visit, response: Response, set_aside: meta.SetAside | None) 
 
 
 def _head(first_line: str, headers: Headers) -> str:
-    lines = [name + b": " + value for name, values in headers.items() if not is_secret_header(name) for value in values]
+    lines = [
+        name + b": " + value for name, values in dict.items(headers) if not is_secret_header(name) for value in values
+    ]
     return b"\r\n".join([first_line.encode("latin-1", "replace"), *lines]).decode("latin-1")

@@ -25,7 +25,7 @@ class Spool:
         if self._keep and status >= 300:
             self._keep = Keep.START
         self._content_type = header(headers, "Content-Type")
-        length = "" if "Content-Encoding" in headers else header(headers, "Content-Length")
+        length = "" if header(headers, "Content-Encoding") else header(headers, "Content-Length")
         self._announced = int(length) if length.isdecimal() and len(length) < 20 else None
         self._pieces: list[bytes] = []
         self._size = 0
@@ -97,4 +97,6 @@ class Spool:
 
 
 def header(headers: Headers, name: str) -> str:
-    return (headers.get(name) or b"").decode("latin-1").strip()
+    """`name` is in title case, as Headers keeps it. Its own lookups are slow enough to show in a profile."""
+    values = dict.get(headers, name.encode())
+    return str(values[-1].decode("latin-1").strip()) if values else ""

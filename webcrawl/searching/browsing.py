@@ -47,7 +47,8 @@ async def type_query(tab: Tab, box: SearchBox, query: str) -> None:
 
 async def submit_query(tab: Tab, box: SearchBox) -> None:
     field = _control(tab, box.field)
-    if box.button and await tab.patiently(_control(tab, box.button).count()):
+    buttons = await tab.patiently(_control(tab, box.button).count()) if box.button else 0
+    if box.button and buttons:
         await _press(tab, _control(tab, box.button))
     elif await tab.patiently(field.count()):  # typing alone may have replaced the page
         await tab.patiently(field.press("Enter") if await tab.patiently(field.is_visible()) else field.evaluate(_ENTER))

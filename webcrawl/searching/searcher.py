@@ -116,11 +116,11 @@ class Searcher:
         step = replace(step, process=_PROCESS, needs_session=self._client.has_cookies and not names_query)
         # The same address may answer each query differently, so none is a duplicate.
         return request.replace(
-            callback=self._spider.parse_answer,
-            errback=self._spider.parse_failure,
+            callback=self._spider.parse_answer,  # type: ignore[attr-defined]
+            errback=self._spider.parse_failure,  # type: ignore[attr-defined]
             cb_kwargs=asdict(step),
             dont_filter=True,
-        )  # type: ignore[attr-defined]
+        )
 
     def _follow_redirect(self, response: Response, step: Step) -> bool:
         """Here and not in the middleware, where one that is refused would end every later query too."""
