@@ -18,6 +18,7 @@ from webcrawl.fetching.meta import VISIT
 from webcrawl.items import Visit
 
 MOST_ROUNDS = 50  # of middlewares that answer a request with another
+_TURNS_FOR_THE_NETWORK = 6
 
 
 class JobDownloader(Downloader):
@@ -27,6 +28,7 @@ class JobDownloader(Downloader):
         # The middlewares have checked their options by now, and this is the last place where Scrapy fails cleanly.
         self._crawl.open()
         self._fetches: set[asyncio.Task[Any]] = set()
+        self._handing_on = asyncio.Lock()
         self._watch = asyncio.ensure_future(self._cancel_fetches_on_stop())
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
@@ -47,6 +49,7 @@ class JobDownloader(Downloader):
                 result = await self._fetch(request)
                 if isinstance(result, Response):
                     result.request = result.request or request
+                    await self._let_the_network_go_first()
                     return result
                 result.meta.setdefault(VISIT, request.meta[VISIT])
                 request = result
@@ -55,6 +58,15 @@ class JobDownloader(Downloader):
             return silenced(Response(request.url), request, {VISIT: None})
         except Exception as error:
             return _unanswered(request, error)
+
+    async def _let_the_network_go_first(self) -> None:
+        """Reading a page holds up the loop, and ending one download and starting the next takes several turns of it.
+
+        So responses go on one at a time, with those turns between them, or connections would stand idle.
+        """
+        async with self._handing_on:
+            for _ in range(_TURNS_FOR_THE_NETWORK):
+                await asyncio.sleep(0)
 
     async def _fetch(self, request: Request) -> Response | Request:
         task = asyncio.current_task()

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from webcrawl.core import traps, urls
 from webcrawl.items import Follow, Job, Link, Outcome
@@ -30,6 +31,7 @@ class Frontier:
         self._store, self._db, self.run, self.rules, self._only_due = store, store.db, run, rules, only_due
         self._unspread: deque[int] = deque()
         self._seeded = 0
+        self._id_of = lru_cache(maxsize=16384)(self._find_or_add)  # a site's pages share most of their links
         self.pending: int = store.value("SELECT count(*) FROM urls WHERE state = 1")
         self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
         self.woken_hosts = dict.fromkeys(row[0] for row in self._db.execute("SELECT host FROM urls WHERE state = 1"))
@@ -53,14 +55,11 @@ class Frontier:
         self._spread()
 
     def set_links(self, source: int, links: Sequence[Link]) -> None:
-        self._know(links)
+        targets = self._know(links)
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
         self._db.executemany(
-            "INSERT INTO links SELECT ?, ?, id, ?, ?, ? FROM urls WHERE url = ? AND variant = ?",
-            [
-                (source, n, link.kind, int(link.follow), link.text, link.url, link.variant)
-                for n, link in enumerate(links)
-            ],
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
+            [(source, n, targets[n], link.kind, int(link.follow), link.text) for n, link in enumerate(links)],
         )
 
     def set_redirect(self, source: int, link: Link) -> None:
@@ -105,14 +104,20 @@ class Frontier:
         )
         self.pending -= 1
 
-    def _know(self, links: Sequence[Link]) -> None:
-        self._db.executemany(
-            "INSERT OR IGNORE INTO urls (url, variant) VALUES (?, ?)", [(link.url, link.variant) for link in links]
-        )
+    def _know(self, links: Sequence[Link]) -> list[int]:
+        """The ids of the links' targets, which get a row if they have none."""
+        ids = [self._id_of(link.url, link.variant) for link in links]
         if requests := [(link.request, link.url, link.variant, self.run.id) for link in links if link.request]:
             self._db.executemany(
                 "UPDATE urls SET request = ? WHERE url = ? AND variant = ? AND (run != ? OR state = 0)", requests
             )
+        return ids
+
+    def _find_or_add(self, url: str, variant: str) -> int:
+        known = self._store.value("SELECT id FROM urls WHERE url = ? AND variant = ?", url, variant)
+        return int(
+            known or self._store.value("INSERT INTO urls (url, variant) VALUES (?, ?) RETURNING id", url, variant)
+        )
 
     def _row(self, link: Link) -> sqlite3.Row:
         query = "SELECT * FROM urls WHERE url = ? AND variant = ?"
