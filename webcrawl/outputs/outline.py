@@ -56,16 +56,24 @@ def outline(store: Store) -> tuple[list[Row], Counter[tuple[int, int]]]:
         if not row.is_heading:
             last = row.group.prefix + ("" if row.group.is_page else _LAST)
             store.db.execute("UPDATE nodes SET row = ? WHERE url BETWEEN ? AND ?", (number, row.group.prefix, last))
-    one_hop_back = """INSERT OR IGNORE INTO nodes (id, outcome, row) SELECT hop.id, hop.outcome, row FROM latest AS hop
-                      CROSS JOIN nodes ON nodes.id = redirect WHERE hop.outcome = 'redirected'"""
+    return rows, _links_between_rows(store)
+
+
+def _links_between_rows(store: Store) -> Counter[tuple[int, int]]:
+    # Each link looks up its target at random, so this table is narrow enough to stay in the cache.
+    store.db.execute("DROP TABLE IF EXISTS temp.places")
+    store.db.execute("CREATE TEMP TABLE places (id INTEGER PRIMARY KEY, row INTEGER)")
+    store.db.execute("INSERT INTO places SELECT id, row FROM nodes")
+    one_hop_back = """INSERT OR IGNORE INTO places SELECT hop.id, row FROM latest AS hop
+                      CROSS JOIN places ON places.id = redirect WHERE hop.outcome = 'redirected'"""
     while store.db.execute(one_hop_back).rowcount:  # a redirect stands in the row of its destination
         pass
     links = store.db.execute(
         """SELECT page.row, other.row, count(*)
-           FROM nodes AS page CROSS JOIN links ON source = page.id CROSS JOIN nodes AS other ON other.id = target
+           FROM nodes AS page CROSS JOIN links ON source = page.id CROSS JOIN places AS other ON other.id = target
            WHERE page.outcome = 'fetched' AND page.row != other.row GROUP BY 1, 2"""
     )
-    return rows, Counter({(source, target): count for source, target, count in links})
+    return Counter({(source, target): count for source, target, count in links})
 
 
 def _grow(store: Store) -> Group:
