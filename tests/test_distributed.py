@@ -8,7 +8,7 @@ import redis
 
 from tests.conftest import program
 from tests.support.commands import wait_until
-from tests.support.sites import Answer, html, linking, text, tree
+from tests.support.sites import Answer, html, linking, moved, text, tree
 from webcrawl.distributed import parcels
 from webcrawl.distributed.queue import MOST_IN_TRANSIT
 from webcrawl.items import Job, Link, Visit
@@ -68,6 +68,21 @@ def test_three_workers_share_the_work_and_give_the_same_mirror(serve, run, clust
     assert "fetched by 3 workers" in shared.stderr
     assert PASSWORD.encode() not in shared.stderr.encode() + (shared.out / "crawl.sqlite").read_bytes()
     assert not cluster.client.exists("webcrawl:crawls")
+
+
+@pytest.mark.usefixtures("chromium")
+def test_a_late_worker_knows_where_the_start_moved(serve, run, cluster):
+    drawn = html("<h1 id=name></h1><script src=/draw.js></script>")
+    script = Answer("document.querySelector('h1').append('drawn')", "text/javascript")
+    site = serve({"/": linking("/late"), "/late": Answer(drawn, pause=1), "/draw.js": script}, host="127.0.0.2")
+    start = serve({"/": moved(site.url + "/")}).url
+    (first,) = cluster.workers(1)
+    options = {"css": "h1", "depth": 1, "render": "auto", "assets": "scope", "redis": cluster.url}
+    collector = run.start(*run.words("scrape", start, **options))
+    wait_until(lambda: any(asked.target == "/late" for asked in site.log))
+    first.kill()
+    cluster.workers(1)
+    assert run.finish(collector).column("value") == ["drawn"]
 
 
 @pytest.mark.parametrize("victim", ["worker", "collector", "redis"])

@@ -26,6 +26,7 @@ class Scope:
         self._starts: set[str] = set()
         self._folders: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by site, with how many starts each has
         self._domains = set(domains)
+        self.moves: list[tuple[str, str]] = []  # each start URL that has redirected, and where to
 
     def add_start(self, url: str) -> None:
         parts = urls.split(url)
@@ -36,7 +37,10 @@ class Scope:
 
     def move_start(self, url: str, landing: str) -> None:
         """Follow a start URL to where it redirects. `/docs` that lands on `/docs/` meant that folder, not `/`."""
-        if landing.startswith(url + "/") and url in self._starts and landing not in self._starts:
+        if landing in self._starts:
+            return
+        self.moves.append((url, landing))
+        if landing.startswith(url + "/") and url in self._starts:
             self._folders[urls.split(url).site][urls.split(url).folder] -= 1
         self.add_start(landing)
 

@@ -59,6 +59,16 @@ class Board:
             raise ValueError("its collector is a version of webcrawl that this worker cannot work with")
         return Notice(**fields | {"cookies": [PlainCookie(**each) for each in fields["cookies"]]}) if fields else None
 
+    def post_moves(self, crawl_id: str, moves: list[tuple[str, str]]) -> None:
+        """Tell all workers where start URLs have redirected, as that widens the scope. `moves` only grows."""
+        key = key_of(crawl_id) + "moves"
+        if moves and (news := moves[self._server.llen(key) :]):
+            self._server.pipeline().rpush(key, *map(json.dumps, news)).expire(key, KEY_LIFE).execute()
+
+    def read_moves(self, crawl_id: str, already_read: int) -> list[tuple[str, str]]:
+        posted = self._server.lrange(key_of(crawl_id) + "moves", already_read, -1)
+        return [(url, landing) for url, landing in map(json.loads, posted)]
+
     def remove(self, crawl_id: str) -> None:
         self._server.zrem(_CRAWLS, crawl_id)
         for key in self._server.scan_iter(key_of(crawl_id) + "*", count=1000):

@@ -85,7 +85,7 @@ class CollectorScheduler(StoreScheduler):
                     self._queue.mend(self._open_jobs)
                     mended = time.monotonic()
                 with self.crawl.writing():
-                    is_busy = self._exchange()
+                    is_busy = self._exchange(board)
                 answered = time.monotonic()
             except RedisError:
                 if time.monotonic() - answered > LONGEST_OUTAGE:
@@ -95,7 +95,7 @@ class CollectorScheduler(StoreScheduler):
         if not self.crawl.stopping.is_set():
             self.crawl.close("finished")
 
-    def _exchange(self) -> bool:
+    def _exchange(self, board: Board) -> bool:
         """Record the visits that have come, and offer the jobs that there is room for."""
         parcels, finished = self._queue.receive(_PARCELS_AT_ONCE), []
         for parcel in parcels:
@@ -107,6 +107,7 @@ class CollectorScheduler(StoreScheduler):
         self._queue.finish(finished)
         jobs = list(iter(self.books.take, None))
         self._open_jobs.update((job.id, job) for job in jobs)
+        board.post_moves(self._id, self.crawl.rules.scope.moves)
         self._queue.offer(jobs)
         return bool(parcels)
 

@@ -18,7 +18,7 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy_redis.scheduler import Scheduler
 
 from webcrawl.core.pacing import Manners
-from webcrawl.distributed.board import Notice, key_of
+from webcrawl.distributed.board import Board, Notice, key_of
 from webcrawl.distributed.connection import RedisError, persistently
 from webcrawl.distributed.gate import RedisGate
 from webcrawl.distributed.parcels import parcels_of
@@ -60,6 +60,7 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
         self.crawl.jars[None].update(assignment.notice.cookies)
         for url in self.crawl.plan.starts.urls:
             self.crawl.rules.scope.add_start(url)
+        self._board, self._crawl_id, self._moves_read = Board(assignment.server), assignment.crawl_id, 0
         self._room = MOST_AT_WORK if options.render == "never" else MOST_RENDERING
         self._leased: set[int] = set()
         self._requests: deque[Request] = deque()
@@ -101,10 +102,17 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
                     renewed = time.monotonic()
                 if len(self._leased) - self.gate.waiting < self._room:
                     leased = self.queue.lease(_LEASED_AT_ONCE)
+                if leased:
+                    self._follow_moves()
             for job, tries in leased:
                 self._begin(job, tries)
             await asyncio.sleep(0.001 if leased else _IDLE_WAIT)
         self.crawl.stop()
+
+    def _follow_moves(self) -> None:
+        for url, landing in self._board.read_moves(self._crawl_id, self._moves_read):
+            self.crawl.rules.scope.move_start(url, landing)
+            self._moves_read += 1
 
     def _begin(self, job: Job, tries: int) -> None:
         if job.id in self._leased:
