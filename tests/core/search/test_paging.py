@@ -119,3 +119,30 @@ def test_links_that_offer_more(pager, expected):
 )
 def test_an_address_that_continues_the_search_needs_no_known_word(pager, parameter):
     assert next_page(pager, f"{URL}?q=x") == f"{URL}?q=x&{parameter}"
+
+
+def menu(name, values, chosen=1, caption="{}"):
+    options = (
+        f'<option value="{value}" {"selected" * (n == chosen)}>{caption.format(n)}' for n, value in enumerate(values, 1)
+    )
+    return f"<select {name}>{''.join(options)}</select>"
+
+
+def test_a_menu_of_page_numbers_is_a_pager():
+    in_form = f"<form><input type=hidden name=q value=otter>{menu('name=pg', '012', chosen=2)}</form>"
+    assert next_step(in_form, URL).submission.url == URL + "?q=otter&pg=2"
+    of_addresses = menu("onchange='location = value'", ["?n=1", "?n=2"], caption="Page {} of 2")
+    assert next_step(of_addresses, URL).url == URL + "?n=2"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<form>{menu('name=page', '123', chosen=3)}</form>",
+        f"<form>{menu('name=day', '123')}</form>",
+        f"<form>{menu('name=per_page', '123')}</form>",
+        f"<form method=post action=/delete>{menu('name=page', '123')}</form>",
+    ],
+)
+def test_other_menus_lead_nowhere(html):
+    assert next_step(html, URL) is None

@@ -81,6 +81,10 @@ def lengthens(url: str, other: str) -> bool:
     return old.isdecimal() and new.isdecimal() and int(new) > int(old)
 
 
+def names_a_page(name: str) -> bool:
+    return bool(re.search(r"\b(?:p|pg|pn|pag\w*|\w*page|seite|strona)\b", name)) and not _is_page_size(name)
+
+
 def _is_page_size(name: str) -> bool:
     return bool(re.search("size|per|limit|count|max|total|id$", name.lower()))
 

@@ -9,7 +9,7 @@ from itertools import chain
 from urllib.parse import SplitResult, urlsplit
 
 from webcrawl.core.search import vocabulary as says
-from webcrawl.core.search.controls import Control, Form, forms_of
+from webcrawl.core.search.controls import Control, Form, controls_by_form, forms_of
 from webcrawl.core.search.page import (
     Element,
     Page,
@@ -22,6 +22,7 @@ from webcrawl.core.search.page import (
     without_fragment,
     words,
 )
+from webcrawl.core.search.page_menus import following_choices
 from webcrawl.core.search.page_numbers import (
     continues_search,
     following_address,
@@ -72,7 +73,8 @@ def next_step(html: str, url: str, *, selector: str | None = None, encoding: str
     """How to get the next page, or `None` on the last. `selector` names the control; `encoding` is the page's."""
     pager = _Pager(Page(html, url), encoding)
     controls = pager.named(selector) if selector else pager.ranked()
-    return next(filter(None, (pager.step(control, description) for control, description in controls)), None)
+    steps = (pager.step(control, description) for control, description in controls)
+    return next(filter(None, steps if selector else chain(steps, pager.menu_steps())), None)
 
 
 def next_controls(html: str, url: str, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
@@ -157,6 +159,18 @@ class _Pager:
         if control.tag == "link" or not is_scripted:
             return None
         return NextStep(f"{description}, in the browser", click=self.page.css_path(control))
+
+    def menu_steps(self) -> Iterator[NextStep]:
+        """A menu's options are addresses for a script to go to, or values for its form."""
+        forms: dict[Element | None, Form] = {form.element: form for form in self._forms}
+        for owner, controls in controls_by_form(self.page).items():
+            for menu, value in following_choices(controls):
+                if re.search(r"[/?]", value) and (target := self.page.resolve(value)):
+                    yield NextStep("page menu", url=target)
+                elif menu.name and (form := forms.get(owner)) and not hazard(form, None, None):
+                    fields = postback_fields(menu.element.get("onchange", "")) or {}
+                    if submission := submit(form, None, {}, self.encoding, {**fields, menu.name: value}):
+                        yield NextStep("page menu, by form", submission=submission)
 
     def _offers_more(self, control: Element) -> bool:
         """As "More events" does, when its address is that of the following page or of a longer one."""
