@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawl.core import urls
-from webcrawl.core.filenames import distinguished, file_name, folded
+from webcrawl.core.filenames import _mended_name, distinguished, file_name, folded
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,14 @@ def test_every_name_is_legal_and_inside_the_folder(path, media_type):
 
 def test_case_and_composition_fold_together():
     assert folded("Caf\u00e9") == folded("cafe\u0301") != folded("cafe")
+
+
+plain_names = st.lists(
+    st.sampled_from(["a", "B1", "_", "-", ".", "Con", "lpt1", ".html", "x" * 50]), min_size=1, max_size=3
+)
+
+
+@given(st.sampled_from(["h.test", "h.test:81", "h.test.", "aux.test"]), st.lists(plain_names.map("".join), min_size=1))
+def test_the_shortcut_for_plain_pages_changes_no_name(host, names):
+    url = urls.address(f"http://{host}/{'/'.join(names)}.html")
+    assert file_name(url, "text/html") == _mended_name(url, "text/html")

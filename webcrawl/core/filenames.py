@@ -13,11 +13,20 @@ MAX_FOLDER_LENGTH = 140
 
 _ILLEGAL = re.compile(r'[<>:"|?*\\/\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u206a-\u206f\ufeff\ufffd]|^ |[. ]\Z')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|\Z))", re.I)
+_PLAIN_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*"
+_PLAIN_PAGE = re.compile(rf"https?://({_PLAIN_NAME}(?::\d+)?(?<!\.)(?:/{_PLAIN_NAME}(?<!\.))+(?<=\.html))", re.A)
 _SERVER_SIDE = frozenset({".php", ".asp", ".aspx", ".ashx", ".axd", ".jsp", ".cgi", ".cfm", ".do", ".action"})
 
 
 def file_name(url: str, media_type: str) -> str:
     """The path for `url` below the mirror's root. Rare twins are told apart by `distinguished`."""
+    # A name is guessed for every link, and most need no more than this.
+    if media_type == "text/html" and len(url) <= MAX_NAME_BYTES and (plain := _PLAIN_PAGE.fullmatch(url)):
+        return plain[1].replace(":", "_")
+    return _mended_name(url, media_type)
+
+
+def _mended_name(url: str, media_type: str) -> str:
     parts = urls.split(url)
     *folders, last = (unquote(segment) for segment in parts.path[1:].split("/"))
     stem, extension = _with_fitting_extension(last or "index", media_type)

@@ -16,8 +16,6 @@ from webcrawl.store.database import Store
 SOURCE_COLUMNS = "pages.url_id, url, referrer, content_type, charset, digest, rendered"
 
 _READS_ITS_QUERY = media.HTML | media.SCRIPTS
-_TARGET = """SELECT url, redirect, fragment, path, content_type, digest NOT NULL OR state = 1 AS is_expected
-             FROM urls LEFT JOIN pages ON url_id = id WHERE id = ?"""
 
 
 class Copy(NamedTuple):
@@ -32,18 +30,20 @@ class Copy(NamedTuple):
 
 
 class Copier:
+    clue = "path"  # SQL: what `path_of` needs to know of a link's target, or NULL if that is not saved
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
-        self._target = lru_cache(maxsize=8192)(self._read_target)
+        targets = f"SELECT url, redirect, fragment, {self.clue} FROM urls LEFT JOIN pages ON url_id = id"
+        self._by_id = f"{targets} WHERE id = ?"
+        self._by_source = f"{targets} JOIN links ON target = id WHERE source = ? ORDER BY position"
 
-    def path_of(self, target: sqlite3.Row) -> str | None:
-        path: str | None = target["path"]
-        return path
+    def path_of(self, url: str, clue: str) -> str:
+        return clue
 
     def plan(self, source: sqlite3.Row, path: str) -> Copy:
-        linked = self._store.db.execute("SELECT target FROM links WHERE source = ? ORDER BY position", (source[0],))
-        saved = dict(found for (target,) in linked.fetchall() if (found := self._target(target)))
+        saved = self._saved_targets(source["url_id"])
         made_from = [__version__, path, source["url"], source["rendered"] or source["digest"], source["charset"], saved]
         return Copy(source, path, saved, hashlib.sha1(json.dumps(made_from).encode()).hexdigest())
 
@@ -57,18 +57,19 @@ class Copier:
             page, copy.path, copy.saved, rendered=bool(source["rendered"]), in_utf8_page=in_utf8_page
         )
 
-    def _read_target(self, url_id: int) -> tuple[str, Saved] | None:
-        first = landing = self._store.db.execute(_TARGET, (url_id,)).fetchone()
-        fragment = ""
-        for _ in range(MAX_HOPS):
-            if not landing["redirect"]:
-                break
-            fragment = landing["fragment"] or fragment
-            landing = self._store.db.execute(_TARGET, (landing["redirect"],)).fetchone()
-        if not (path := self.path_of(landing)):
-            return None
-        query = urls.split(landing["url"]).query if media.type_by_name(path) in _READS_ITS_QUERY else ""
-        return first["url"], Saved(path, query, fragment)
+    def _saved_targets(self, source: int) -> dict[str, Saved]:
+        """One query for the whole page: a cache of targets would stop helping as the site grows."""
+        db, saved = self._store.db, {}
+        for url, redirect, redirect_fragment, clue in db.execute(self._by_source, (source,)).fetchall():
+            landing, fragment, hops = url, "", 0
+            while redirect and hops < MAX_HOPS:
+                fragment, hops = redirect_fragment or fragment, hops + 1
+                landing, redirect, redirect_fragment, clue = db.execute(self._by_id, (redirect,)).fetchone()
+            if clue is not None:
+                path = self.path_of(landing, clue)
+                keeps_query = "?" in landing and media.type_by_name(path) in _READS_ITS_QUERY
+                saved[url] = Saved(path, urls.split(landing).query if keeps_query else "", fragment)
+        return saved
 
     def _charset(self, source: sqlite3.Row, body: bytes) -> tuple[str | None, bool]:
         """A script or style sheet that names no charset takes that of the page which loads it."""

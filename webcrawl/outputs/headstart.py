@@ -5,13 +5,12 @@ the scratch folder under its fingerprint, and the mirror takes one only if the f
 """
 
 import os
-import sqlite3
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from webcrawl.core import filenames, media, urls
+from webcrawl.core import filenames, media
 from webcrawl.outputs.copies import SOURCE_COLUMNS, Copier
 from webcrawl.outputs.layout import SITE
 from webcrawl.store.database import Store
@@ -46,11 +45,11 @@ class HeadStart:
 
 
 class _Guesser(Copier):
-    def path_of(self, target: sqlite3.Row) -> str | None:
-        if not target["is_expected"]:
-            return None
-        media_type = target["content_type"] or media.type_by_name(urls.split(target["url"]).path) or "text/html"
-        return SITE + filenames.file_name(target["url"], media_type)
+    clue = "CASE WHEN digest NOT NULL OR state = 1 THEN coalesce(content_type, '') END"
+
+    def path_of(self, url: str, clue: str) -> str:
+        media_type = clue or media.type_by_name(url.partition("?")[0]) or "text/html"
+        return SITE + filenames.file_name(url, media_type)
 
 
 def _prepare(store: Store, guesser: _Guesser, url_id: int) -> None:

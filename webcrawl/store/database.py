@@ -14,7 +14,7 @@ from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
 FILE_NAME = "crawl.sqlite"
-CACHE_KB = 12_000
+CACHE_KB = 32_000
 
 _LOCK_NAME = ".lock"
 _OUR_NAMES = ("links.csv", "problems.csv", "report.html", "index.html", "crawl.warc.gz", "site", "bodies", ".partial")
