@@ -140,3 +140,25 @@ def test_every_shipped_site_spider_makes_a_plan():
     assert len(spiders) >= 2
     for spider in spiders:
         assert len(spider().make_plan().columns) > 1
+
+
+def test_a_failing_hook_does_not_lift_max_pages(serve, project):
+    project.add("""
+        from webcrawl.api import Css, ScrapeSpider
+
+        class Mine(ScrapeSpider):
+            name = "mine"
+            follow = pages = ["."]
+            fields = {"title": Css("h1")}
+
+            def refine(self, item, response):
+                return item["nope"]
+    """)
+    site = serve(tree(30))
+    result = project.crawl(site.url, max_pages=3)
+    assert len([asked for asked in site.log if asked.target != "/robots.txt"]) == 3
+    assert f"on the start page {site.url}/, the spider failed: KeyError" in result.stderr
+
+
+def test_an_unknown_template_is_bad_usage(run, project):
+    assert run("genspider", "-t", "nope", "mine", "127.0.0.1", module="scrapy", cwd=project.folder).code == 2

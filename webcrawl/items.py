@@ -17,6 +17,8 @@ HELD = "held"
 """Stands in the store for a request that only memory can keep."""
 
 UNLINKED = "no longer linked from the site"
+NO_HTTPS = "no https, so http was tried"
+SPIDER_FAILED = "the spider failed: "
 NO_ROBOTS_FILE = ", so robots.txt cannot be had"
 """Follows the reason why a host did not answer at all."""
 

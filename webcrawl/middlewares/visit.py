@@ -15,7 +15,7 @@ from webcrawl.fetching.observing import observe
 from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.requests import Linker
 from webcrawl.fetching.signals import visit_ended
-from webcrawl.items import Link, Visit
+from webcrawl.items import SPIDER_FAILED, Link, Visit
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class VisitMiddleware(Component):
         # The author of a spider needs the traceback. The user of ours needs only the reason.
         level = logging.DEBUG if is_built_in(type(self.crawler.spider)) else logging.ERROR
         logger.log(level, "The spider failed on %s", visit.job.url, exc_info=error)
-        visit.fail(f"the spider failed: {type(error).__name__}: {error}"[:300], retry=True)
+        visit.fail(f"{SPIDER_FAILED}{type(error).__name__}: {error}"[:300], retry=True)
 
     def _end(self, response: Response) -> None:
         # Scrapy may report a generator's error and then also let its output run out, so the visit is taken away.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from webcrawl.core import traps, urls, values
 from webcrawl.core.scope import Scope
 from webcrawl.errors import Exit, harmless
-from webcrawl.items import Outcome
+from webcrawl.items import NO_HTTPS, SPIDER_FAILED, Outcome
 from webcrawl.rules import MOVED_AWAY, PAGE_LIMIT
 from webcrawl.store.database import Store
 
@@ -66,8 +66,9 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
     reasons = [
         Reason(*row)
         for row in store.db.execute(
-            """SELECT outcome, reason, count(*), min(url) FROM latest WHERE reason NOT NULL GROUP BY 1, 2
-               ORDER BY outcome != 'failed', outcome != 'skipped', 3 DESC, 2"""
+            """SELECT outcome, reason, count(*), min(url) FROM latest WHERE reason != ? GROUP BY 1, 2
+               ORDER BY outcome != 'failed', outcome != 'skipped', 3 DESC, 2""",
+            (NO_HTTPS,),
         )
     ]
     size = store.value("SELECT total(size) FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched'")
@@ -102,6 +103,8 @@ def _why_no_start(store: Store) -> str:
     if row := store.db.execute("SELECT referrer, url FROM latest WHERE reason = ?", (MOVED_AWAY,)).fetchone():
         return f"{row[0]} redirects to another site, {row[1]}. To crawl that, give it as start."
     row = store.db.execute("SELECT url, reason FROM latest WHERE reason NOT NULL ORDER BY NOT start, place").fetchone()
+    if row and row[1].startswith(SPIDER_FAILED):
+        return f"on the start page {row[0]}, {row[1]}"
     return f"no start page could be had. {row[0]}: {row[1]}" if row else "the spider made no request"
 
 
@@ -110,6 +113,8 @@ def _notes(store: Store) -> list[str]:
     notes = [f"{counted(n, 'page')}: {note} - {'such as ' * (n > 1)}{url}" for n, note, url in store.db.execute(noted)]
     sitemaps = "SELECT url, reason FROM urls WHERE variant = 'sitemap' AND run = (SELECT max(id) FROM runs)"
     notes += [f"sitemap {url}: {why}" for url, why in store.db.execute(f"{sitemaps} AND reason NOT NULL LIMIT 5")]
+    bare = store.db.execute("SELECT url FROM latest WHERE reason = ? LIMIT 3", (NO_HTTPS,))
+    notes += [f"{urls.split(url).host} has {NO_HTTPS}" for (url,) in bare]
     landings = "SELECT referrer, url FROM latest WHERE start AND referrer NOT NULL AND outcome = 'fetched' LIMIT 3"
     for start, landing in store.db.execute(landings):
         if traps.is_sign_in_page(landing):

@@ -7,7 +7,7 @@ from collections import Counter
 
 from webcrawl.core import schedule
 from webcrawl.core.pacing import KEEPS_REFUSING
-from webcrawl.items import HELD, Link, Outcome, Visit
+from webcrawl.items import HELD, NO_HTTPS, SPIDER_FAILED, Link, Outcome, Visit
 from webcrawl.rules import MAX_HOPS
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
@@ -40,7 +40,9 @@ class Ledger:
         self._end(visit, row)
         if visit.outcome is Outcome.REDIRECTED:
             self._mend_redirect_loop(visit.job.id)
-        self._frontier.pages += visit.outcome is Outcome.FETCHED and not row["asset"]
+        # Pages that a spider fails on count toward max_pages, or a mistake in its code would lift the limit.
+        was_had = visit.outcome is Outcome.FETCHED or (visit.reason or "").startswith(SPIDER_FAILED)
+        self._frontier.pages += was_had and not row["asset"]
         # A page that cannot be had for now still leads where it led before, or what is behind it would seem gone.
         if is_good or visit.links or not (row["gone"] or visit.status in GONE_STATUSES):
             self._frontier.spread_from(visit.job.id)
@@ -53,7 +55,7 @@ class Ledger:
         return unanswered and visit.job.url in self._frontier.rules.bare_starts
 
     def _try_http(self, visit: Visit) -> None:
-        self._frontier.leave_out(visit.job, "no https, so http was tried")
+        self._frontier.leave_out(visit.job, NO_HTTPS)
         self._db.execute("UPDATE urls SET start = 0 WHERE id = ?", (visit.job.id,))
         self._frontier.rules.bare_starts.discard(visit.job.url)
         self._frontier.seed([Link(visit.job.url.replace("https", "http", 1))])

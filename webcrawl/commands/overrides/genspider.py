@@ -20,6 +20,9 @@ class Command(genspider.Command):
                 raise UsageError("a spider's name is made of letters, digits, _, . and -", print_help=False)
             if not url or not url.startswith(urls.WEB_SCHEMES):
                 raise UsageError(f"{urls.without_credentials(written)} is not an http or https URL", print_help=False)
+            if not self._find_template(opts.template):
+                self.exitcode = 2
+                return
             if not opts.force and self._spider_exists(name):
                 self.exitcode = 1
                 return
