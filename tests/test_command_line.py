@@ -104,3 +104,13 @@ def test_a_terminal_shows_live_progress(serve, run):
     os.close(ours)
     assert shown.count(b"queued") > 1
     assert b"follow: complete" in shown
+
+
+def test_checking_a_copy_leaves_the_check_of_its_site_alone(serve, run):
+    site = serve({"/": "<h1>Otter</h1><b>"})
+    assert [run(spider, site.url, "--delay", 0).code for spider in ("check", "mirror", "follow")] == [3, 0, 0]
+    (problems,) = run.folder.glob("crawls/check/*/problems.csv")
+    found = problems.read_bytes()
+    assert run("check", f"crawls/mirror/{problems.parent.name}").code == 3
+    assert "no saved pages" in run("check", f"crawls/follow/{problems.parent.name}").stderr
+    assert problems.read_bytes() == found

@@ -75,7 +75,7 @@ class Plan:
             return self.options.out
         first = next(iter(self.starts.urls), "")
         if self.starts.roots:
-            return Path("crawls", self.spider, min(self.starts.roots).name or "local")
+            return Path("crawls", self.spider, f"local-{min(self.starts.roots).name}")  # a copy is named like its site
         return Path("crawls", self.spider, filenames.host_folder(urls.split(first).host) if first else "")
 
     @property

@@ -10,7 +10,7 @@ from scrapy.http import Response
 from webcrawl.core import media, values
 from webcrawl.core.page import Page
 from webcrawl.core.references.markup import Role
-from webcrawl.errors import Exit
+from webcrawl.errors import Exit, OptionError
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.meta import VISIT, Keep
 from webcrawl.fetching.outside import OutsidePlan
@@ -51,6 +51,10 @@ class CheckSpider(BaseSpider):
         plan, options = super().make_plan(), self.options
         for url in [url for url in plan.starts.urls if plan.starts.folders and _is_our_report(url)]:
             del plan.starts.urls[url]
+        if plan.starts.folders and not plan.starts.urls:
+            raise OptionError(
+                f"start: {plan.starts.folders[0]} holds a crawl with no saved pages; only mirror saves them"
+            )
         is_local = all(url.startswith("file:") for url in plan.starts.urls)
         if is_local and not options.external and "assets" not in options.given:
             plan.options = replace(options, assets="scope")  # checking files needs no network
