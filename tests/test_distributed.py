@@ -160,3 +160,10 @@ def test_a_delivery_with_a_lost_parcel_is_dropped(tmp_path):
     assert not any(assembler.add(parcel, {1: job}) for parcel in (first, *rest))
     *_, (arrived, worker) = (assembler.add(parcel, {1: job}) for parcel in parcels.parcels_of(visit, "w"))
     assert (arrived.body, arrived.links, arrived.items, worker) == (visit.body, visit.links, visit.items, "w")
+
+
+@pytest.mark.parametrize("credentials", ["", ":wrong@"])
+def test_a_refused_password_says_where_to_put_it(run, cluster, credentials):
+    result = run("worker", f"redis://{credentials}127.0.0.1:{cluster.port}/0")
+    assert result.code == 1
+    assert "WEBCRAWL_REDIS_PASSWORD" in result.stderr

@@ -65,7 +65,9 @@ class Options:
     # What counts for a stored crawl is the URLs that these two come to, not their spelling.
     start: str | None = option("", str, "URLs separated by white space. A bare example.com/x tries https, then http.")
     start_file: Path | None = option("", path, "A text file of URLs, or a CSV with a url column.")
-    out: Path | None = option("", path, "The crawl's folder; crawls/SPIDER/HOST unless given.")
+    out: Path | None = option(
+        "", path, "The crawl's folder; crawls/SPIDER/HOST unless given, after the first start URL."
+    )
     depth: int | None = option(
         "none",
         values.optional(values.count(0)),

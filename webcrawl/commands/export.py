@@ -66,7 +66,7 @@ def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item]) 
 
 def _file(target: str | None, what: str) -> Path:
     if not target or target == "-":
-        raise OptionError(f"export {what} needs -o FILE")
+        raise OptionError(f"export {what} needs -o FILE: it cannot go to standard output")
     Path(target).parent.mkdir(parents=True, exist_ok=True)
     return Path(target)
 

@@ -29,7 +29,7 @@ from webcrawl.store.database import Store
 
 _OPTIONS = (
     "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
-    "private", "render", "wait_for", "assets",
+    "private", "render", "wait_for", "assets", "delay", "delay_factor",
 )  # fmt: skip
 
 

@@ -42,7 +42,7 @@ def main(words: list[str]) -> Exit:
     (folder / package / "spiders" / "__init__.py").touch()
     (folder / package / "settings.py").write_text(_SETTINGS.format(package=package))
     (folder / "scrapy.cfg").write_text(_CONFIG.format(package=package))
-    print(f"Made a project in {folder}. In it, run:", file=sys.stderr)
+    print(f"Made a project in {folder.resolve()}. In it, run:", file=sys.stderr)
     print("  scrapy genspider NAME URL\n  scrapy crawl NAME -O items.csv", file=sys.stderr)
     return Exit.COMPLETE
 

@@ -14,7 +14,7 @@ from webcrawl.commands.parser import Parser
 from webcrawl.core import media, urls
 from webcrawl.errors import Exit, WebcrawlError
 from webcrawl.outputs.mirror import entry_points
-from webcrawl.store.database import Store
+from webcrawl.store.database import FILE_NAME, Store
 
 DEFAULT_PORT = 8000
 
@@ -90,6 +90,8 @@ def main(words: list[str]) -> Exit:
     parser.add_argument("out", type=Path, metavar="OUT", help="The mirror's folder.")
     parser.add_argument("--port", type=int, help=f"Default: {DEFAULT_PORT}, or any free port if that is taken.")
     parsed = parser.parse_args(words)
+    if parsed.out.name == "site" and (parsed.out.parent / FILE_NAME).is_file():  # the folder that the summary names
+        parsed.out = parsed.out.parent
     with Store(parsed.out) as store:
         if not entry_points(store):
             raise WebcrawlError(f"{parsed.out} holds no mirror")

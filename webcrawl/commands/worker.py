@@ -9,7 +9,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import allow_many_connections, project_settings, spider_named
+from webcrawl.commands.running import UnknownSpiderError, allow_many_connections, project_settings, spider_named
 from webcrawl.distributed.board import Board, Notice
 from webcrawl.distributed.connection import RedisError, connect
 from webcrawl.distributed.scheduler import NAME, Assignment, WorkerScheduler
@@ -43,7 +43,8 @@ class Worker:
                 self._joined[crawl_id] = self._start(crawl_id, notice)
         except (WebcrawlError, ValueError, TypeError, KeyError) as error:
             self._joined[crawl_id] = None
-            _say(f"cannot join a crawl: {error}")
+            advice = "; start the worker in a copy of its project" * isinstance(error, UnknownSpiderError)
+            _say(f"cannot join a crawl: {error}{advice}")
 
     def _start(self, crawl_id: str, notice: Notice) -> Crawler:
         spider = spider_named(notice.spider, self._process.settings)

@@ -16,6 +16,7 @@ from webcrawl.distributed.parcels import Assembler
 from webcrawl.distributed.queue import LeasedQueue
 from webcrawl.errors import WebcrawlError
 from webcrawl.fetching.failures import StoppedError
+from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.scheduler import StoreScheduler
 from webcrawl.items import Job
 from webcrawl.middlewares.signin import SignInMiddleware
@@ -122,4 +123,5 @@ class CollectorScheduler(StoreScheduler):
 
     def _hint(self) -> None:
         if not self._visits_by and self._open_jobs:
-            print("  waiting for workers: run `webcrawl worker REDIS_URL` on each machine", file=sys.stderr)
+            place = "" if is_built_in(type(self.spider)) else ", in a copy of this project"
+            print(f"  waiting for workers: run `webcrawl worker REDIS_URL` on each machine{place}", file=sys.stderr)

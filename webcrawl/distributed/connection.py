@@ -9,7 +9,7 @@ from webcrawl.core import urls
 from webcrawl.errors import OptionError, WebcrawlError
 
 try:
-    from redis import RedisError
+    from redis import AuthenticationError, RedisError
     from redis.backoff import NoBackoff
     from redis.retry import Retry
     from scrapy_redis.connection import get_redis
@@ -35,7 +35,11 @@ def connect(url: str) -> Any:
     try:
         server.ping()
     except (RedisError, TypeError) as error:
-        raise WebcrawlError(f"cannot use Redis at {urls.redis_address(url)}: {error}") from None
+        is_refused = isinstance(error, AuthenticationError)
+        why = (
+            "the password is missing or wrong; put it in the URL or in WEBCRAWL_REDIS_PASSWORD" if is_refused else error
+        )
+        raise WebcrawlError(f"cannot use Redis at {urls.redis_address(url)}: {why}") from None
     return server
 
 

@@ -71,7 +71,8 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
-        super().open(spider)
+        # Not the base class's open, which only makes the queue and then calls the deprecated Spider.log.
+        self.spider, self.queue = spider, LeasedQueue(self.server, spider, self.queue_key)
         self._tasks.add(asyncio.ensure_future(self._work()))
 
     def close(self, reason: str) -> None:

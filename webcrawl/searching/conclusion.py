@@ -7,6 +7,7 @@ from webcrawl.core import media, urls
 from webcrawl.core.extractors import Fragment, MainContent
 from webcrawl.core.page import MAX_PARSE_SIZE, Page
 from webcrawl.errors import Exit
+from webcrawl.items import UNLINKED
 from webcrawl.outputs.summary import Summary, counted
 from webcrawl.rules import MAX_HOPS
 from webcrawl.searching.journal import Entry, entries
@@ -20,6 +21,8 @@ MOST_REMARKS = 5
 def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
     journal = list(entries(store))
     listing.set_results(store, _items(store, journal, with_text=options.fetch))
+    # These speak of the search's own requests, which differ from run to run, and not of the site.
+    summary.changes, summary.reasons = {}, [each for each in summary.reasons if each.reason != UNLINKED]
     findings = [entry.findings for entry in journal if entry.findings]
     obstacles = _distinct([each.obstacle for each in findings])
     shortfalls = _distinct([each.shortfall for each in findings])
