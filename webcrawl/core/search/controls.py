@@ -97,11 +97,10 @@ class Form:
         return [control for control in self.controls if control.kind in kinds]
 
 
-def forms_of(page: Page) -> list[Form]:
-    """Every form in document order, each with the enabled controls that it owns."""
-    elements = list(page.root.iter("form"))
-    owned = controls_by_form(page)
-    return [Form(page, element, position, owned[element]) for position, element in enumerate(elements)]
+def forms_of(page: Page, owned: dict[Element | None, list[Control]]) -> list[Form]:
+    """Every form in document order, each with its share of `controls_by_form`."""
+    elements = page.root.iter("form")
+    return [Form(page, element, position, owned.get(element, [])) for position, element in enumerate(elements)]
 
 
 def controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from webcrawl.core.search import vocabulary as says
-from webcrawl.core.search.controls import Control, Form, forms_of
+from webcrawl.core.search.controls import Control, Form, controls_by_form, forms_of
 from webcrawl.core.search.page import Element, Page, ancestors, names_of, text_of, weigh, words
 from webcrawl.core.search.safety import hazard, is_harmless, is_posted
 
@@ -81,7 +81,7 @@ def describe_forms(html: str, url: str) -> list[str]:
 def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[Choice]:
     """Every form, the likeliest first. With `boxes`, only forms that hold one of them, which then takes the query."""
     choices = []
-    for form in forms_of(page):
+    for form in forms_of(page, controls_by_form(page)):
         candidates = form.boxes if boxes is None else [control for control in form.controls if control.element in boxes]
         if candidates or boxes is None:
             choices.append(_judge(form, max(candidates, key=box_score, default=None)))

@@ -163,7 +163,7 @@ class _Pager:
     def menu_steps(self) -> Iterator[NextStep]:
         """A menu's options are addresses for a script to go to, or values for its form."""
         forms: dict[Element | None, Form] = {form.element: form for form in self._forms}
-        for owner, controls in controls_by_form(self.page).items():
+        for owner, controls in self._controls.items():
             for menu, value in following_choices(controls):
                 if re.search(r"[/?]", value) and (target := self.page.resolve(value)):
                     yield NextStep("page menu", url=target)
@@ -190,8 +190,12 @@ class _Pager:
         return not is_positioned and there.path != urlsplit(self.page.url).path
 
     @cached_property
+    def _controls(self) -> dict[Element | None, list[Control]]:
+        return controls_by_form(self.page)
+
+    @cached_property
     def _forms(self) -> list[Form]:
-        return forms_of(self.page)
+        return forms_of(self.page, self._controls)
 
     @cached_property
     def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:
