@@ -43,7 +43,7 @@ class Worker:
                 self._joined[crawl_id] = self._start(crawl_id, notice)
         except (WebcrawlError, ValueError, TypeError, KeyError) as error:
             self._joined[crawl_id] = None
-            advice = "; start the worker in a copy of its project" * isinstance(error, UnknownSpiderError)
+            advice = "; start the worker in a copy of its project" if isinstance(error, UnknownSpiderError) else ""
             _say(f"cannot join a crawl: {error}{advice}")
 
     def _start(self, crawl_id: str, notice: Notice) -> Crawler:

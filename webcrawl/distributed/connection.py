@@ -35,10 +35,9 @@ def connect(url: str) -> Any:
     try:
         server.ping()
     except (RedisError, TypeError) as error:
-        is_refused = isinstance(error, AuthenticationError)
-        why = (
-            "the password is missing or wrong; put it in the URL or in WEBCRAWL_REDIS_PASSWORD" if is_refused else error
-        )
+        why = str(error)
+        if isinstance(error, AuthenticationError):
+            why = "the password is missing or wrong; put it in the URL or in WEBCRAWL_REDIS_PASSWORD"
         raise WebcrawlError(f"cannot use Redis at {urls.redis_address(url)}: {why}") from None
     return server
 

@@ -14,7 +14,8 @@ from webcrawl.core.search.page import Element, Page, ancestors, kind_of, names_o
 _NUMBER = re.compile(r"[\s\[(|]*(?:(?:page|seite|p\.)\s*)?(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?[\s\])|.,·]*", re.I)
 _SEPARATOR = re.compile(r"[\W_]*|\s*\(?(?:current|page)\)?\s*", re.I)
 _LAST_NUMBER = re.compile(r"(?:^|[\s:\[(])(\d{1,6})[\s\])|.,·]*$")
-_PAGE_NAME = re.compile(r"\b(?:p|pg|pn|pag\w*|\w*page|seite|strona|start\w*|offset|from|skip|ofs)\b")
+_PAGE_WORDS = r"p|pg|pn|pag\w*|\w*page|seite|strona"
+_PAGE_NAME = re.compile(rf"\b(?:{_PAGE_WORDS}|start\w*|offset|from|skip|ofs)\b")
 _OFFSET = re.compile(r"[?&;](?:start|offset|from|skip|ofs)=\d{1,3}(?:[&;#]|$)")
 _PAGE_IN_PATH = re.compile(r"[/_-](?:page|seite|pagina|p)[/_=-]?(\d{1,6})(?=[/.]|$)")
 
@@ -82,7 +83,7 @@ def lengthens(url: str, other: str) -> bool:
 
 
 def names_a_page(name: str) -> bool:
-    return bool(re.search(r"\b(?:p|pg|pn|pag\w*|\w*page|seite|strona)\b", name)) and not _is_page_size(name)
+    return bool(re.search(rf"\b(?:{_PAGE_WORDS})\b", name)) and not _is_page_size(name)
 
 
 def _is_page_size(name: str) -> bool:
