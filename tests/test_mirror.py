@@ -101,7 +101,8 @@ def test_a_head_start_that_guesses_wrong_changes_nothing(serve, run):
     assert [b'href="index.html"' in body for body in files.values()] == [True] * 80
 
 
-def test_serve_runs_modules_and_answers_original_addresses(serve, run, browser):
+@pytest.mark.parametrize("folder", ["out", "out/site"])
+def test_serve_runs_modules_and_answers_original_addresses(serve, run, browser, folder):
     module = (
         'import {word} from "/lib/dep.js"; document.body.append(word, await (await fetch("/data.json?n=1")).text())'
     )
@@ -112,7 +113,7 @@ def test_serve_runs_modules_and_answers_original_addresses(serve, run, browser):
         "/data.json?n=1": Answer("42", "application/json"),
     }
     run.crawl("mirror", serve(routes).url)
-    address = re.search(r"http://\S+", run.start("serve", "out", "--port", 0).stderr.readline())[0]
+    address = re.search(r"http://\S+", run.start("serve", folder, "--port", 0).stderr.readline())[0]
     tab = browser.new_page()
     tab.goto(address)
     assert tab.wait_for_selector("text=module 42")
