@@ -5,9 +5,9 @@ import json
 import sys
 from pathlib import Path
 
-from webcrawl.core import charsets, urls
-from webcrawl.core.page import Page
-from webcrawl.core.robots import Robots
+from webcrawl.reading.page import Page
+from webcrawl.web import charsets, urls
+from webcrawl.web.robots import Robots
 
 
 def resolves(case):

@@ -6,8 +6,8 @@ from functools import cache
 from itertools import accumulate
 from statistics import mean
 
-from webcrawl.core.search.discovery import Discovery
-from webcrawl.core.search.repeats import Result
+from webcrawl.search.discovery import Discovery
+from webcrawl.search.repeats import Result
 
 RECORDS = 2000
 TOPICS = 20

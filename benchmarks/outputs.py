@@ -10,14 +10,15 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from webcrawl.core.scope import Scope
-from webcrawl.outputs.graph import write_graph
-from webcrawl.outputs.report import write_report
-from webcrawl.outputs.summary import Summary, summarize
-from webcrawl.outputs.verdict import conclude_check
+from webcrawl.check.verdict import conclude_check
+from webcrawl.exports.graph import write_graph
+from webcrawl.report.page import write_report
+from webcrawl.report.summary import summarize
 from webcrawl.starts import Starts
 from webcrawl.store.database import Store
 from webcrawl.store.runs import begin_run
+from webcrawl.summary import Summary
+from webcrawl.web.scope import Scope
 
 LINKS_ON_A_PAGE = 30
 

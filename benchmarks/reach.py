@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
-from webcrawl.core.reach import reach_counts
+from webcrawl.check.reach import reach_counts
 
 LAYERS = 100
 

@@ -4,7 +4,7 @@ import random
 from bisect import bisect_right
 from itertools import accumulate, takewhile
 
-from webcrawl.core.schedule import HOUR, next_interval
+from webcrawl.web.schedule import HOUR, next_interval
 
 DAY = 24 * HOUR
 SPAN = 180 * DAY

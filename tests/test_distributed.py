@@ -9,9 +9,10 @@ import redis
 from tests.conftest import program
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, linking, moved, text, tree
-from webcrawl.distributed import parcels
+from webcrawl.distributed import chunks as chunks
 from webcrawl.distributed.queue import MOST_IN_TRANSIT
-from webcrawl.items import Job, Link, Visit
+from webcrawl.items import Job, Visit
+from webcrawl.web.links import Link
 
 PASSWORD = "redis-s3cret"
 
@@ -154,11 +155,11 @@ def test_an_unreachable_redis_is_a_clear_error(run):
 
 def test_a_delivery_with_a_lost_parcel_is_dropped(tmp_path):
     job = Job(1, "http://h.test/", "h.test")
-    visit = Visit(job, body=bytes(2 * parcels.PARCEL_SIZE), links=[Link("http://h.test/a")], items=[{"a": 1}])
-    assembler = parcels.Assembler(tmp_path)
-    first, _, *rest = parcels.parcels_of(visit, "w")
-    assert not any(assembler.add(parcel, {1: job}) for parcel in (first, *rest))
-    *_, (arrived, worker) = (assembler.add(parcel, {1: job}) for parcel in parcels.parcels_of(visit, "w"))
+    visit = Visit(job, body=bytes(2 * chunks.CHUNK_SIZE), links=[Link("http://h.test/a")], items=[{"a": 1}])
+    assembler = chunks.Assembler(tmp_path)
+    first, _, *rest = chunks.chunks_of(visit, "w")
+    assert not any(assembler.add(chunk, {1: job}) for chunk in (first, *rest))
+    *_, (arrived, worker) = (assembler.add(chunk, {1: job}) for chunk in chunks.chunks_of(visit, "w"))
     assert (arrived.body, arrived.links, arrived.items, worker) == (visit.body, visit.links, visit.items, "w")
 
 

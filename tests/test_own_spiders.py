@@ -40,7 +40,9 @@ def test_genspider_writes_a_spider_that_works(serve, run, project):
 
 def test_a_declarative_spider_with_its_hook(serve, project):
     project.add("""
-        from webcrawl.api import Between, Css, ScrapeSpider
+        from webcrawl.api import Between
+        from webcrawl.api import Css
+        from webcrawl.api import ScrapeSpider
 
         class Books(ScrapeSpider):
             name = "mine"
@@ -144,7 +146,8 @@ def test_every_shipped_site_spider_makes_a_plan():
 
 def test_a_failing_hook_does_not_lift_max_pages(serve, project):
     project.add("""
-        from webcrawl.api import Css, ScrapeSpider
+        from webcrawl.api import Css
+        from webcrawl.api import ScrapeSpider
 
         class Mine(ScrapeSpider):
             name = "mine"

@@ -1,8 +1,8 @@
 """What a program or a site's spider may rely on."""
 
-from webcrawl.core.extractors import Between, Css, Regex, XPath
-from webcrawl.core.search.forms import search_forms
-from webcrawl.core.search.paging import next_page
+from webcrawl.reading.extractors import Between, Css, Regex, XPath
+from webcrawl.reading.paging.next_step import next_page
+from webcrawl.search.forms import search_forms
 from webcrawl.spiders.check import CheckSpider
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.spiders.mirror import MirrorSpider

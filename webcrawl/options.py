@@ -10,9 +10,9 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from webcrawl import __version__
-from webcrawl.core import urls, values
+from webcrawl import __version__, values
 from webcrawl.errors import OptionError, suggestion
+from webcrawl.web import urls
 
 
 class Affects(Enum):

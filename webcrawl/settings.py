@@ -54,15 +54,14 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 
 FEED_EXPORTERS = {
-    "csv": "webcrawl.outputs.exporters.SpreadsheetExporter",
-    "xml": "webcrawl.outputs.exporters.XmlExporter",
-    "txt": "webcrawl.outputs.exporters.TextExporter",
+    "csv": "webcrawl.exports.exporters.SpreadsheetExporter",
+    "xml": "webcrawl.exports.exporters.XmlExporter",
+    "txt": "webcrawl.exports.exporters.TextExporter",
 }
 FEED_EXPORT_ENCODING = "utf-8"
 
-CONCURRENT_REQUESTS = 0  # the scheduler and the host gate set the limits
+CONCURRENT_REQUESTS = 0  # the scheduler and the host limiter set the limits
 CONCURRENT_ITEMS = 1
-RETRY_EXCEPTIONS = ["webcrawl.fetching.failures.TransientError"]
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 REFERRER_POLICY = "strict-origin-when-cross-origin"
 WARN_ON_GENERATOR_RETURN_VALUE = False

@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from urllib.request import url2pathname
 
-from webcrawl.core import charsets, lists, urls
 from webcrawl.errors import OptionError
+from webcrawl.files import lists
 from webcrawl.options import Options, expanded
+from webcrawl.web import charsets, urls
 
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 

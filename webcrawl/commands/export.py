@@ -6,8 +6,8 @@ from pathlib import Path
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import own_settings
 from webcrawl.errors import Exit, OptionError
-from webcrawl.outputs.feeds import feeds_of, named_feeds
-from webcrawl.outputs.links import hosts
+from webcrawl.exports.feeds import feeds_of, named_feeds
+from webcrawl.exports.links import hosts
 from webcrawl.store import listing
 from webcrawl.store.database import Store
 
@@ -43,13 +43,13 @@ def _hosts(store: Store, target: str | None) -> None:
 
 
 def _graph(store: Store, target: str | None) -> None:
-    from webcrawl.outputs.graph import write_graph
+    from webcrawl.exports.graph import write_graph
 
     write_graph(store, _file(target, "graph"))
 
 
 def _warc(store: Store, target: str | None) -> None:
-    from webcrawl.outputs.warc import write_warc
+    from webcrawl.exports.warc import write_warc
 
     file = _file(target, "warc")
     if not file.name.lower().endswith((".warc", ".warc.gz")):

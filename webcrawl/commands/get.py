@@ -14,18 +14,18 @@ from scrapy.http import Response
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import own_settings, run_spider
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
-from webcrawl.core import media
-from webcrawl.core.page import Page
 from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.exports.feeds import standard_output
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
+from webcrawl.files.replacing import replacing
 from webcrawl.options import Options
-from webcrawl.outputs.feeds import standard_output
-from webcrawl.outputs.files import replacing
-from webcrawl.outputs.summary import Summary
+from webcrawl.reading.page import Page
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+from webcrawl.web import media
 
 _OPTIONS = (
     "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",

@@ -4,8 +4,8 @@ import re
 from argparse import ArgumentParser
 from typing import Any, NoReturn
 
-from webcrawl.core import urls
 from webcrawl.errors import OptionError, suggestion
+from webcrawl.web import urls
 
 
 class Parser(ArgumentParser):

@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from webcrawl.commands.parser import Parser
-from webcrawl.core import media, urls
 from webcrawl.errors import Exit, WebcrawlError
-from webcrawl.outputs.mirror import entry_points
+from webcrawl.mirror.writing import entry_points
 from webcrawl.store.database import FILE_NAME, Store
+from webcrawl.web import media, urls
 
 DEFAULT_PORT = 8000
 

@@ -10,26 +10,26 @@ from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import UnknownSpiderError, allow_many_connections, project_settings, spider_named
-from webcrawl.distributed.board import Board, Notice
 from webcrawl.distributed.connection import RedisError, connect
+from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl
 from webcrawl.distributed.scheduler import NAME, Assignment, WorkerScheduler
 from webcrawl.errors import Exit, WebcrawlError, harmless
 from webcrawl.fetching.crawl import WORKER_SETTING, crawl_of
-from webcrawl.outputs.summary import counted
 from webcrawl.spiders.base import BaseSpider
+from webcrawl.words import counted
 
 _LOOK_EVERY = 0.1
 
 
 class Worker:
     def __init__(self, process: AsyncCrawlerProcess, server: Any) -> None:
-        self._process, self._server, self._board = process, server, Board(server)
+        self._process, self._server, self._registry = process, server, CrawlRegistry(server)
         self._joined: dict[str, Crawler | None] = {}  # None for a crawl that this worker cannot do
 
     async def watch(self) -> None:
         while True:
             with suppress(RedisError):
-                shared = self._board.crawls()
+                shared = self._registry.crawls()
                 for crawl_id in shared - self._joined.keys():
                     self._join(crawl_id)
                 for crawl_id in self._joined.keys() - shared:
@@ -39,14 +39,14 @@ class Worker:
 
     def _join(self, crawl_id: str) -> None:
         try:
-            if notice := self._board.read(crawl_id):
+            if notice := self._registry.read(crawl_id):
                 self._joined[crawl_id] = self._start(crawl_id, notice)
         except (WebcrawlError, ValueError, TypeError, KeyError) as error:
             self._joined[crawl_id] = None
             advice = "; start the worker in a copy of its project" if isinstance(error, UnknownSpiderError) else ""
             _say(f"cannot join a crawl: {error}{advice}")
 
-    def _start(self, crawl_id: str, notice: Notice) -> Crawler:
+    def _start(self, crawl_id: str, notice: SharedCrawl) -> Crawler:
         spider = spider_named(notice.spider, self._process.settings)
         if not issubclass(spider, BaseSpider) or _names_local_files(notice):
             raise ValueError(f"{notice.spider} cannot be shared with these options")
@@ -59,7 +59,7 @@ class Worker:
         return crawler
 
 
-def _names_local_files(notice: Notice) -> bool:
+def _names_local_files(notice: SharedCrawl) -> bool:
     """No collector sends these: what is read from Redis must not make a worker read its own disk."""
     arguments = notice.arguments
     is_web = all(url.startswith(("http://", "https://")) for url in arguments["start"].splitlines())

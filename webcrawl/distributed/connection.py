@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from webcrawl.core import urls
 from webcrawl.errors import OptionError, WebcrawlError
+from webcrawl.web import urls
 
 try:
     from redis import AuthenticationError, RedisError

@@ -8,14 +8,14 @@ from typing import Any
 from scrapy import Spider
 from scrapy_redis.queue import Base
 
-from webcrawl.distributed.board import KEY_LIFE
 from webcrawl.distributed.connection import NOW
+from webcrawl.distributed.registry import KEY_LIFE
 from webcrawl.items import Job
 
 LEASE = 10  # seconds; a worker renews its leases for as long as it lives
 MOST_IN_TRANSIT = 32 * 2**20
 
-_KEYS = ("jobs", "waiting", "leases", "tries", "parcels", "transit")
+_KEYS = ("jobs", "waiting", "leases", "tries", "chunks", "transit")
 _NAMES = f"local {', '.join(_KEYS)} = unpack(KEYS)\n" + NOW
 _SCRIPTS = {
     "push": """
@@ -47,16 +47,16 @@ _SCRIPTS = {
         if redis.call('EXISTS', jobs) == 0 then return 1 end
         if tonumber(redis.call('GET', transit) or 0) + #ARGV[1] > {MOST_IN_TRANSIT} then return 0 end
         redis.call('INCRBY', transit, #ARGV[1])
-        return redis.call('RPUSH', parcels, ARGV[1])""",
+        return redis.call('RPUSH', chunks, ARGV[1])""",
     "receive": """
-        local received = redis.call('LRANGE', parcels, 0, ARGV[1] - 1)
-        redis.call('LTRIM', parcels, #received, -1)
-        for _, parcel in ipairs(received) do redis.call('DECRBY', transit, #parcel) end
+        local received = redis.call('LRANGE', chunks, 0, ARGV[1] - 1)
+        redis.call('LTRIM', chunks, #received, -1)
+        for _, chunk in ipairs(received) do redis.call('DECRBY', transit, #chunk) end
         return received""",
-    # While parcels wait, a lease may have lapsed only because its visit is among them.
+    # While chunks wait, a lease may have lapsed only because its visit is among them.
     "mend": f"""
         for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEY_LIFE}) end
-        if redis.call('LLEN', parcels) == 0 then
+        if redis.call('LLEN', chunks) == 0 then
             for _, id in ipairs(redis.call('ZRANGEBYSCORE', leases, 0, now)) do
                 redis.call('ZREM', leases, id)
                 redis.call('ZADD', waiting, 0, id)
@@ -97,9 +97,9 @@ class LeasedQueue(Base):  # type: ignore[misc]
     def release(self, job_ids: Iterable[int]) -> None:
         self._run("release", job_ids)
 
-    def send(self, parcel: bytes) -> bool:
+    def send(self, chunk: bytes) -> bool:
         """False while there is no room, which is how a slow collector holds its workers back."""
-        return bool(self._run("send", [parcel]))
+        return bool(self._run("send", [chunk]))
 
     def receive(self, most: int) -> list[bytes]:
         return list(self._run("receive", [most]))

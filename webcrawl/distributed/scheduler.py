@@ -17,15 +17,16 @@ from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy_redis.scheduler import Scheduler
 
-from webcrawl.core.pacing import Manners
-from webcrawl.distributed.board import Board, Notice, key_of
+from webcrawl.distributed.chunks import chunks_of
 from webcrawl.distributed.connection import RedisError, persistently
-from webcrawl.distributed.gate import RedisGate
-from webcrawl.distributed.parcels import parcels_of
+from webcrawl.distributed.limiter import RedisLimiter
 from webcrawl.distributed.queue import LEASE, LeasedQueue
+from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl, key_of
 from webcrawl.fetching.crawl import WORKER_SETTING, crawl_of
 from webcrawl.fetching.requests import request_for
 from webcrawl.items import Job, Visit
+from webcrawl.web.pacing import PaceSettings
+from webcrawl.web.reasons import Cause, Reason
 
 MOST_AT_WORK = 64  # jobs that wait for their host's turn do not count
 MOST_RENDERING = 6
@@ -40,7 +41,7 @@ _IDLE_WAIT = 0.02
 class Assignment:
     server: Any
     crawl_id: str
-    notice: Notice
+    notice: SharedCrawl
 
 
 class WorkerScheduler(Scheduler):  # type: ignore[misc]
@@ -55,12 +56,14 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
         )
         self.crawler, self.crawl = crawler, crawl_of(crawler)
         options = self.crawl.options
-        self.gate = RedisGate(assignment.server, key, Manners(options.delay, options.delay_factor, options.concurrency))
-        self.crawl.gate, self.crawl.record = self.gate, self._record
+        self.limiter = RedisLimiter(
+            assignment.server, key, PaceSettings(options.delay, options.delay_factor, options.concurrency)
+        )
+        self.crawl.limiter, self.crawl.record = self.limiter, self._record
         self.crawl.jars[None].update(assignment.notice.cookies)
         for url in self.crawl.plan.starts.urls:
             self.crawl.rules.scope.add_start(url)
-        self._board, self._crawl_id, self._moves_read = Board(assignment.server), assignment.crawl_id, 0
+        self._registry, self._crawl_id, self._moves_read = CrawlRegistry(assignment.server), assignment.crawl_id, 0
         self._room = MOST_AT_WORK if options.render == "never" else MOST_RENDERING
         self._leased: set[int] = set()
         self._requests: deque[Request] = deque()
@@ -99,9 +102,9 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
             with suppress(RedisError):
                 if time.monotonic() - renewed > LEASE / 5:
                     self.queue.renew(self._leased)
-                    self.gate.renew()
+                    self.limiter.renew()
                     renewed = time.monotonic()
-                if len(self._leased) - self.gate.waiting < self._room:
+                if len(self._leased) - self.limiter.waiting < self._room:
                     leased = self.queue.lease(_LEASED_AT_ONCE)
                 if leased:
                     self._follow_moves()
@@ -111,7 +114,7 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
         self.crawl.stop()
 
     def _follow_moves(self) -> None:
-        for url, landing in self._board.read_moves(self._crawl_id, self._moves_read):
+        for url, landing in self._registry.read_moves(self._crawl_id, self._moves_read):
             self.crawl.rules.scope.move_start(url, landing)
             self._moves_read += 1
 
@@ -126,9 +129,9 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
             return
         visit = Visit(job)
         if tries > MOST_TRIES:
-            visit.fail(f"{MOST_TRIES} workers were lost while fetching it", retry=True)
+            visit.fail(Reason(Cause.OTHER, f"{MOST_TRIES} workers were lost while fetching it", retry=True))
         else:
-            visit.fail("the spider's request for it cannot be passed between workers")
+            visit.fail(Reason(Cause.OTHER, "the spider's request for it cannot be passed between workers"))
         self._record(visit)
 
     def _record(self, visit: Visit) -> None:
@@ -136,8 +139,8 @@ class WorkerScheduler(Scheduler):  # type: ignore[misc]
         delivering.add_done_callback(self._tasks.discard)
 
     async def _deliver(self, visit: Visit) -> None:
-        for parcel in parcels_of(visit, NAME):
-            while not await persistently(partial(self.queue.send, parcel)):
+        for chunk in chunks_of(visit, NAME):
+            while not await persistently(partial(self.queue.send, chunk)):
                 await asyncio.sleep(_IDLE_WAIT)
             await asyncio.sleep(0)
         if isinstance(visit.body, Path):

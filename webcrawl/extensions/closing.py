@@ -12,15 +12,17 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from webcrawl.errors import Exit, WebcrawlError
+from webcrawl.exports.feeds import Feed
 from webcrawl.extensions.progress import QUIET_SETTING, ProgressExtension
 from webcrawl.fetching.books import Books
 from webcrawl.fetching.crawl import Component, DiskError, disk_failure
-from webcrawl.outputs.feeds import Feed
-from webcrawl.outputs.report import write_report
-from webcrawl.outputs.summary import Summary, counted, summarize
+from webcrawl.report.page import write_report
+from webcrawl.report.summary import summarize
 from webcrawl.store import listing, runs
 from webcrawl.store.duplicates import mark_duplicates
 from webcrawl.store.runs import State
+from webcrawl.summary import Summary
+from webcrawl.words import counted
 
 _STATES = {Exit.FAILED: State.FAILED, Exit.INCOMPLETE: State.FAILING}
 
@@ -88,7 +90,7 @@ class ClosingExtension(Component):
         for write in self.crawl.outputs:
             write(store)
         if self.options.warc:
-            from webcrawl.outputs.warc import write_warc
+            from webcrawl.exports.warc import write_warc
 
             write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")

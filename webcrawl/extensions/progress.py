@@ -7,10 +7,10 @@ import time
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webcrawl.core import values
 from webcrawl.fetching.books import Books
 from webcrawl.fetching.crawl import Component
-from webcrawl.items import Outcome
+from webcrawl.web.reasons import Outcome
+from webcrawl.words import spelled_size
 
 QUIET_SETTING = "WEBCRAWL_QUIET"
 """When true, nothing is said of a crawl that goes well."""
@@ -42,8 +42,8 @@ class ProgressExtension(Component):
             await asyncio.wait([self._showing])
 
     def _line(self, books: Books) -> str:
-        done, failed = books.ledger.outcomes.total(), books.ledger.outcomes[Outcome.FAILED]
-        rate, size = done / (time.monotonic() - self._began), values.spelled_size(books.ledger.bytes)
+        done, failed = books.recorder.outcomes.total(), books.recorder.outcomes[Outcome.FAILED]
+        rate, size = done / (time.monotonic() - self._began), spelled_size(books.recorder.bytes)
         return f"{done:,} done, {books.frontier.pending:,} queued, {failed:,} failed, {rate:.1f}/s, {size}"
 
     async def _show_live(self, books: Books) -> None:

@@ -1,1 +1,1 @@
-"""From a pending URL in the store to a response: scheduler, host gate, HTTP, local files and the browser."""
+"""From a pending URL in the store to a response: scheduler, host limiter, HTTP, local files and the browser."""

@@ -9,15 +9,17 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from webcrawl.core import media
+from webcrawl.exports.feeds import feeds_of
 from webcrawl.fetching.plan import Plan
-from webcrawl.items import Job, Link, Visit
-from webcrawl.outputs.feeds import feeds_of
-from webcrawl.rules import PAGE_LIMIT
+from webcrawl.items import Job, Visit
 from webcrawl.store import listing, runs
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
-from webcrawl.store.ledger import Ledger
+from webcrawl.store.recorder import Recorder
+from webcrawl.web import media
+from webcrawl.web.links import Link
+from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.rules import PAGE_LIMIT
 
 MOST_OPEN_JOBS = 4000
 VISITS_IN_A_COMMIT = 24
@@ -44,7 +46,7 @@ class Books:
         listing.declare_items(self.store, plan.items, plan.columns)
         self.run, self.resumed = runs.begin_run(self.store, plan.shape, plan.recipe, invocation, scheduled=only_due)
         self.frontier = Frontier(self.store, self.run, plan.rules(), only_due=only_due)
-        self.ledger = Ledger(self.store, self.frontier)
+        self.recorder = Recorder(self.store, self.frontier)
         # Twice the concurrency, so that a request is always waiting when another ends.
         self.jobs_for_each_host = 2 * plan.options.concurrency
         self._lanes: dict[str, _Lane] = {}
@@ -103,13 +105,13 @@ class Books:
         """Raises OSError or sqlite3.OperationalError when the disk fails."""
         job = visit.job
         try:
-            self.ledger.record(visit)
+            self.recorder.record(visit)
         except (OSError, sqlite3.OperationalError):
             raise
         except Exception as error:  # one page must not end the crawl
             failed = Visit(job, status=visit.status)
-            failed.fail(f"cannot be stored ({type(error).__name__})")
-            self.ledger.record(failed)
+            failed.fail(Reason(Cause.OTHER, f"cannot be stored ({type(error).__name__})"))
+            self.recorder.record(failed)
         self._lanes[job.host].open.remove(job.id)
         self._open -= 1
         self._open_pages -= not job.asset

@@ -14,16 +14,16 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.spider import DefaultSpider
 
-from webcrawl.core import robots
-from webcrawl.core.pacing import Manners
 from webcrawl.errors import Exit, WebcrawlError
+from webcrawl.fetching.address_guard import AddressGuard
 from webcrawl.fetching.books import Books
-from webcrawl.fetching.boundary import Boundary
-from webcrawl.fetching.gate import Gate, LocalGate
 from webcrawl.fetching.jar import Jar
+from webcrawl.fetching.limiter import HostLimiter, LocalLimiter
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import Visit
 from webcrawl.store.database import Store
+from webcrawl.web import robots
+from webcrawl.web.pacing import PaceSettings
 
 WORKER_SETTING = "WEBCRAWL_WORKER"
 """Set in a worker, which has no store: its scheduler gets the jobs from another machine and sends the visits back."""
@@ -37,8 +37,8 @@ class Crawl:
             self.plan.adopt_session(assignment.notice.credentials, has_cookies=bool(assignment.notice.cookies))
         self.options = options = self.plan.options
         self.token = robots.product_token(options.user_agent)
-        self.gate: Gate = LocalGate(Manners(options.delay, options.delay_factor, options.concurrency))
-        self.boundary = Boundary(self.plan.starts.urls, is_open=options.private)
+        self.limiter: HostLimiter = LocalLimiter(PaceSettings(options.delay, options.delay_factor, options.concurrency))
+        self.guard = AddressGuard(self.plan.starts.urls, is_open=options.private)
         self.jars: defaultdict[object, Jar] = defaultdict(Jar)
         self.held_requests: dict[tuple[str, str], Request] = {}
         self.status = Exit.FAILED

@@ -1,4 +1,4 @@
-"""Scrapy's downloader without its slots, as the host gate sets the pace. Every job comes out of it with a response."""
+"""Scrapy's downloader without its slots. Every job comes out of it with a response."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,9 +13,10 @@ from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from webcrawl.fetching.crawl import crawl_of
-from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.failures import FetchError, StoppedError, reason_of
 from webcrawl.fetching.meta import VISIT
 from webcrawl.items import Visit
+from webcrawl.web.reasons import Cause, Reason
 
 MOST_ROUNDS = 50  # of middlewares that answer a request with another
 _TURNS_FOR_THE_NETWORK = 6
@@ -53,7 +54,7 @@ class JobDownloader(Downloader):
                     return result
                 result.meta.setdefault(VISIT, request.meta[VISIT])
                 request = result
-            raise FetchError("a middleware keeps replacing the request")
+            raise FetchError(Reason(Cause.OTHER, "a middleware keeps replacing the request"))
         except StoppedError:
             return silenced(Response(request.url), request, {VISIT: None})
         except Exception as error:
@@ -102,9 +103,7 @@ def _nothing(response: Response) -> None:
 
 def _unanswered(request: Request, error: Exception) -> Response:
     visit: Visit = request.meta[VISIT]
-    reason = str(error) if isinstance(error, FetchError | IgnoreRequest) else f"{type(error).__name__}: {error}"
-    retry = error.retry if isinstance(error, FetchError) else not isinstance(error, IgnoreRequest)
-    (visit.skip if isinstance(error, IgnoreRequest) else visit.fail)(reason or "ignored by a middleware", retry=retry)
+    (visit.skip if isinstance(error, IgnoreRequest) else visit.fail)(reason_of(error))
     failure = Failure(error)  # type: ignore[no-untyped-call]
     failure.request = request  # type: ignore[attr-defined]  # as Scrapy gives it to an errback
     errback = request.errback

@@ -1,25 +1,20 @@
-"""Why a request has no response. Each message is a reason, fit for an item and the summary."""
+"""Why a request has no response.
 
-from scrapy.exceptions import IgnoreRequest
+A download that goes wrong raises Scrapy's own exception class, with a Reason as its argument, so that errbacks, stats
+and RETRY_EXCEPTIONS see what they see in any Scrapy project.
+"""
+
+from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError, IgnoreRequest
+
+from webcrawl.web.reasons import Cause, Reason
 
 
 class FetchError(Exception):
-    """`retry` says whether a later run might fare better."""
+    """A failure that Scrapy has no class for. It is not tried again at once."""
 
-    def __init__(self, reason: str, *, retry: bool = False) -> None:
+    def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
-        self.retry = retry
-
-
-class TransientError(FetchError):
-    """Worth another try at once."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason, retry=True)
-
-
-class UnreachableError(TransientError):
-    """No connection was made, so the fault is the host's and not one page's."""
+        self.reason = reason
 
 
 class SkippedError(FetchError, IgnoreRequest):
@@ -28,3 +23,18 @@ class SkippedError(FetchError, IgnoreRequest):
 
 class StoppedError(IgnoreRequest):
     """The crawl is being stopped. The URL stays pending."""
+
+
+def reason_of(error: BaseException) -> Reason:
+    """Also for the errors of a project's own middlewares and download handlers."""
+    if error.args and isinstance(error.args[0], Reason):
+        return error.args[0]
+    if isinstance(error, IgnoreRequest):
+        return Reason(Cause.OTHER, str(error) or "ignored by a middleware")
+    is_unreachable = isinstance(error, DownloadConnectionRefusedError | CannotResolveHostError)
+    return described(error, Cause.NO_CONNECTION if is_unreachable else Cause.NETWORK)
+
+
+def described(error: BaseException, cause: Cause, culprit: str = "") -> Reason:
+    """An error of code that is not ours, which may be mended before the next run."""
+    return Reason(cause, f"{culprit}{': ' * bool(culprit)}{type(error).__name__}: {error}"[:300], retry=True)

@@ -5,14 +5,15 @@ from pathlib import Path
 from scrapy import Request
 from scrapy.http import Headers, Response
 
-from webcrawl.core import media
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError
 from webcrawl.fetching.meta import VISIT
 from webcrawl.fetching.spool import Spool
 from webcrawl.starts import local_path
+from webcrawl.web import media
+from webcrawl.web.reasons import Cause, Reason
 
-OUTSIDE = "outside the folders that were given"
+OUTSIDE = Reason(Cause.OTHER_FOLDER, "outside the folders that were given")
 
 
 class LocalFileHandler(Component):
@@ -26,7 +27,9 @@ class LocalFileHandler(Component):
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return Response(request.url, 404, request=request)
         except (OSError, RuntimeError) as error:
-            raise FetchError(f"cannot be read: {getattr(error, 'strerror', 'a loop of links')}") from error
+            raise FetchError(
+                Reason(Cause.UNREADABLE, f"cannot be read: {getattr(error, 'strerror', 'a loop of links')}")
+            ) from error
 
     async def close(self) -> None:
         """Nothing stays open between requests."""

@@ -11,15 +11,17 @@ from types import SimpleNamespace
 import aiohttp
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadConnectionRefusedError, DownloadFailedError
 from scrapy.http import Headers, Response
 from yarl import URL
 
-from webcrawl.core import urls
 from webcrawl.fetching import unpacking
 from webcrawl.fetching.crawl import Component, disk_failure
-from webcrawl.fetching.failures import FetchError, StoppedError, TransientError, UnreachableError
+from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.meta import ON_SENT
 from webcrawl.fetching.spool import Spool, header
+from webcrawl.web import urls
+from webcrawl.web.reasons import Cause, Reason
 
 # A download drips when a span of this many timeouts brings less than this many bytes a second.
 DRIP_TIMEOUTS = 4
@@ -27,7 +29,7 @@ DRIP_RATE = 128
 LONGEST_DOWNLOAD = 12 * 3600
 MAX_HEADER_SIZE = 2**16
 
-_DRIPPING = "the server sends too slowly"
+_DRIPPING = Reason(Cause.NETWORK, "the server sends too slowly", retry=True)
 
 
 class StreamingHandler(Component):
@@ -51,7 +53,7 @@ class StreamingHandler(Component):
         address, proxy = urls.address(request.url) or "", request.meta.get("proxy")
         url = URL(address if request.meta.get("verbatim_url") else request.url, encoded=True).with_fragment(None)
         url = url.with_user(None) if "Authorization" in request.headers else url
-        await self.crawl.boundary.check(urls.split(address).hostname.strip("[]"), look_up=bool(proxy))
+        await self.crawl.guard.check(urls.split(address).hostname.strip("[]"), look_up=bool(proxy))
         headers = [
             (name.decode(), value.decode(errors="replace"))
             for name, values in dict.items(request.headers)
@@ -118,7 +120,7 @@ class StreamingHandler(Component):
             now = time.monotonic()
             if now - span_began > DRIP_TIMEOUTS * self.options.timeout and not reply.content.is_eof():
                 if span_bytes < DRIP_RATE * (now - span_began) or now - began > LONGEST_DOWNLOAD:
-                    raise FetchError(_DRIPPING, retry=True)
+                    raise FetchError(_DRIPPING)
                 span_began, span_bytes = now, 0
 
     def _session(self, through_proxy: bool) -> aiohttp.ClientSession:
@@ -129,7 +131,7 @@ class StreamingHandler(Component):
                 limit=0,
                 ssl=not self.options.insecure,
                 # The user chose the proxy, and it is often on a private address.
-                resolver=aiohttp.ThreadedResolver() if through_proxy else self.crawl.boundary,
+                resolver=aiohttp.ThreadedResolver() if through_proxy else self.crawl.guard,
                 ttl_dns_cache=300,
                 keepalive_timeout=30,
             )
@@ -157,33 +159,49 @@ def _encoding(headers: Headers, path: str) -> str:
     return "" if is_archive else header(headers, "Content-Encoding")
 
 
-def _explained(error: Exception, timeout: float) -> FetchError:
+def _explained(error: Exception, timeout: float) -> Exception:
     match error:
         case aiohttp.ClientConnectorCertificateError():
             cause = getattr(error.certificate_error, "verify_message", "not trusted")
-            return FetchError(f"the certificate cannot be verified: {cause} (insecure=yes accepts it)")
+            return FetchError(
+                Reason(Cause.NETWORK, f"the certificate cannot be verified: {cause} (insecure=yes accepts it)")
+            )
         case aiohttp.ClientSSLError():
-            return FetchError("no secure connection could be agreed")
+            return FetchError(Reason(Cause.NETWORK, "no secure connection could be agreed"))
         case aiohttp.ClientProxyConnectionError() | aiohttp.ClientHttpProxyError():
-            return UnreachableError("the proxy cannot be reached, or refuses")
+            return DownloadConnectionRefusedError(
+                Reason(Cause.NO_CONNECTION, "the proxy cannot be reached, or refuses", retry=True)
+            )
         case aiohttp.ClientConnectorError(os_error=socket.gaierror(errno=socket.EAI_NONAME)):
-            return FetchError("the host name is unknown", retry=True)
+            return FetchError(Reason(Cause.NETWORK, "the host name is unknown", retry=True))
         case aiohttp.ClientConnectorDNSError():
-            return UnreachableError("the host name cannot be looked up")
+            return DownloadConnectionRefusedError(
+                Reason(Cause.NO_CONNECTION, "the host name cannot be looked up", retry=True)
+            )
         case aiohttp.ClientConnectorError(os_error=ConnectionResetError() | ssl.SSLError()):
-            return FetchError("the connection was closed before it was secure", retry=True)
+            return FetchError(Reason(Cause.NETWORK, "the connection was closed before it was secure", retry=True))
         case aiohttp.ClientConnectorError():
-            return UnreachableError("connection refused" if error.errno == errno.ECONNREFUSED else "cannot connect")
+            return DownloadConnectionRefusedError(
+                Reason(
+                    Cause.NO_CONNECTION,
+                    "connection refused" if error.errno == errno.ECONNREFUSED else "cannot connect",
+                    retry=True,
+                )
+            )
         case aiohttp.ConnectionTimeoutError():
-            return UnreachableError(f"no connection within {timeout:g} s (timeout)")
+            return DownloadConnectionRefusedError(
+                Reason(Cause.NO_CONNECTION, f"no connection within {timeout:g} s (timeout)", retry=True)
+            )
         case aiohttp.SocketTimeoutError():
-            return TransientError(f"nothing received for {timeout:g} s (timeout)")
+            return DownloadFailedError(
+                Reason(Cause.NETWORK, f"nothing received for {timeout:g} s (timeout)", retry=True)
+            )
         case TimeoutError():
-            return FetchError(_DRIPPING, retry=True)
+            return FetchError(_DRIPPING)
         case aiohttp.ClientPayloadError():
-            return TransientError("the body is cut short")
+            return DownloadFailedError(Reason(Cause.NETWORK, "the body is cut short", retry=True))
         case aiohttp.ClientResponseError():
-            return TransientError("the answer is not valid HTTP")
+            return DownloadFailedError(Reason(Cause.NETWORK, "the answer is not valid HTTP", retry=True))
         case ValueError():
-            return FetchError("the URL or a header cannot be sent")
-    return TransientError("the connection was lost")
+            return FetchError(Reason(Cause.NETWORK, "the URL or a header cannot be sent"))
+    return DownloadFailedError(Reason(Cause.NETWORK, "the connection was lost", retry=True))

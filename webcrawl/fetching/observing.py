@@ -1,23 +1,21 @@
 """What a response says about its visit, before any spider has read it."""
 
-import string
 from http.client import responses as phrases
-from urllib.parse import quote
 
 from scrapy.http import Headers, Response
 
-from webcrawl.core import charsets, media, urls
-from webcrawl.core.page import MAX_PARSE_SIZE
-from webcrawl.core.secrets import is_secret_header
 from webcrawl.fetching import meta
+from webcrawl.fetching.redirects import REDIRECTS, location
 from webcrawl.fetching.spool import header
-from webcrawl.items import Follow, Link, Outcome, Visit
+from webcrawl.items import Visit
+from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.store.bodies import digest_of
+from webcrawl.web import charsets, media, urls
+from webcrawl.web.links import Follow, Link
+from webcrawl.web.reasons import Cause, Outcome, Reason, for_status
+from webcrawl.web.secrets import is_secret_header
 
-REDIRECTS = (301, 302, 303, 307, 308)
 TOO_LARGE_TO_PARSE = f"larger than {MAX_PARSE_SIZE // 2**20} MB, so not read for links or content"
-
-_PASSING_TROUBLE = (408, 425, 429, *(status for status in range(500, 600) if status not in (501, 505)))
 
 
 def observe(visit: Visit, response: Response) -> None:
@@ -34,28 +32,18 @@ def observe(visit: Visit, response: Response) -> None:
         _fetched(visit, response, request.meta.get(meta.SET_ASIDE))
     else:
         missing_file = visit.job.url.startswith("file:")
-        visit.fail("no such file" if missing_file else status_reason(status), retry=status in _PASSING_TROUBLE)
+        visit.fail(Reason(Cause.HTTP_STATUS, "no such file") if missing_file else for_status(status))
     parts = urls.split(visit.job.url)
     target = visit.job.url.removeprefix(parts.origin)
     visit.request_head = _head(f"{request.method} {target} HTTP/1.1\r\nHost: {parts.host}", request.headers)
     visit.response_head = _head(f"HTTP/1.1 {status} {phrases.get(status, '')}", response.headers)
 
 
-def status_reason(status: int) -> str:
-    return f"HTTP {status} {phrases.get(status, '')}".strip()
-
-
-def location(response: Response) -> str | None:
-    """Where a redirect leads, with any fragment."""
-    written = response.headers.get("Location") if response.status in REDIRECTS else None
-    return urls.resolve(quote(written.strip(), safe=string.punctuation), response.url) if written else None
-
-
 def _redirected(visit: Visit, response: Response) -> None:
     destination = location(response)
     url = urls.canonical(destination) if destination else None
     if not (destination and url) or (url.startswith("file:") and not visit.job.url.startswith("file:")):
-        visit.fail("redirects to something that is not a web address")
+        visit.fail(Reason(Cause.REDIRECTS, "redirects to something that is not a web address"))
         return
     visit.outcome, visit.fragment = Outcome.REDIRECTED, destination.partition("#")[2]
     visit.links = visit.links or [Link(url, "redirect", "", Follow.REDIRECT, visit.job.variant)]

@@ -13,15 +13,16 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
-from webcrawl.core import filenames, urls
-from webcrawl.core.scope import Scope
-from webcrawl.core.secrets import is_secret_argument
 from webcrawl.errors import OptionError
 from webcrawl.fetching.meta import Keep
+from webcrawl.mirror import filenames
 from webcrawl.options import Affects, Options
-from webcrawl.rules import Rules
 from webcrawl.starts import Starts
 from webcrawl.store.listing import Source
+from webcrawl.web import urls
+from webcrawl.web.rules import Rules
+from webcrawl.web.scope import Scope
+from webcrawl.web.secrets import is_secret_argument
 
 GIVEN_SETTING = "WEBCRAWL_GIVEN"
 """For an ordinary spider: the -a arguments that are webcrawl's options."""

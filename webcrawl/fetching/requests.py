@@ -8,11 +8,12 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.utils.request import request_from_dict
 
-from webcrawl.core import urls
-from webcrawl.core.secrets import is_secret_header
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Crawl
-from webcrawl.items import HELD, SITEMAP, Follow, Job, Link, Visit
+from webcrawl.items import HELD, Job, Visit
+from webcrawl.web import urls
+from webcrawl.web.links import SITEMAP, Follow, Link
+from webcrawl.web.secrets import is_secret_header
 
 STORABLE = "webcrawl_storable"
 """Set this in a POST request's meta if its body holds no secret, and the store will keep it for a resumed crawl."""

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.requests import Linker, request_for
 from webcrawl.items import Visit
+from webcrawl.web.reasons import Cause, Reason
 
 TICK = 0.1
 
@@ -38,7 +39,7 @@ class StoreScheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         """Takes start requests. Those from callbacks arrive with their page's visit instead."""
         if link := self._linker.link(request):
-            self.crawl.boundary.add_start(link.url)
+            self.crawl.guard.add_start(link.url)
             with self.crawl.writing():
                 self.books.frontier.seed([link])
         return link is not None
@@ -49,7 +50,7 @@ class StoreScheduler(BaseScheduler):
                 if request := request_for(job, self.spider, self.crawl):
                     return request
                 lost = Visit(job)
-                lost.fail("the spider's request for it could not be kept")
+                lost.fail(Reason(Cause.OTHER, "the spider's request for it could not be kept"))
                 self.books.record(lost)
         return None
 

@@ -8,10 +8,12 @@ from typing import BinaryIO
 from scrapy import Request
 from scrapy.http import Headers, HtmlResponse, Response, TextResponse, XmlResponse
 
-from webcrawl.core import charsets, media, robots, urls, values
-from webcrawl.core.page import MAX_PARSE_SIZE
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.meta import KEEP, SET_ASIDE, Keep, SetAside
+from webcrawl.reading.page import MAX_PARSE_SIZE
+from webcrawl.web import charsets, media, robots, urls
+from webcrawl.web.reasons import Cause, Reason
+from webcrawl.words import spelled_size
 
 MOST_IN_MEMORY = 2**20  # for a body that will not be parsed
 WORTH_FINISHING = 2**18  # an unwanted body this small costs less than a new connection
@@ -34,7 +36,7 @@ class Spool:
         self._memory_limit = self._limit(b"")
         self.wants_more = request.method != "HEAD"
         if self.wants_more and media.declared_type(self._content_type) in media.ENDLESS:
-            raise SkippedError("a stream with no end")
+            raise SkippedError(Reason(Cause.TOO_LARGE, "a stream with no end"))
         if self.wants_more and self._announced and self._content_type:
             self._check(self._announced)
 
@@ -59,7 +61,7 @@ class Spool:
         elif self._keep in (Keep.PAGES, Keep.TEXT) and self._memory_limit < min(size, self._max_size):
             self.wants_more = False
         elif size > self._max_size:
-            raise SkippedError(f"larger than max_size ({values.spelled_size(self._max_size)})")
+            raise SkippedError(Reason(Cause.TOO_LARGE, f"larger than max_size ({spelled_size(self._max_size)})"))
 
     def add(self, piece: bytes) -> None:
         if not self._size:

@@ -4,14 +4,16 @@ import zlib
 from collections.abc import Iterator
 
 import brotli
+from scrapy.exceptions import ResponseDataLossError
 
-from webcrawl.fetching.failures import FetchError, TransientError
+from webcrawl.fetching.failures import FetchError
+from webcrawl.web.reasons import Cause, Reason
 
 ACCEPTED = "gzip, deflate, br"
 
 _PIECE = 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
-_DAMAGED = "the compressed body is damaged or cut short"
+_DAMAGED = Reason(Cause.NETWORK, "the compressed body is damaged or cut short", retry=True)
 
 
 class Unpacker:
@@ -21,7 +23,7 @@ class Unpacker:
         yield data
 
     def finish(self) -> None:
-        """Raises TransientError if the body stopped before its end."""
+        """Raises ResponseDataLossError if the body stopped before its end."""
 
 
 class _Inflater(Unpacker):
@@ -42,11 +44,11 @@ class _Inflater(Unpacker):
                 if not data and len(piece) < _PIECE:
                     return
         except zlib.error:
-            raise TransientError(_DAMAGED) from None
+            raise ResponseDataLossError(_DAMAGED) from None
 
     def finish(self) -> None:
         if not self._stream.eof:
-            raise TransientError(_DAMAGED)
+            raise ResponseDataLossError(_DAMAGED)
 
 
 class _Brotli(Unpacker):
@@ -59,11 +61,11 @@ class _Brotli(Unpacker):
             while not self._stream.is_finished() and (piece := self._stream.process(b"", output_buffer_limit=_PIECE)):
                 yield piece
         except brotli.error:
-            raise TransientError(_DAMAGED) from None
+            raise ResponseDataLossError(_DAMAGED) from None
 
     def finish(self) -> None:
         if not self._stream.is_finished():
-            raise TransientError(_DAMAGED)
+            raise ResponseDataLossError(_DAMAGED)
 
 
 def unpacker_for(encoding: str, start: bytes) -> Unpacker:
@@ -76,5 +78,5 @@ def unpacker_for(encoding: str, start: bytes) -> Unpacker:
         case "br" if start:
             return _Brotli()
         case other if other in ("zstd", "compress") or "," in other:
-            raise FetchError("compressed in a way that was not asked for")
+            raise FetchError(Reason(Cause.NETWORK, "compressed in a way that was not asked for"))
     return Unpacker()

@@ -7,11 +7,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.core import urls
 from webcrawl.errors import OptionError
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.jar import PlainCookie, read_cookies_txt
 from webcrawl.starts import read_text
+from webcrawl.web import urls
 
 
 class CookiesMiddleware(Component):

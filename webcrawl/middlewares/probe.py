@@ -6,7 +6,8 @@ from scrapy.http import Response
 
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Component, Crawl
-from webcrawl.items import SITEMAP, Job
+from webcrawl.items import Job
+from webcrawl.web.links import SITEMAP
 
 
 def is_probed(job: Job, crawl: Crawl) -> bool:

@@ -7,9 +7,9 @@ from scrapy.http import Response
 from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.downloader import silenced
 from webcrawl.fetching.meta import VISIT
-from webcrawl.fetching.observing import REDIRECTS
+from webcrawl.fetching.redirects import REDIRECTS
 from webcrawl.fetching.requests import Linker
-from webcrawl.items import Follow
+from webcrawl.web.links import Follow
 
 
 class RedirectMiddleware(redirect.RedirectMiddleware):

@@ -6,11 +6,11 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
-from webcrawl.core import charsets, urls
-from webcrawl.core.rendering import needs_browser
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Component
-from webcrawl.items import SITEMAP
+from webcrawl.reading.needs_browser import needs_browser
+from webcrawl.web import charsets, urls
+from webcrawl.web.links import SITEMAP
 
 if TYPE_CHECKING:
     from webcrawl.fetching.browser.chromium import Browser

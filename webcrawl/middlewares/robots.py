@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
-from webcrawl.core import robots, urls
-from webcrawl.core.robots import Robots
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
-from webcrawl.fetching.observing import location
-from webcrawl.items import NO_ROBOTS_FILE
+from webcrawl.fetching.redirects import fetch_landing
+from webcrawl.web import reasons, robots, urls
+from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.robots import Robots
 
-DISALLOWED = "disallowed by robots.txt (robots=ignore overrides it)"
+DISALLOWED = Reason(Cause.ROBOTS, "disallowed by robots.txt (robots=ignore overrides it)")
 FAILURE_AGE = 300.0
 MOST_REMEMBERED = 10_000
 
@@ -59,23 +58,19 @@ class RobotsMiddleware(Component):
 
     async def _learn(self, origin: str) -> Robots | FetchError | StoppedError:
         try:
-            response = await self._download(f"{origin}/robots.txt")
+            errand = {meta.ERRAND: True, meta.KEEP: meta.Keep.START, "max_retry_times": 2}
+            request = Request(f"{origin}/robots.txt", meta=errand)
+            response = await fetch_landing(self.crawler, request, most=robots.MAX_REDIRECTS)
         except (SkippedError, StoppedError) as error:
             return error
         except FetchError as error:
-            return FetchError(f"{error}{NO_ROBOTS_FILE}", retry=error.retry)
+            is_lost = error.reason.cause is Cause.REDIRECTS
+            return Robots(b"", self.crawl.token) if is_lost else FetchError(reasons.for_missing_robots(error.reason))
         if response.status >= 500 or response.status == 429:
-            return SkippedError(f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
+            return SkippedError(
+                Reason(Cause.ROBOTS, f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
+            )
         rules = Robots(response.body if response.status < 300 else b"", self.crawl.token)
         if rules.crawl_delay and self.options.robots == "obey":
-            await self.crawl.gate.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
+            await self.crawl.limiter.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
         return rules
-
-    async def _download(self, url: str) -> Response:
-        for _ in range(robots.MAX_REDIRECTS + 1):
-            errand = {meta.ERRAND: True, meta.KEEP: meta.Keep.START, "dont_redirect": True, "max_retry_times": 2}
-            response = await self.crawler.engine.download_async(Request(url, meta=errand))
-            url = urls.canonical(location(response) or "") or ""
-            if not url.startswith(urls.WEB_SCHEMES):
-                break
-        return response

@@ -8,19 +8,19 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
 from w3lib.http import basic_auth_header
 
-from webcrawl.core import charsets, traps, urls
-from webcrawl.core.scope import same_site
-from webcrawl.core.signin import SignInForm, sign_in_form
 from webcrawl.errors import WebcrawlError
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import WORKER_SETTING, Component
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.observing import location, status_reason
 from webcrawl.fetching.plan import read_password
-from webcrawl.rules import MAX_HOPS
+from webcrawl.fetching.redirects import fetch_landing, fetch_once, location
+from webcrawl.reading.forms.signin import SignInForm, sign_in_form
+from webcrawl.web import charsets, reasons, traps, urls
+from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.scope import same_site
 
-LOST = "the sign-in was lost or not accepted: the site asks for it"
-FORBIDDEN = "the site asks for a sign-in, though the session is good"
+LOST = Reason(Cause.SIGN_IN, "the sign-in was lost or not accepted: the site asks for it", retry=True)
+FORBIDDEN = Reason(Cause.SIGN_IN, "the site asks for a sign-in, though the session is good")
 MOST_SIGN_INS_IN_VAIN = 3
 
 _SESSION = meta.PREFIX + "session"
@@ -43,7 +43,7 @@ class SignInMiddleware(Component):
         self._form_words: set[str] = set()
         self._form_pages = {self._login.partition("?")[0]} if self._login else set()
         if self._login:
-            self.crawl.boundary.add_start(self._login)
+            self.crawl.guard.add_start(self._login)
 
     async def process_request(self, request: Request) -> None:
         target = urls.split(request.url)
@@ -63,17 +63,17 @@ class SignInMiddleware(Component):
         job = request.meta[meta.VISIT].job
         request.meta[meta.VISIT].links = []
         if self._password is None or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
-            raise FetchError(LOST, retry=True)
+            raise FetchError(LOST)
         if _SIGNED_IN_AGAIN not in request.meta:
             await self.sign_in(stale=request.meta[_SESSION])
             return request.replace(meta={**request.meta, _SIGNED_IN_AGAIN: True})
         if job.referrer and not job.start:
             # If the page that led here can still be had, the session is good and this page is just not for this user.
-            probe = Request(job.referrer, meta={"dont_redirect": True, "verbatim_url": True})
-            if not self._asks_for_sign_in(probe, await self.crawler.engine.download_async(probe)):
+            probe = Request(job.referrer, meta={"verbatim_url": True})
+            if not self._asks_for_sign_in(probe, await fetch_once(self.crawler, probe)):
                 raise FetchError(FORBIDDEN)
         self._in_vain += 1
-        raise FetchError(LOST, retry=True)
+        raise FetchError(LOST)
 
     async def sign_in(self, stale: int = 0) -> None:
         """Sign in, unless that has been done since the session `stale`. A failure stops the crawl."""
@@ -96,42 +96,49 @@ class SignInMiddleware(Component):
         if not form and self._session:
             return  # many sites send a visitor who is still signed in away from the form
         if not form:
-            raise FetchError("the page has no form with a password field; sign in with a browser and use cookies")
+            raise FetchError(
+                Reason(
+                    Cause.SIGN_IN, "the page has no form with a password field; sign in with a browser and use cookies"
+                )
+            )
         self._form_words = _words(page)
         self._form_pages.add(page.url.partition("?")[0])
         try:
             filled = form.submission(self.options.username or "", password)
         except (ValueError, NotImplementedError) as error:
-            raise FetchError("its form cannot be submitted; sign in with a browser and use cookies") from error
+            raise FetchError(
+                Reason(Cause.SIGN_IN, "its form cannot be submitted; sign in with a browser and use cookies")
+            ) from error
         if filled.method != "POST":
-            raise FetchError("its form would put the password in a URL; sign in with a browser and use cookies")
+            raise FetchError(
+                Reason(
+                    Cause.SIGN_IN, "its form would put the password in a URL; sign in with a browser and use cookies"
+                )
+            )
         headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
         cookies = set(self.crawl.jars[None])
         landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
         # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
         is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
         if _form_of(landing) and not (is_sent_on and cookies != set(self.crawl.jars[None])):
-            raise FetchError("the site shows the form again; check username and the password")
+            raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
     async def _land(self, request: Request) -> Response:
-        """The end of a request's redirects. A request that holds the password stays on the sign-in page's site."""
+        request.meta.update({meta.ERRAND: True, "dont_retry": bool(request.body)})
+        response = await fetch_landing(self.crawler, request, check=self._guard_password)
+        if response.status >= 400:
+            raise FetchError(reasons.for_status(response.status))
+        return response
+
+    def _guard_password(self, request: Request) -> None:
+        """A request that holds the password stays on the sign-in page's site."""
         assert self._login
-        for _ in range(MAX_HOPS):
-            is_downgrade = self._login.startswith("https:") and not request.url.startswith("https:")
-            if request.body and (is_downgrade or not same_site(request.url, self._login)):
-                raise FetchError(
-                    f"the password would go to {urls.split(request.url).origin}; give that site's page as login"
-                )
-            request.meta.update({meta.ERRAND: True, "dont_redirect": True, "dont_retry": bool(request.body)})
-            response = await self.crawler.engine.download_async(request)
-            url = urls.canonical(location(response) or "") or ""
-            if response.status >= 400:
-                raise FetchError(status_reason(response.status))
-            if not url.startswith(urls.WEB_SCHEMES):
-                return response
-            request = request.replace(url=url) if response.status in (307, 308) else Request(url)
-            request.headers.pop("Authorization", None)
-        raise FetchError("too many redirects")
+        is_downgrade = self._login.startswith("https:") and not request.url.startswith("https:")
+        if request.body and (is_downgrade or not same_site(request.url, self._login)):
+            origin = urls.split(request.url).origin
+            raise FetchError(
+                Reason(Cause.SIGN_IN, f"the password would go to {origin}; give that site's page as login")
+            )
 
     def _asks_for_sign_in(self, request: Request, response: Response) -> bool:
         if self._is_form_page(request.url) or not self.crawl.rules.scope.has_host(request.url):

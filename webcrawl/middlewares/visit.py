@@ -10,12 +10,15 @@ from scrapy.http import Response
 
 from webcrawl.errors import PageError
 from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.failures import described
 from webcrawl.fetching.meta import VISIT
 from webcrawl.fetching.observing import observe
 from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.requests import Linker
 from webcrawl.fetching.signals import visit_ended
-from webcrawl.items import SPIDER_FAILED, Link, Visit
+from webcrawl.items import Visit
+from webcrawl.web.links import Link
+from webcrawl.web.reasons import Cause, Reason
 
 logger = logging.getLogger(__name__)
 
@@ -58,12 +61,12 @@ class VisitMiddleware(Component):
 
     def _blame(self, visit: Visit, error: Exception) -> None:
         if isinstance(error, PageError):
-            visit.fail(str(error))
+            visit.fail(Reason(Cause.UNREADABLE, str(error)))
             return
         # The author of a spider needs the traceback. The user of ours needs only the reason.
         level = logging.DEBUG if is_built_in(type(self.crawler.spider)) else logging.ERROR
         logger.log(level, "The spider failed on %s", visit.job.url, exc_info=error)
-        visit.fail(f"{SPIDER_FAILED}{type(error).__name__}: {error}"[:300], retry=True)
+        visit.fail(described(error, Cause.SPIDER_FAILED, "the spider failed"))
 
     def _end(self, response: Response) -> None:
         # Scrapy may report a generator's error and then also let its output run out, so the visit is taken away.

@@ -2,8 +2,8 @@
 
 from scrapy.crawler import Crawler
 
+from webcrawl.exports.links import write_links
 from webcrawl.fetching.crawl import Component
-from webcrawl.outputs.links import write_links
 
 
 class LinkGraphPipeline(Component):

@@ -11,9 +11,11 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 from twisted.python.failure import Failure
 
 from webcrawl.fetching.crawl import Component, DiskError
+from webcrawl.fetching.failures import described
 from webcrawl.fetching.meta import VISIT
 from webcrawl.fetching.signals import visit_ended
 from webcrawl.items import HELD, Visit
+from webcrawl.web.reasons import Cause
 
 
 class _Encoder(ScrapyJSONEncoder):
@@ -40,8 +42,8 @@ class PagesPipeline(Component):
         items.append(json.loads(self._encoder.encode(self._exporter.export_item(item))))
 
     def _note_lost_item(self, response: Response | None, failure: Failure) -> None:
-        if response and (visit := response.meta.get(VISIT)):
-            visit.fail(f"a pipeline failed: {type(failure.value).__name__}: {failure.value}"[:300], retry=True)
+        if response and failure.value and (visit := response.meta.get(VISIT)):
+            visit.fail(described(failure.value, Cause.SPIDER_FAILED, "a pipeline failed"))
 
     def _write(self, visit: Visit) -> None:
         if isinstance(self.crawl.error, DiskError):

@@ -9,22 +9,25 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.core import calendars, media, robots, urls
-from webcrawl.core.page import Page, Reference
-from webcrawl.core.references.markup import Role
-from webcrawl.core.sitemaps import read_sitemap
 from webcrawl.errors import OptionError, PageError
 from webcrawl.fetching import meta
 from webcrawl.fetching.books import Books
 from webcrawl.fetching.crawl import WORKER_SETTING, Crawl, crawl_of
 from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.plan import Plan, code_of, project_defaults
-from webcrawl.items import SITEMAP, Follow, Job, Link, Outcome, Visit
+from webcrawl.items import Job, Visit
 from webcrawl.middlewares.robots import RobotsMiddleware
 from webcrawl.options import Options
-from webcrawl.outputs.summary import Summary
+from webcrawl.reading.likeness import likeness
+from webcrawl.reading.page import Page, Reference
+from webcrawl.reading.references.markup import Role
+from webcrawl.reading.sitemaps import read_sitemap
 from webcrawl.starts import Starts
 from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+from webcrawl.web import media, robots, urls
+from webcrawl.web.links import SITEMAP, Follow, Link
+from webcrawl.web.reasons import Outcome
 
 MOST_NESTED_FRAMES = 4
 NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
@@ -132,7 +135,7 @@ class BaseSpider(Spider):
         references = page.references() + [Reference(url, Role.ASSET) for url in response.meta.get(meta.LOADED, ())]
         visit.title, visit.canonical = page.title, page.canonical
         visit.links = list(self.links(page, references, may_follow=self._may_follow(page, response, visit)))
-        visit.likeness = calendars.likeness(page, references)
+        visit.likeness = likeness(page, references)
         return self.read(page, response) or ()
 
     def page_of(self, visit: Visit) -> Page:

@@ -7,22 +7,24 @@ from typing import Any
 
 from scrapy.http import Response
 
-from webcrawl.core import media, values
-from webcrawl.core.page import Page
-from webcrawl.core.references.markup import Role
+from webcrawl import values
+from webcrawl.check.outside import OutsidePlan
 from webcrawl.errors import Exit, OptionError
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.meta import VISIT, Keep
-from webcrawl.fetching.outside import OutsidePlan
 from webcrawl.fetching.plan import Plan
-from webcrawl.items import Follow, Job, Visit
+from webcrawl.items import Job, Visit
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
 from webcrawl.options import CONTENT, EXTENT, Options, option
-from webcrawl.outputs.summary import Summary
+from webcrawl.reading.page import Page
+from webcrawl.reading.references.markup import Role
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import local_path
 from webcrawl.store.database import FILE_NAME, Store
 from webcrawl.store.listing import Source
+from webcrawl.summary import Summary
+from webcrawl.web import media
+from webcrawl.web.links import Follow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +72,7 @@ class CheckSpider(BaseSpider):
         return super().parse(response, **kwargs)
 
     def read(self, page: Page, response: Response) -> None:
-        from webcrawl.core.inspection import inspect_page, inspect_target
+        from webcrawl.check.inspection import inspect_page, inspect_target
 
         visit: Visit = response.meta[VISIT]
         if page.media_type not in media.HTML:
@@ -92,8 +94,8 @@ class CheckSpider(BaseSpider):
         return not (job.asset and self.crawl.rules.scope.page_verdict(job.url, needs_allow=False))
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
-        from webcrawl.outputs.problems import page_table, print_problems
-        from webcrawl.outputs.verdict import conclude_check
+        from webcrawl.check.problems import page_table, print_problems
+        from webcrawl.check.verdict import conclude_check
 
         crawl = self.crawl
         conclude_check(store, summary, crawl.rules.scope, crawl.plan.starts, strict=self.options.strict)

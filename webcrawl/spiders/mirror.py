@@ -4,17 +4,19 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from webcrawl.core import values
-from webcrawl.core.references.markup import Role
+from webcrawl import values
 from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.plan import Plan
-from webcrawl.items import PAGE_COLUMNS, Follow
+from webcrawl.items import PAGE_COLUMNS
+from webcrawl.mirror.headstart import HeadStart
+from webcrawl.mirror.writing import write_mirror
 from webcrawl.options import Options, option
-from webcrawl.outputs.headstart import HeadStart
-from webcrawl.outputs.mirror import write_mirror
-from webcrawl.outputs.summary import Summary, counted
+from webcrawl.reading.references.markup import Role
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+from webcrawl.web.links import Follow
+from webcrawl.words import counted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,22 +11,24 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.core import media, values
-from webcrawl.core.extractors import FORMATS, PATTERN_SECONDS, Extractor, Fragment, MainContent
-from webcrawl.core.fields import Fields, extractor, repeated
-from webcrawl.core.page import Page
-from webcrawl.core.rendering import needs_browser
+from webcrawl import values
 from webcrawl.errors import Exit, OptionError, PageError
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
 from webcrawl.fetching.requests import CONTINUES, STORABLE
-from webcrawl.items import Outcome, Visit
+from webcrawl.items import Visit
 from webcrawl.options import CONTENT, EXTENT, Options, option, path
-from webcrawl.outputs.summary import Summary
+from webcrawl.reading.extractors import FORMATS, PATTERN_SECONDS, Extractor, Fragment, MainContent
+from webcrawl.reading.needs_browser import needs_browser
+from webcrawl.reading.page import Page
+from webcrawl.scrape.fields import Fields, extractor, repeated
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import read_text
 from webcrawl.store import listing
 from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+from webcrawl.web import media
+from webcrawl.web.reasons import Outcome
 
 NEEDS_RENDER = "nothing matched, and it looks as if scripts fill it; try render=auto"
 
@@ -154,7 +156,7 @@ class ScrapeSpider(BaseSpider):
             raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
 
     def _next_page(self, page: Page, mark: str, visit: Visit) -> Iterable[Request]:
-        from webcrawl.core.search.paging import next_step
+        from webcrawl.reading.paging.next_step import next_step
 
         step = next_step(page.text, page.url, encoding=page.charset)
         marks = {CONTINUES: mark, STORABLE: True, "verbatim_url": True}

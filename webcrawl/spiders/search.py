@@ -9,16 +9,17 @@ from twisted.python.failure import Failure
 
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
-from webcrawl.items import Outcome, Visit
-from webcrawl.outputs.summary import Summary
-from webcrawl.searching.options import SearchOptions
+from webcrawl.items import Visit
+from webcrawl.search.options import SearchOptions
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.database import Store
 from webcrawl.store.listing import Source
+from webcrawl.summary import Summary
+from webcrawl.web.reasons import Outcome
 
 # Every crawl imports this module, so the rest of the machinery is imported where it is used.
 if TYPE_CHECKING:
-    from webcrawl.searching.searcher import Searcher
+    from webcrawl.search.searcher import Searcher
 
 COLUMNS = ("query", "rank", "url", "title", "snippet", "page")
 
@@ -54,14 +55,14 @@ class SearchSpider(BaseSpider):
         return self._begin(response, visit) if visit.job.start else ()
 
     async def _begin(self, response: Response, visit: Visit) -> AsyncIterator[Any]:
-        from webcrawl.searching.client import View
+        from webcrawl.search.client import View
 
         visit.etag = visit.modified = None  # the next run needs the form itself, not "not modified"
         start = View(response.meta.get(meta.SOURCE, response), visit.rendered.decode() if visit.rendered else None)
         yield await self._searcher(visit.job.url).begin(start, visit)
 
     async def parse_answer(self, response: Response, **step: Any) -> Iterable[Any]:
-        from webcrawl.searching.journal import Step
+        from webcrawl.search.journal import Step
 
         return await self._searcher(step["start"]).read(response, Step(**step))
 
@@ -71,12 +72,12 @@ class SearchSpider(BaseSpider):
         return await self.parse_answer(Response(request.url, 0, request=request), **request.cb_kwargs)
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
-        from webcrawl.searching.conclusion import conclude
+        from webcrawl.search.conclusion import conclude
 
         conclude(store, summary, self.options)
 
     def _searcher(self, start: str) -> "Searcher":
-        from webcrawl.searching.searcher import Searcher
+        from webcrawl.search.searcher import Searcher
 
         if start not in self._searchers:
             self._searchers[start] = Searcher(self, self.options, start)

@@ -1,6 +1,6 @@
 """Mark the URLs that show the same content as another."""
 
-from webcrawl.core.page import Page
+from webcrawl.reading.page import Page
 from webcrawl.store.database import Store
 
 # How much of their words a page and the one that it calls canonical must share. Many sites get the hint wrong.

@@ -6,12 +6,14 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from webcrawl.core import traps, urls
-from webcrawl.items import Follow, Job, Link, Outcome
-from webcrawl.rules import PAGE_LIMIT, Offer, Refusal, Rules
+from webcrawl.items import Job
 from webcrawl.store.database import Store
 from webcrawl.store.runs import Run
 from webcrawl.store.schema import ENDED, PENDING, UNASKED
+from webcrawl.web import traps, urls
+from webcrawl.web.links import Follow, Link
+from webcrawl.web.reasons import Cause, Outcome, Reason
+from webcrawl.web.rules import PAGE_LIMIT, Offer, Refusal, Rules
 
 # A start URL's place orders its items, and leaves room for the pages that continue it.
 _PLACES_FOR_EACH_START = 2**24
@@ -97,10 +99,11 @@ class Frontier:
         """A job that was read as a page may since have been found in use as an asset."""
         return bool(self._store.value("SELECT asset FROM urls WHERE id = ?", job.id))
 
-    def leave_out(self, job: Job, reason: str) -> None:
+    def leave_out(self, job: Job, reason: Reason) -> None:
         """Give up a pending URL without asking for it."""
         self._db.execute(
-            "UPDATE urls SET state = 0, outcome = 'outside', reason = ?, retry = 0 WHERE id = ?", (reason, job.id)
+            "UPDATE urls SET state = 0, outcome = 'outside', reason = ?, cause = ?, retry = 0 WHERE id = ?",
+            (reason.words, reason.cause, job.id),
         )
         self.pending -= 1
 
@@ -189,7 +192,7 @@ class Frontier:
             )
         if offer.start and (offer.referrer or not row["start"]):
             self._widen_scope(offer.url, offer.referrer)
-        if (gains_a_role or offer.depth < row["depth"]) and (row["state"] == ENDED or row["reason"] == traps.NOISE):
+        if (gains_a_role or offer.depth < row["depth"]) and (row["state"] == ENDED or row["cause"] == Cause.NOISE):
             self._unspread.append(row["id"])
 
     def _admit(self, row: sqlite3.Row, offer: Offer) -> None:
@@ -201,7 +204,7 @@ class Frontier:
                 offer,
                 ENDED,
                 row["outcome"],
-                row["reason"],
+                row["reason"] and Reason(Cause(row["cause"]), row["reason"]),
                 "unchanged" if row["version"] and not row["gone"] else None,
             )
             self.pages += row["outcome"] == Outcome.FETCHED and not offer.asset
@@ -218,7 +221,7 @@ class Frontier:
 
     def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
         self._reach(row, offer._replace(start=False), UNASKED, *refusal)
-        if refusal.reason == traps.NOISE:
+        if refusal.reason.cause is Cause.NOISE:
             plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
             self.set_redirect(row["id"], plain)
             self._unspread.append(row["id"])
@@ -229,14 +232,22 @@ class Frontier:
         offer: Offer,
         state: int,
         outcome: str | None = None,
-        reason: str | None = None,
+        reason: Reason | None = None,
         change: str | None = None,
     ) -> None:
         self._db.execute(
-            """UPDATE urls SET run = ?, state = ?, outcome = ?, reason = ?, change = ?, retry = 0, host = ?,
+            """UPDATE urls SET run = ?, state = ?, outcome = ?, reason = ?, cause = ?, change = ?, retry = 0, host = ?,
                    referrer = ?, depth = ?, hops = ?, place = ?, start = ?, asset = ? WHERE id = ?""",
             (
-                *(self.run.id, state, outcome, reason, change, urls.split(offer.url).hostname),
+                *(
+                    self.run.id,
+                    state,
+                    outcome,
+                    reason and reason.words,
+                    reason and reason.cause,
+                    change,
+                    urls.split(offer.url).hostname,
+                ),
                 *(offer.referrer, offer.depth, offer.hops, offer.place, offer.start, offer.asset, row["id"]),
             ),
         )

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from webcrawl.items import HELD, UNLINKED
+from webcrawl.items import HELD
 from webcrawl.store.database import Store
+from webcrawl.web.reasons import Cause, Reason
 
 # Soon after a run ends with failures, the same command retries just those. Later it is an update that is wanted.
 RETRY_WINDOW = 3600.0
+UNLINKED = Reason(Cause.UNLINKED, "no longer linked from the site")
 
 
 class State(StrEnum):
@@ -90,9 +92,9 @@ def mark_unlinked(store: Store, run: Run) -> int:
     """After a complete run: what a run over the same ground once reached, and this one did not, is gone."""
     unlinked = store.db.execute(
         """UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, note = NULL, status = NULL,
-               outcome = 'skipped', reason = :reason, change = 'removed'
+               outcome = 'skipped', reason = :reason, cause = :cause, change = 'removed'
            WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :shape)""",
-        {"run": run.id, "shape": run.shape, "reason": UNLINKED},
+        {"run": run.id, "shape": run.shape, "reason": UNLINKED.words, "cause": UNLINKED.cause},
     )
     store.db.execute(
         "INSERT OR IGNORE INTO history SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'",

@@ -52,8 +52,32 @@ CREATE VIEW edges AS
     AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1));
 """
 
+# Version 1 kept only a reason's words. These are the words that its code went by.
+_VERSION_2 = """
+ALTER TABLE urls ADD COLUMN cause TEXT;
+UPDATE urls SET cause = CASE
+    WHEN reason = 'on another site' THEN 'other_site'
+    WHEN reason = 'outside the start folder' THEN 'other_folder'
+    WHEN reason = 'deeper than depth' THEN 'depth_limit'
+    WHEN reason = 'beyond max_pages' THEN 'page_limit'
+    WHEN reason = 'a start URL redirects here, to another site' THEN 'moved_away'
+    WHEN reason = 'no https, so http was tried' THEN 'no_https'
+    WHEN reason = 'no longer linked from the site' THEN 'unlinked'
+    WHEN reason LIKE 'a session id or tracking parameter%' THEN 'noise'
+    WHEN reason LIKE 'the host asks for a pause%' THEN 'long_pause'
+    WHEN reason LIKE 'the host keeps refusing%' THEN 'host_refuses'
+    WHEN reason LIKE '%, so robots.txt cannot be had' THEN 'no_robots_file'
+    WHEN reason = 'the host cannot be reached' THEN 'host_down'
+    WHEN reason LIKE 'the spider failed: %' THEN 'spider_failed'
+    WHEN reason LIKE 'HTTP %' THEN 'http_status'
+    ELSE 'other' END
+    WHERE reason NOT NULL;
+ALTER TABLE pages ADD COLUMN read_by TEXT;
+ALTER TABLE items ADD COLUMN class TEXT;
+"""
+
 # To change the format, append a script here and a fixture of the old version to the tests. Never edit one.
-MIGRATIONS = (_VERSION_1,)
+MIGRATIONS = (_VERSION_1, _VERSION_2)
 VERSION = len(MIGRATIONS)
 
 # The values of urls.state.

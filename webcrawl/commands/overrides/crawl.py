@@ -8,7 +8,7 @@ from scrapy.exceptions import UsageError
 
 from webcrawl.commands.running import load_only, run_spider, spider_named
 from webcrawl.errors import WebcrawlError, complain
-from webcrawl.outputs.feeds import named_feeds
+from webcrawl.exports.feeds import named_feeds
 
 
 class Command(crawl.Command):

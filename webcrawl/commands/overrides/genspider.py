@@ -8,7 +8,7 @@ from typing import Any
 from scrapy.commands import genspider
 from scrapy.exceptions import UsageError
 
-from webcrawl.core import urls
+from webcrawl.web import urls
 
 
 class Command(genspider.Command):

@@ -20,6 +20,7 @@ from webcrawl.fetching.browser.relay import AssetCache, Relay
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.web.reasons import Cause, Reason
 
 MOST_TABS = 4
 CLOSING_TIME = 10.0
@@ -77,7 +78,7 @@ class Browser(Component):
                 yield tab
             except PlaywrightError as error:
                 cause = "crashed" if "crash" in error.message.lower() else f"failed: {error.message.splitlines()[0]}"
-                raise FetchError(f"the browser {cause}"[:200], retry=True) from error
+                raise FetchError(Reason(Cause.BROWSER, f"the browser {cause}"[:200], retry=True)) from error
             finally:
                 tab.relay.close()
                 await self._close_context(context)

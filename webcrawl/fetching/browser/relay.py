@@ -6,23 +6,23 @@ import json
 import time
 from collections import OrderedDict
 from contextlib import suppress
+from functools import partial
 
 from playwright.async_api import BrowserContext, Route
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.core import traps, urls
-from webcrawl.core.page import MAX_PARSE_SIZE
 from webcrawl.fetching.crawl import Component
-from webcrawl.fetching.failures import FetchError, SkippedError
+from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
 from webcrawl.fetching.jar import PlainCookie
 from webcrawl.fetching.meta import Keep
-from webcrawl.fetching.observing import location
-from webcrawl.rules import MAX_HOPS
+from webcrawl.fetching.redirects import fetch_landing
+from webcrawl.reading.page import MAX_PARSE_SIZE
+from webcrawl.web import traps, urls
+from webcrawl.web.reasons import Cause, Reason
 
 CACHE_SIZE = 64 * 2**20
 MOST_REQUESTS = 2000  # for one tab
@@ -157,37 +157,26 @@ class Relay(Component):
             await self.take_cookies(asked.frame.page.context)
         headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
         headers = {name: value for name, value in headers.items() if not name.startswith("sec-ch-ua")}
-        method, body = asked.method, asked.post_data_buffer
         is_page = asked.is_navigation_request() and asked.frame.parent_frame is None
+        meta = {"verbatim_url": True, "download_maxsize": MAX_PARSE_SIZE, "max_retry_times": int(asked.method == "GET")}
+        if not url.startswith(urls.WEB_SCHEMES):
+            return None
         try:
-            for _ in range(MAX_HOPS):
-                self._check(url)
-                if is_page and (reason := self.crawl.rules.scope.page_verdict(url, needs_allow=False)):
-                    raise SkippedError(reason)
-                meta = {"verbatim_url": True, "dont_redirect": True, "download_maxsize": MAX_PARSE_SIZE}
-                meta |= {"max_retry_times": int(method == "GET")}
-                response = await self.crawler.engine.download_async(
-                    Request(url, None, method, headers, body, meta=meta)
-                )
-                if not (following := urls.canonical(location(response) or "")):
-                    return response
-                if response.status not in (307, 308):
-                    method, body = "GET", None
-                if urls.split(following).origin != urls.split(url).origin:
-                    headers.pop("authorization", None)
-                url = following
-        except (FetchError, IgnoreRequest) as error:
+            request = Request(url, None, asked.method, headers, asked.post_data_buffer, meta=meta)
+            return await fetch_landing(self.crawler, request, check=partial(self._check, is_page=is_page))
+        except (FetchError, StoppedError) as error:
             if is_page or (asked.resource_type in ("xhr", "fetch") and self.crawl.rules.scope.has_host(url)):
                 self.refused = f"{url}: {error}"
         return None
 
-    def _check(self, url: str) -> None:
-        """robots.txt, the pace and the address boundary are kept further on, as for any request."""
-        rules = self.crawl.rules
+    def _check(self, request: Request, *, is_page: bool) -> None:
+        """robots.txt, the pace and the address guard are kept further on, as for any request."""
+        rules, url = self.crawl.rules, request.url
         signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
-        is_allowed = url.startswith(urls.WEB_SCHEMES) and not rules.scope.asset_verdict(url) and not signs_out
-        if not is_allowed or self._is_closed or self.requests > MOST_REQUESTS:
-            raise SkippedError("not for the browser")
+        if rules.scope.asset_verdict(url) or signs_out or self._is_closed or self.requests > MOST_REQUESTS:
+            raise SkippedError(Reason(Cause.BROWSER, "not for the browser"))
+        if is_page and (reason := rules.scope.page_verdict(url, needs_allow=False)):
+            raise SkippedError(reason)
 
 
 async def _fulfil(route: Route, response: Response) -> None:

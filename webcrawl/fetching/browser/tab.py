@@ -11,6 +11,7 @@ from playwright.async_api import Page
 
 from webcrawl.fetching.browser.relay import Relay
 from webcrawl.fetching.failures import FetchError
+from webcrawl.web.reasons import Cause, Reason
 
 QUIET = 0.3  # seconds with no request, change or timer make a page settled
 RESTLESS = 6.0  # a page that only polls or animates is read after this long
@@ -47,7 +48,13 @@ class Tab:
             while not (await asyncio.wait([doing], timeout=self._timeout))[0]:
                 is_waiting = self.relay.in_flight or time.monotonic() - self.relay.last_news < self._timeout
                 if (hasattr(self, "page") and not is_waiting) or time.monotonic() > deadline:
-                    raise FetchError(f"the page kept the browser busy for {self._timeout:g} s (timeout)", retry=True)
+                    raise FetchError(
+                        Reason(
+                            Cause.BROWSER,
+                            f"the page kept the browser busy for {self._timeout:g} s (timeout)",
+                            retry=True,
+                        )
+                    )
             return doing.result()
         finally:
             doing.cancel()

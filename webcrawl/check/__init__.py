@@ -1,0 +1,1 @@
+"""The `check` spider: tag balance, broken links and reach."""

@@ -1,0 +1,42 @@
+"""The places in a page that a URL's fragment can name."""
+
+from collections import defaultdict
+from collections.abc import Container
+from urllib.parse import unquote
+
+from webcrawl.reading.page import Page
+from webcrawl.reading.references import syntax
+from webcrawl.reading.references.markup import anchors, keyword
+
+
+def anchor_names(page: Page) -> set[str]:
+    names = {element.attr("id") or "" for element in page.document.select("[id]")}
+    return names | {element.attr("name") or "" for element in page.document.select("a[name]")}
+
+
+def forwards(page: Page) -> bool:
+    """Whether the page only sends its reader on to another, where a fragment may well be found."""
+    refreshes = (each for each in page.document.iter_elements("meta") if keyword(each, "http-equiv") == "refresh")
+    return any(mention.written for each in refreshes for mention in syntax.refresh(each.attr("content") or ""))
+
+
+def fragment_of(written: str) -> str:
+    """The anchor that a URL asks for. It is empty where a browser needs none, and where the fragment is for scripts."""
+    fragment = written.strip().partition("#")[2].partition(":~:")[0]
+    return "" if fragment.lower() == "top" or fragment.startswith(("/", "!", "?")) else fragment
+
+
+def is_found(fragment: str, names: Container[str]) -> bool:
+    return fragment in names or unquote(fragment) in names
+
+
+def read_links(page: Page) -> tuple[dict[str, set[str]], bool]:
+    """The fragments that a page's links ask for, by URL; and whether any link is no valid URL."""
+    asked: defaultdict[str, set[str]] = defaultdict(set)
+    for _, _, written in anchors(page.document):
+        asked[written.partition("#")[0]].add(fragment_of(written))
+    by_url: defaultdict[str, set[str]] = defaultdict(set)
+    for written, fragments in asked.items():
+        if fragments != {""} and (url := page.address(written)):
+            by_url[url] |= fragments - {""}
+    return by_url, not all(map(page.resolve, asked))

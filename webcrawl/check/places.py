@@ -1,0 +1,59 @@
+"""The line and column at which a page or a style sheet writes each of its URLs."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from webcrawl.check.anchors import fragment_of
+from webcrawl.reading.page import Page
+from webcrawl.reading.references.markup import Role, anchors, holders
+from webcrawl.reading.references.syntax import Reader
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Place(NamedTuple):
+    """For a URL in an attribute, this is where the tag begins. Both numbers count from 1."""
+
+    line: int
+    column: int
+    written: str
+    url: str | None  # None unless a crawl could fetch it
+    fragment: str = ""  # the anchor that a hyperlink asks for
+
+
+def places(page: Page) -> Iterator[Place]:
+    """Markup must have been parsed with `locations`."""
+    if page.reader:
+        yield from _in_text(page, page.text, page.reader, 1, 1)
+    if not page.is_markup:
+        return
+    address = cache(page.address)
+    for element, _, written in anchors(page.document):
+        if start := _start(element):
+            yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written))
+    for element, attribute, value, read, role in holders(page.document):
+        if role is Role.ADDRESS or not (start := _start(element)):
+            continue
+        if attribute:
+            yield from (Place(*start, mention.written, address(mention.written)) for mention in read(value))
+        elif location := element.source_location:
+            yield from _in_text(page, value, read, location.start_tag.end_line, location.start_tag.end_col + 1)
+
+
+def _start(element: Element) -> tuple[int, int] | None:
+    """None for the parser's own copy of a misnested element."""
+    location = element.source_location
+    return (location.start_tag.start_line, location.start_tag.start_col + 1) if location else None
+
+
+def _in_text(page: Page, text: str, read: Reader, line: int, column: int) -> Iterator[Place]:
+    """`text` begins at `line` and `column`."""
+    line_starts = [1 - column, *(found.end() for found in _LINE_END.finditer(text))]
+    for written, start, *_ in read(text):
+        row = bisect_right(line_starts, start) - 1
+        yield Place(line + row, start - line_starts[row] + 1, written, page.address(written))

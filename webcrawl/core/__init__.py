@@ -1,1 +1,0 @@
-"""The rules of crawling as plain functions: no Scrapy, disk, network or clock."""

@@ -1,0 +1,65 @@
+"""The link graph as a file for other tools, with each page's links in and out and its PageRank."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import rustworkx
+
+from webcrawl.errors import OptionError, WebcrawlError
+from webcrawl.exports.graph_formats import FORMATS, Edge, Node
+from webcrawl.files.replacing import replacing
+from webcrawl.files.spreadsheet import cell, write_csv
+from webcrawl.store.database import Store
+from webcrawl.store.graph import PAGES
+
+DAMPING = 0.85
+
+_EDGES = """SELECT page.url, target, kind, text FROM urls AS page CROSS JOIN edges ON source = page.id
+            ORDER BY page.url, page.variant, position"""
+
+
+def write_graph(store: Store, path: Path) -> None:
+    """The extension picks the format. A CSV file is the table of pages, as links.csv is that of edges."""
+    extension = path.suffix.lower().removeprefix(".")
+    if extension != "csv" and extension not in FORMATS:
+        raise OptionError(f"-o {path}: a graph file's name ends in .csv, .json, .graphml, .gexf or .dot")
+    graph = _Graph(store)
+    try:
+        if extension == "csv":
+            write_csv(path, Node._fields, (map(cell, node) for node in graph.nodes()))
+            return
+        with replacing(path) as file:
+            file.writelines(f"{line}\n".encode() for line in FORMATS[extension](graph.nodes(), graph.edges()))
+    except OSError as error:
+        raise WebcrawlError(f"cannot write to {path}: {error.strerror}") from None
+
+
+class _Graph:
+    """One node for each URL, and at most one edge from a page to another. Both come in order of URL."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        rows = store.db.execute(f"{PAGES} ORDER BY url, variant DESC").fetchall()
+        self._pages = {row["url"]: row for row in rows}
+        self._urls = {row["id"]: row["url"] for row in rows}
+
+    def edges(self) -> Iterator[Edge]:
+        for source, links in groupby(self._store.db.execute(_EDGES), itemgetter(0)):
+            seen = {source}
+            for _, target_id, kind, text in links if source in self._pages else ():
+                if (target := self._urls.get(target_id)) and target not in seen:
+                    seen.add(target)
+                    yield Edge(source, target, kind, text)
+
+    def nodes(self) -> Iterator[Node]:
+        graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
+        index = {url: graph.add_node(None) for url in self._pages}
+        for edge in self.edges():
+            graph.add_edge(index[edge.source], index[edge.target], None)
+        ranks = dict(rustworkx.pagerank(graph, alpha=DAMPING, tol=1e-13, max_iter=1000).items())
+        for url, node in index.items():
+            row, rank = self._pages[url], float(f"{ranks[node]:.9g}")
+            facts = (row[name] for name in ("status", "outcome", "content_type", "depth", "title"))
+            yield Node._make((url, *facts, graph.in_degree(node), graph.out_degree(node), rank))

@@ -1,0 +1,68 @@
+"""Follow redirects at once, for a request that is no job: robots.txt, signing in, the browser, a search's form."""
+
+import string
+from collections.abc import Callable
+from urllib.parse import quote
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, reason_of
+from webcrawl.web import urls
+from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.rules import MAX_HOPS
+
+REDIRECTS = (301, 302, 303, 307, 308)
+TOO_MANY_REDIRECTS = Reason(Cause.REDIRECTS, "too many redirects")
+
+
+async def fetch_landing(
+    crawler: Crawler, request: Request, *, check: Callable[[Request], None] | None = None, most: int = MAX_HOPS
+) -> Response:
+    """The answer at the end of at most `most` redirects, whatever its status. Raises FetchError or StoppedError.
+
+    `check` sees each request before it is made, and may raise to forbid it.
+    """
+    for _ in range(most + 1):
+        if check:
+            check(request)
+        response = await fetch_once(crawler, request)
+        if not (following := redirected(request, response)):
+            return response
+        request = following
+    raise FetchError(TOO_MANY_REDIRECTS)
+
+
+async def fetch_once(crawler: Crawler, request: Request) -> Response:
+    """Through all the downloader middlewares. Raises FetchError or StoppedError."""
+    try:
+        meta = {**request.meta, "dont_redirect": True, "allow_offsite": True}
+        return await crawler.engine.download_async(request.replace(meta=meta))
+    except (FetchError, StoppedError):
+        raise
+    except Exception as error:
+        raise (SkippedError if isinstance(error, IgnoreRequest) else FetchError)(reason_of(error)) from error
+
+
+def location(response: Response) -> str | None:
+    """Where a redirect leads, with any fragment."""
+    written = response.headers.get("Location") if response.status in REDIRECTS else None
+    return urls.resolve(quote(written.strip(), safe=string.punctuation), response.url) if written else None
+
+
+def redirected(request: Request, response: Response) -> Request | None:
+    """The request that a browser makes next, if the response is a redirect to the web."""
+    url = urls.canonical(location(response) or "")
+    if not url or not url.startswith(urls.WEB_SCHEMES):
+        return None
+    following = request.replace(url=url)
+    if response.status not in (307, 308) and request.method != "HEAD":
+        following = following.replace(method="GET", body=b"")
+        for name in ("Content-Type", "Origin"):
+            following.headers.pop(name, None)
+    if urls.split(url).origin != urls.split(request.url).origin:
+        for name in ("Authorization", "Referer"):
+            following.headers.pop(name, None)
+    return following

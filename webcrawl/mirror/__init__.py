@@ -1,0 +1,1 @@
+"""The `mirror` spider: file names, rewriting, the copy on disk, and serving it."""

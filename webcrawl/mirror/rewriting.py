@@ -1,0 +1,190 @@
+"""Make a saved body work from disk, by changing its URLs and nothing else."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from turbohtml import Element
+from turbohtml.detect import detect
+
+from webcrawl.reading.page import Page
+from webcrawl.reading.references.markup import Holder, Role, anchors, holders, is_program, keyword
+from webcrawl.reading.references.syntax import Reader
+from webcrawl.web import charsets, media, urls
+
+Edit = tuple[int, int, str]
+
+_OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
+_SIMPLE_PATH = re.compile(r"(?:\./)?((?:\.\./)*+)((?:[^?:\\%]|%(?!2f|5c))+)", re.I)
+_ATTRIBUTE_VALUE = re.compile(r"""[^=]*=\s*(["']?)""")
+
+
+class Saved(NamedTuple):
+    """Where the mirror keeps what a URL shows."""
+
+    path: str
+    query: str = ""  # kept for pages and scripts, which may read it
+    fragment: str = ""  # set by a redirect
+
+
+def rewrite(
+    page: Page, path: str, saved: Mapping[str, Saved], *, rendered: bool = False, in_utf8_page: bool = False
+) -> bytes:
+    """The bytes to keep at `path`. Markup must have been parsed with `locations`.
+
+    URLs in `saved` become relative and all others absolute. The scripts of a `rendered` page are switched off:
+    they have done their work, and would do it twice. A script or style sheet that is used `in_utf8_page` takes
+    its charset from there.
+    """
+    rewriter = _Rewriter(page, path, saved)
+    if page.is_markup:
+        return _encoded_markup(page, list(rewriter.markup_edits(rendered)))
+    text = rewriter.relink(page.text, page.reader) if page.reader else page.text
+    if text.isascii() or page.media_type == media.MANIFEST or (in_utf8_page and page.charset == "utf-8"):
+        return page.body if text == page.text and page.charset == "utf-8" else text.encode()
+    # From disk no header names the charset, and a BOM outranks every guess.
+    return (charsets.BOM + text).encode()
+
+
+class _Rewriter:
+    def __init__(self, page: Page, path: str, saved: Mapping[str, Saved]) -> None:
+        self.page, self.saved = page, saved
+        self.folder = posixpath.dirname(path)
+        self.known: dict[str, tuple[str, bool]] = {}
+
+    def local(self, written: str) -> str:
+        """How the copy spells a URL that the original spells as `written`."""
+        target, mark, fragment = written.partition("#")
+        if target not in self.known:
+            self.known[target] = self._local(target)
+        url, keeps_fragment = self.known[target]
+        return url + mark + fragment if keeps_fragment else url
+
+    def _local(self, written: str) -> tuple[str, bool]:
+        if not written.strip() and self.page.base == self.page.url:
+            return written, True
+        address = self.page.address(written)
+        if not address:
+            return written, True
+        if address not in self.saved:
+            return (written if written.startswith(urls.WEB_SCHEMES) else self.page.resolve(written) or written), True
+        path, query, fragment = self.saved[address]
+        if not fragment and _walk(self.folder, written) == path:
+            return written, True
+        relative = quote(posixpath.relpath(f"/{path}", f"/{self.folder}"), safe="/@=&+,;~!$")
+        return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
+
+    def relink(self, text: str, read: Reader) -> str:
+        changed = ((mention, self.local(mention.written)) for mention in read(text))
+        return _spliced(text, ((m.start, m.end, m.spell(url)) for m, url in changed if url != m.written))
+
+    def markup_edits(self, rendered: bool) -> Iterator[Edit]:
+        document = self.page.document
+        right_as_written: set[str] = set()
+        for element, attribute, value in anchors(document):
+            if (target := value.partition("#")[0]) in right_as_written:
+                continue
+            if self.local(target) == target:
+                right_as_written.add(target)
+            else:
+                yield from self._set(element, attribute, self.local(value))
+        for holder in holders(document):
+            yield from self._relink_holder(holder)
+        for element in document.iter_elements(("base", "meta", "link", "script", "img", "video", "audio", "image")):
+            for attribute in _obstacles(element):
+                yield from self._set(element, attribute, None)
+            if rendered and element.tag == "script" and is_program(element):
+                yield from self._switch_off(element)
+
+    def _relink_holder(self, holder: Holder) -> Iterator[Edit]:
+        element, attribute, value, read, role = holder
+        if role is Role.ADDRESS:
+            if not value.startswith(urls.WEB_SCHEMES) and self.page.address(value):
+                yield from self._set(element, attribute, self.page.resolve(value))
+        elif (relinked := self.relink(value, read)) != value:
+            if attribute:
+                yield from self._set(element, attribute, relinked)
+            elif (location := element.source_location) and location.end_tag:
+                start, end = self._offset(location.start_tag.end_offset), self._offset(location.end_tag.start_offset)
+                yield start, end, self.relink(self.page.text[start:end], read)
+
+    def _set(self, element: Element, attribute: str, value: str | None) -> Iterator[Edit]:
+        """Give an attribute another value, in the quotes that it had, or with None remove it."""
+        location = element.source_location
+        if not location or attribute not in location.attrs:
+            return  # the parser's own copy of a misnested element
+        span = location.attrs[attribute]
+        start, end = self._offset(span.start_offset), self._offset(span.end_offset)
+        if value is None:
+            yield start - (self.page.text[start - 1] == " " and self.page.text[end : end + 1] in " >"), end, ""
+        elif found := _ATTRIBUTE_VALUE.match(self.page.text, start, end):
+            mark = found[1] or ('"' if re.search(r"""[\s"'=<>`]""", value) else "")
+            escaped = value.replace("&", "&amp;").replace("<", "&lt;")
+            escaped = escaped.replace("'", "&#39;") if mark == "'" else escaped.replace('"', "&quot;")
+            yield found.start(1), end, mark + escaped + mark
+
+    def _switch_off(self, script: Element) -> Iterator[Edit]:
+        if location := script.source_location:
+            after_name = self._offset(location.start_tag.start_offset) + len("<script")
+            yield after_name, after_name, ' type="text/plain"'  # of two equal attributes, the first counts
+
+    def _offset(self, parsed: int) -> int:
+        """The parser counts CR LF as one character."""
+        return parsed + bisect_left(self._dropped_returns, parsed)
+
+    @cached_property
+    def _dropped_returns(self) -> list[int]:
+        return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.page.text))]
+
+
+def _walk(folder: str, written: str) -> str | None:
+    """The path that a relative URL names from `folder`, if it is simple enough to be sure."""
+    simple = _SIMPLE_PATH.fullmatch(written)
+    if not simple:
+        return None
+    climbed = folder.rsplit("/", len(simple[1]) // 3)[0] if simple[1] else folder
+    return f"{climbed}/{unquote(simple[2])}" if folder.count("/") >= len(simple[1]) // 3 else None
+
+
+def _obstacles(element: Element) -> Iterator[str]:
+    """Attributes that make a browser refuse local files, or look for them in the wrong place."""
+    if element.tag == "base":
+        yield "href"
+    elif element.tag == "meta" and keyword(element, "http-equiv") == "content-security-policy":
+        yield "http-equiv"
+    else:
+        yield from (name for name in ("integrity", "crossorigin") if element.attr(name) is not None)
+
+
+def _spliced(text: str, edits: Iterable[Edit]) -> str:
+    pieces, position = [], 0
+    for start, end, replacement in sorted(edits):
+        if start >= position:
+            pieces += [text[position:start], replacement]
+            position = end
+    return "".join(pieces) + text[position:]
+
+
+def own_charset(body: bytes) -> str | None:
+    """The charset that a page declares by itself, with no header to help."""
+    head = body[:1024]
+    return (
+        charsets.known_charset((detect(head).encoding or "").removesuffix("-SIG"))
+        if _OWN_DECLARATION.search(head)
+        else None
+    )
+
+
+def _encoded_markup(page: Page, edits: list[Edit]) -> bytes:
+    """The original bytes wherever they read the same from disk; otherwise UTF-8, marked as such."""
+    reads_the_same = own_charset(page.body) == page.charset or (page.body.isascii() and page.text.encode() == page.body)
+    if reads_the_same and not edits:
+        return page.body
+    text, codec = _spliced(page.text, edits), charsets.python_codec(page.charset)
+    if reads_the_same and page.text.encode(codec, "replace") == page.body:
+        return text.encode("ascii" if page.body.isascii() else codec, "xmlcharrefreplace")
+    return (charsets.BOM + text).encode()

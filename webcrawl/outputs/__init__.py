@@ -1,1 +1,0 @@
-"""Views of the store: the mirror, feeds, the link graph, the report, the summary and the WARC."""

@@ -1,0 +1,1 @@
+"""A page's forms, and what a browser would send for them."""

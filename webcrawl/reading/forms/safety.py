@@ -1,0 +1,107 @@
+"""Whether submitting a form could change something, or sign anyone in or out."""
+
+import re
+from urllib.parse import unquote
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import names_of, words
+from webcrawl.reading.forms.controls import Control, Form
+
+_COMMAND_FIELD = re.compile(r"(?:action|act|do|op|cmd|command|task|mode|method)")
+_COMMAND_PARAMETER = re.compile(rf"(?:^|[&;]){_COMMAND_FIELD.pattern}=([^&;]*)")
+
+
+def hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+    """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
+    if button and (word := _changing_word(_purpose(button))):
+        return f'its button says "{word}"'
+    says_search = box is not None and says.SEARCH.search(f"{box.clues} {box.kind}")
+    # A search box on cart.php or Login.aspx is often sent to the page that it stands on.
+    address_is_incidental = bool(says_search) and (
+        form.wraps_page or not is_posted(form, button) or _is_search_block(form, button)
+    )
+    if word := _command_word(form, button, address_is_incidental):
+        return f'it is sent as "{word}"'
+    if box and _asks_for_email(box):
+        return "it asks for an e-mail address"
+    if box and not says_search and (found := says.CHANGE.search(box.own_name)):
+        return f'its box is named "{found[0]}"'
+    if form.wraps_page and (says.SEARCH.search(button.clues) if button else says_search):
+        return None  # The page's other boxes go along empty, and their buttons are not pressed.
+    if form.of_kind("password"):
+        return "it asks for a password"
+    if form.of_kind("file"):
+        return "it uploads a file"
+    return _posting_hazard(form, box, button) if is_posted(form, button) and not form.wraps_page else None
+
+
+def is_posted(form: Form, button: Control | None) -> bool:
+    method = button.element.get("formmethod") if button else None
+    return method.strip().lower() == "post" if method else form.is_post
+
+
+def is_harmless(button: Control) -> bool:
+    return not _changing_word(_purpose(button))
+
+
+def _is_search_block(form: Form, button: Control | None) -> bool:
+    """One box and a button that says "search", posted to whichever page they stand on."""
+    fields = [control for control in form.controls if control.kind != "hidden" and not control.is_button]
+    is_sent_here = form.page.resolve(form.element.get("action", "")) == form.page.url
+    return len(fields) == 1 and is_sent_here and bool(button and says.SEARCH.search(button.caption))
+
+
+def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+    says_search = button and says.SEARCH.search(button.caption)
+    is_sent_to_search = says_search and says.SEARCH.search(words(form.element.get("action")))
+    if not is_sent_to_search and any(area is not box for area in form.of_kind("textarea")):
+        return "it posts a message"
+    if says_search:
+        return None
+    if form.of_kind("email") or any(map(_asks_for_email, form.boxes)):
+        return "it posts an e-mail address"
+    if word := _changing_word(names_of(form.element)):
+        return f'it is named "{word}"'
+    if box and says.SEARCH.search(box.clues):
+        return None
+    if button and (found := says.SEND.search(button.caption)):
+        return f'its button says "{found[0]}"'
+    return None
+
+
+def _asks_for_email(box: Control) -> bool:
+    asks = box.kind == "email" or says.EMAIL.search(f"{box.caption} {box.own_name}")
+    return bool(asks) and not says.SEARCH.search(box.caption)
+
+
+def _purpose(button: Control) -> str:
+    """A caption that says "search" settles it; one such as "Go" leaves the button's name to speak."""
+    return button.caption if says.SEARCH.search(button.caption) else f"{button.caption} {button.own_name}"
+
+
+def _changing_word(text: str) -> str | None:
+    found = says.DESTRUCTIVE.search(text) or says.ACCOUNT.search(text) or says.CHANGE.search(text)
+    return found[0] if found else None
+
+
+def _command_word(form: Form, button: Control | None, address_is_incidental: bool) -> str | None:
+    """A word in the form's address, or in a field that names a command, that asks for a change."""
+    action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
+    if not action.strip() and is_posted(form, button):
+        action = form.page.url
+    path, _, query = unquote(action).partition("#")[0].partition("?")
+    path = re.sub(r"^(?:\w+:)?//[^/]*", "", path)
+    if found := says.DESTRUCTIVE.search(words(path, query)):
+        return found[0]
+    commands = _COMMAND_PARAMETER.findall(query)
+    for control in form.of_kind("hidden", "select"):
+        chosen = control.element.find(".//option[@selected]")
+        chosen = control.element.find(".//option") if chosen is None else chosen
+        value = control.value if chosen is None else chosen.get("value", chosen.text or "")
+        if control.name == "_method" and value.upper() in ("PUT", "PATCH", "DELETE"):
+            return value
+        if _COMMAND_FIELD.fullmatch(control.own_name):
+            commands.append(value)
+    # What comes before a word for searching only says where the form lives: /register/search looks in a register.
+    address = "" if address_is_incidental else says.SEARCH.split(words(path))[-1]
+    return _changing_word(f"{address} {words(*commands)}")

@@ -1,0 +1,65 @@
+"""Guess from a page's source whether its content is put there by scripts."""
+
+import re
+
+from turbohtml import Document, Element, Text
+
+from webcrawl.reading.references.markup import is_program
+
+LITTLE_TEXT = 250
+
+_APP_ROOTS = (
+    "main, [role=main], #root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, [ng-view]"
+)
+_CONTAINERS = "div, section, article, ul, ol, tbody, table"
+_FRAME = frozenset({"script", "style", "noscript", "template", "nav", "header", "footer", "aside"})
+_PLACEHOLDER = re.compile(r"\W*(?:(?:loading|please wait|l[aä]dt?|chargement|cargando|загрузка)[\w ]{0,25}\W*)?", re.I)
+_WRITES_PAGE = re.compile(r"innerHTML|insertAdjacent|textContent\s*=|innerText\s*=|\.append(?:Child)?\(|\.html\(")
+_ASKS_FOR_SCRIPTS = re.compile(r"javascript", re.I)
+_UNFILLED = re.compile(r"\{\{\s*[\w$.]+[^{}]{0,60}\}\}")
+
+
+def needs_browser(document: Document) -> bool:
+    scripts = [script for script in document.iter_elements("script") if is_program(script)]
+    body = document.find("body")
+    if not scripts or not body:
+        return False
+    if any(_is_vacant(root) for root in document.select(_APP_ROOTS)) or document.select_one("[v-cloak], [ng-cloak]"):
+        return True
+    code = "\n".join(script.text for script in scripts)
+    vacant = [element for element in document.select(_CONTAINERS) if element.attrs and _is_vacant(element)]
+    if _WRITES_PAGE.search(code):
+        named = set(re.findall(r"[\w-]+", code))
+        if any(element.attr("id") in named for element in vacant):
+            return True
+    text = _own_text(body, LITTLE_TEXT)
+    if len(text) >= LITTLE_TEXT:
+        return any(re.search(r"\w", _own_text(element, 60)) for element in vacant)  # it says "Loading"
+    return bool(
+        vacant
+        or _PLACEHOLDER.fullmatch(text)
+        or _UNFILLED.search(text)
+        or _WRITES_PAGE.search(code)
+        or re.search(r"document\.write|location(?:\.href)?\s*=[^=]|location\.replace", code)
+        or any(_ASKS_FOR_SCRIPTS.search(element.text) for element in document.iter_elements("noscript"))
+    )
+
+
+def _is_vacant(element: Element) -> bool:
+    """Empty, or holding only a word such as "Loading". A few levels are looked at, so nesting costs no more."""
+    for number, node in enumerate(element.descendants):
+        if number > 8 or (isinstance(node, Element) and node.tag in ("img", "iframe", "video", "input", "a", "svg")):
+            return False
+    return bool(_PLACEHOLDER.fullmatch(_own_text(element, 60)))
+
+
+def _own_text(element: Element, enough: int) -> str:
+    """The start of the text that is neither code nor the frame around every page."""
+    text, waiting = "", list(element.children)[::-1]
+    while waiting and len(text) < enough:
+        node = waiting.pop()
+        if not isinstance(node, Element):
+            text = " ".join([text, *node.text.split()]).strip() if isinstance(node, Text) else text
+        elif node.tag not in _FRAME:
+            waiting += list(node.children)[::-1]
+    return text

@@ -1,0 +1,1 @@
+"""The way from one page of a listing to the next."""

@@ -1,0 +1,313 @@
+"""The way from one page of a listing to the next."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from urllib.parse import SplitResult, urlsplit
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import (
+    Element,
+    Page,
+    ancestors,
+    captions_of,
+    icons_of,
+    kind_of,
+    names_of,
+    weigh,
+    without_fragment,
+    words,
+)
+from webcrawl.reading.forms.controls import Control, Form, controls_by_form, forms_of
+from webcrawl.reading.forms.safety import hazard
+from webcrawl.reading.forms.submission import Submission, postback_fields, submit
+from webcrawl.reading.paging.menus import following_choices
+from webcrawl.reading.paging.numbers import (
+    continues_search,
+    following_address,
+    lengthens,
+    numbered_successors,
+    page_number,
+)
+
+_ENOUGH_EVIDENCE = 3.0
+_ARROW = re.compile(r"-*[>›→⟩〉❯▶►▸⇒➔➜＞⟶]")
+_DOUBLE_ARROW = re.compile(r"»|>>|››|≫|> >")  # The next page on some sites, the last on others.
+_RIGHT_ICON = re.compile(r"(?:chevron|angle|arrow|caret|arr) ?right|right ?arrow")
+_NEXT_NAME = re.compile(r"next|\bforward\b")
+_PREVIOUS_NAME = re.compile(r"\bprev")
+_MORE = re.compile(r"more(?: \w+){0,2}\W*")
+_CURSOR = re.compile(r"(?:cursor\w*|after|page_?token|continu\w+|marker|next\w*)=", re.I)
+_ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "data-next-page", "hx-get")
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """A `url` to fetch, a `submission` to send, or the CSS selector of a control to `click`.
+
+    A control that tells its script which URL to load has both.
+    """
+
+    description: str
+    url: str | None = None
+    submission: Submission | None = None
+    click: str | None = None
+
+
+def next_page(html: str, url: str) -> str | None:
+    """The absolute URL of the link that a page calls its next.
+
+    Some blogs mark "older" as previous and "newer" as next, and are taken at their word. To get through a whole
+    listing, whichever way it runs, use `next_step`.
+    """
+    pager = _Pager(Page(html, url))
+    links = (control for control, _ in pager.ranked() if not _is_marked(control, says.OLDER, _PREVIOUS_NAME))
+    newer = (link for link in pager.page.root.iter("a") if pager.number and _is_marked(link, says.NEWER, _NEXT_NAME))
+    return next(filter(None, map(pager.address, chain(links, newer))), None)
+
+
+def next_step(html: str, url: str, *, selector: str | None = None, encoding: str | None = None) -> NextStep | None:
+    """How to get the next page, or `None` on the last. `selector` names the control; `encoding` is the page's."""
+    pager = _Pager(Page(html, url), encoding)
+    controls = pager.named(selector) if selector else pager.ranked()
+    steps = (pager.step(control, description) for control, description in controls)
+    return next(filter(None, steps if selector else chain(steps, pager.menu_steps())), None)
+
+
+def next_controls(html: str, url: str, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
+    """For a browser: a description and a CSS selector of each control that leads on, best first."""
+    pager = _Pager(Page(html, url))
+    for best, description in pager.named(selector) if selector else pager.ranked():
+        if pager.step(best, description):
+            address = pager.address(best)
+            twins = [link for link in pager.page.root.iter("a") if address and pager.address(link) == address]
+            yield from ((description, pager.page.css_path(control)) for control in dict.fromkeys([best, *twins]))
+
+
+class _Pager:
+    def __init__(self, page: Page, encoding: str | None = None) -> None:
+        self.page = page
+        self.encoding = encoding
+        self.number = page_number(page.url)
+
+    def named(self, selector: str) -> Iterator[tuple[Element, str]]:
+        for element in self.page.select(selector):
+            control = next(filter(_is_control, element.iter()), element)
+            if not self._is_disabled(control):
+                yield control, f"selector {selector}"
+
+    def ranked(self) -> list[tuple[Element, str]]:
+        """The controls that lead on, best first, each with the reason. Links to one URL pool their evidence."""
+        successors = dict(numbered_successors(self.page))
+        evidence: defaultdict[str | Element, dict[str, float]] = defaultdict(dict)
+        controls: dict[str | Element, Element] = {}
+        links = {link: self.page.destination(link) for link in self.page.root.iter("a") if "=" in link.get("href", "")}
+        following = following_address(self.page.url, filter(None, links.values()))
+        for control in filter(_is_control, self.page.elements):
+            signs = dict(_signs(control))
+            if following and links.get(control) == following:
+                signs["the page number in a link"] = 1.25
+            if control in successors:
+                signs["page numbers"] = 2.5 if successors[control] else 1.5
+            if not signs and self._offers_more(control):
+                signs['"more" link'] = 2.5
+            if not signs or self._is_disabled(control):
+                continue
+            address = self.address(control)
+            if address is None and control in self.page.hidden:
+                continue
+            if signs.keys() <= {'"load more"', 'named "load more"'} and self._opens_another_page(address):
+                continue
+            key = without_fragment(address) if address else control
+            controls.setdefault(key, control)
+            evidence[key] |= signs | self._circumstances(control, address)
+        scores = {key: sum(signs.values()) for key, signs in evidence.items()}
+        best = sorted((key for key in scores if scores[key] >= _ENOUGH_EVIDENCE), key=lambda key: -scores[key])
+        return [(controls[key], _main_sign(evidence[key])) for key in best]
+
+    def address(self, control: Element) -> str | None:
+        if target := self.page.destination(control):
+            return target
+        for name in _ADDRESS_ATTRIBUTES:
+            reference = control.get(name, "")
+            target = self.page.resolve(reference) if re.match(r"[/?]|https?:", reference) else None
+            if target and target != self.page.url:
+                return target
+        return None
+
+    def step(self, control: Element, description: str) -> NextStep | None:
+        if target := self.page.destination(control):
+            return NextStep(description, url=target)
+        if fields := postback_fields(f"{control.get('href')} {control.get('onclick')}"):
+            form = next((form for form in self._forms if form.wraps_page), None)
+            if form and (submission := submit(form, None, {}, self.encoding, fields)):
+                return NextStep(f"{description}, by postback", submission=submission)
+        if control in self._submit_buttons:
+            form, button = self._submit_buttons[control]
+            if not form.wraps_page and hazard(form, None, button):
+                return None
+            # A button with a script and no name of its own would only send the same page again.
+            if (button.name or not control.get("onclick")) and (submission := submit(form, button, {}, self.encoding)):
+                return NextStep(f"{description}, by form", submission=submission)
+        if target := self.address(control):
+            return NextStep(description, url=target, click=self.page.css_path(control))
+        reference = control.get("href", "#").strip()
+        is_scripted = reference.startswith(("#", "javascript:")) or not reference or control.get("onclick")
+        if control.tag == "link" or not is_scripted:
+            return None
+        return NextStep(f"{description}, in the browser", click=self.page.css_path(control))
+
+    def menu_steps(self) -> Iterator[NextStep]:
+        """A menu's options are addresses for a script to go to, or values for its form."""
+        forms: dict[Element | None, Form] = {form.element: form for form in self._forms}
+        for owner, controls in self._controls.items():
+            for menu, value in following_choices(controls):
+                if re.search(r"[/?]", value) and (target := self.page.resolve(value)):
+                    yield NextStep("page menu", url=target)
+                elif menu.name and (form := forms.get(owner)) and not hazard(form, None, None):
+                    fields = postback_fields(menu.element.get("onchange", "")) or {}
+                    if submission := submit(form, None, {}, self.encoding, {**fields, menu.name: value}):
+                        yield NextStep("page menu, by form", submission=submission)
+
+    def _offers_more(self, control: Element) -> bool:
+        """As "More events" does, when its address is that of the following page or of a longer one."""
+        address = self.address(control) if any(map(_MORE.fullmatch, captions_of(control))) else None
+        if address is None:
+            return False
+        following = (self.number + 1,) if self.number else (1, 2)
+        is_same_search = continues_search(self.page.url, address) and page_number(address) is None
+        return page_number(address) in following or is_same_search or lengthens(self.page.url, address)
+
+    def _opens_another_page(self, address: str | None) -> bool:
+        """Tells "View more" under a teaser from "View more" under a listing."""
+        if address is None or page_number(address) is not None:
+            return False
+        there = urlsplit(address)
+        is_positioned = re.search(r"\d|cursor|after|token|next|continu", there.query.lower())
+        return not is_positioned and there.path != urlsplit(self.page.url).path
+
+    @cached_property
+    def _controls(self) -> dict[Element | None, list[Control]]:
+        return controls_by_form(self.page)
+
+    @cached_property
+    def _forms(self) -> list[Form]:
+        return forms_of(self.page, self._controls)
+
+    @cached_property
+    def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:
+        return {button.element: (form, button) for form in self._forms for button in form.buttons if button.is_submit}
+
+    def _sends_hidden_fields(self, control: Element) -> bool:
+        form, _ = self._submit_buttons.get(control, (None, None))
+        return form is not None and bool(form.of_kind("hidden")) and not form.boxes
+
+    def _is_disabled(self, control: Element) -> bool:
+        return any(
+            node.get("disabled") is not None
+            or node.get("aria-disabled") == "true"
+            or not {"disabled", "is-disabled"}.isdisjoint(node.get("class", "").lower().split())
+            for node in (control, *ancestors(control, 1))
+        ) or (control.get("href") is None and control in self.page.hidden)
+
+    def _circumstances(self, control: Element, address: str | None) -> dict[str, float]:
+        nearby = [names_of(node) for node in (control, *ancestors(control, 4)) if node.tag not in ("body", "html")]
+        in_pager = any(map(says.PAGER.search, nearby))
+        found = {
+            "pager": weigh((1, in_pager)),
+            "other sequence": weigh((-3, not in_pager and any(map(says.OTHER_SEQUENCE.search, nearby)))),
+        }
+        if address:
+            here, there = urlsplit(self.page.url), urlsplit(address)
+            number = page_number(address)
+            is_later = number is not None and number > (self.number or 0)
+            found["page address"] = weigh(
+                (1, is_later or (number is None and _CURSOR.search(there.query))),
+                (-1.5, number is None and not _continues(here, there)),
+                (0.5, here.path == there.path),
+                (1, continues_search(self.page.url, address)),
+                (-3, number is not None and self.number is not None and number < self.number),
+                (-3, here.netloc.removeprefix("www.") != there.netloc.removeprefix("www.")),
+                (-9, says.DESTRUCTIVE.search(words(there.path.rpartition("/")[2])) and here.path != there.path),
+            )
+            if is_later:
+                del found["other sequence"]
+        elif postback_fields(control.get("href", "")) or control.get("name") or self._sends_hidden_fields(control):
+            found["page form"] = 1
+        return {name: weight for name, weight in found.items() if weight}
+
+
+def _main_sign(evidence: dict[str, float]) -> str:
+    return max(evidence, key=lambda name: evidence[name] * (name != "page address"))
+
+
+def _continues(here: SplitResult, there: SplitResult) -> bool:
+    """Whether an address could be a further page of this one, and not a neighbouring article."""
+    if there.query:
+        return True
+    stem = re.sub(r"\d+|(?:index)?\.\w+$", "", here.path).rstrip("/_-")
+    is_below = re.sub(r"\d+", "", there.path).startswith(stem)
+    return bool(re.search(r"\d", there.path)) and (is_below or bool(re.search(r"\d\W*(?:\.\w+)?$", there.path)))
+
+
+def _is_control(element: Element) -> bool:
+    if element.tag == "link":
+        return "next" in element.get("rel", "").lower().split()
+    return (
+        (element.tag in ("a", "area") and element.get("href") is not None)
+        or kind_of(element) in ("submit", "image", "button")
+        or element.get("role") == "button"
+        or element.get("onclick") is not None
+    )
+
+
+def _is_marked(link: Element, caption: re.Pattern[str], name: re.Pattern[str]) -> bool:
+    return any(map(caption.search, captions_of(link))) and bool(name.search(_names(link)))
+
+
+def _names(control: Element) -> str:
+    """Its own and its icon's, and those of a wrapper that holds no other control."""
+    wrappers = [parent for parent in ancestors(control, 1) if len(parent) < 4 and len(parent.findall(control.tag)) == 1]
+    return " ".join([names_of(control), icons_of(control), *map(names_of, wrappers)])
+
+
+def _signs(control: Element) -> Iterator[tuple[str, float]]:
+    """What on the control itself says that it leads to the next page."""
+    if "next" in control.get("rel", "").lower().split():
+        yield "rel=next", 3
+    elif "prev" in control.get("rel", "").lower() and not any(map(says.OLDER.search, captions_of(control))):
+        yield "rel=prev", -6
+    captions = captions_of(control)
+    names = _names(control)
+    is_next = any(_says_only(says.NEXT, caption) for caption in captions)
+    signs = [
+        ('"next" link', 3, is_next),
+        ('"load more"', 3, any(_says_only(says.LOAD_MORE, caption) for caption in captions)),
+        ('named "load more"', 2, says.LOAD_MORE.search(names)),
+        ('named "next"', 2, _NEXT_NAME.search(names)),
+        ('"next" in a caption', 1.5, not is_next and any(says.NEXT.search(c) and len(c) < 40 for c in captions)),
+        ("arrow", 2, any(map(_ARROW.fullmatch, captions)) or (not captions and _RIGHT_ICON.search(names))),
+        ("double arrow", 1.5, any(map(_DOUBLE_ARROW.fullmatch, captions))),
+    ]
+    seen = [(name, weight) for name, weight, found in signs if found]
+    yield from seen
+    if seen and not is_next:
+        if any(map(says.EVERYTHING.search, captions)):
+            yield "shows everything", -3
+        if any(map(says.NOT_NEXT.search, captions)) or (says.NOT_NEXT.search(names) and not _NEXT_NAME.search(names)):
+            yield "leads elsewhere", -3
+        if any(says.NEXT.search(caption) and says.OTHER_SEQUENCE.search(caption) for caption in captions):
+            yield "next of something else", -4
+
+
+def _says_only(phrase: re.Pattern[str], caption: str) -> bool:
+    """Whether the caption is the phrase and no more, beyond arrows, counts and words such as "page"."""
+    found = phrase.search(caption)
+    if found is None:
+        return False
+    ending = re.sub(r"^[^\W\d]{0,6}", "", caption[found.end() :])
+    rest = re.sub(r"\d", " ", f"{caption[: found.start()]} {ending}")
+    return not re.search(r"\w", says.PAGE_NOUN.sub("", rest))

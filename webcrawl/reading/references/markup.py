@@ -1,0 +1,131 @@
+"""The attributes and elements of HTML and SVG that hold URLs."""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from turbohtml import Document, Element
+
+from webcrawl.reading.references import syntax
+from webcrawl.reading.references.syntax import Mention, Reader
+from webcrawl.web import media
+
+
+class Role(StrEnum):
+    LINK = "a page that the reader may go to"
+    REFRESH = "a page that the browser goes to by itself"
+    FRAME = "a page shown inside this one"
+    ASSET = "something that the page loads"
+    ADDRESS = "a place that is only named, such as a form's action"
+
+
+class Holder(NamedTuple):
+    element: Element
+    attribute: str  # empty for the element's text
+    value: str
+    read: Reader
+    role: Role
+
+
+_SOURCE = ("src", syntax.whole, Role.ASSET)
+_SRCSET = ("srcset", syntax.srcset, Role.ASSET)
+_SVG = (("href", syntax.whole, Role.ASSET), ("xlink:href", syntax.whole, Role.ASSET))
+_FRAME = ("src", syntax.whole, Role.FRAME)
+_FORM_ACTION = ("formaction", syntax.whole, Role.ADDRESS)
+_ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
+    **dict.fromkeys(("audio", "track", "embed", "bgsound"), (_SOURCE,)),
+    **dict.fromkeys(("img", "source", "amp-img"), (_SOURCE, _SRCSET)),
+    **dict.fromkeys(("image", "use", "feImage", "pattern", "textPath", "mpath"), _SVG),
+    **dict.fromkeys(("frame", "iframe"), (_FRAME,)),
+    **dict.fromkeys(("blockquote", "q", "ins", "del"), (("cite", syntax.whole, Role.ADDRESS),)),
+    "script": (_SOURCE, *_SVG),
+    "video": (_SOURCE, ("poster", syntax.whole, Role.ASSET)),
+    "object": (("data", syntax.whole, Role.ASSET),),
+    "input": (_SOURCE, _FORM_ACTION),
+    "button": (_FORM_ACTION,),
+    "form": (("action", syntax.whole, Role.ADDRESS),),
+    "link": (("imagesrcset", syntax.srcset, Role.ASSET),),
+    "meta": (),
+    "style": (),
+}
+_LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
+_PAGE_RELATIONS = re.compile(r"\b(next|prev|previous|first|last|up|index|contents|search|help)\b")
+_LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")  # 30 seconds or more: the page is there to be read
+_SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
+_LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
+_LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
+_ON_ANY_ELEMENT: dict[str, Reader] = {
+    **dict.fromkeys(("style", "fill", "stroke", "filter", "mask", "clip-path"), syntax.css),
+    **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
+    **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
+}
+_ANY_ELEMENT = ",".join(
+    f'[{name}*="("]' if read is syntax.css else f"[{name}]" for name, read in _ON_ANY_ELEMENT.items()
+)
+
+
+def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
+    """Each hyperlink's element, attribute and value. They outnumber all other holders, so they travel light."""
+    for element in document.iter_elements(("a", "area")):
+        if (value := element.attr("href")) is not None:
+            yield element, "href", value
+        elif (value := element.attr("xlink:href")) is not None:
+            yield element, "xlink:href", value
+
+
+def holders(document: Document) -> Iterator[Holder]:
+    """Everything but hyperlinks that holds URLs."""
+    for element in document.iter_elements(_ATTRIBUTES):
+        for attribute, read, role in _ATTRIBUTES[element.tag]:
+            value = element.attr(attribute)
+            if value and value.strip() and not value.startswith("#"):
+                yield Holder(element, attribute, value, read, role)
+        yield from _particular_holders(element)
+    for element in document.select(_ANY_ELEMENT):
+        for attribute in element.attrs:
+            if (reader := _ON_ANY_ELEMENT.get(attribute)) and (value := element.attr(attribute)):
+                # Authors use data attributes for anything, so the value must look the part.
+                if "url(" in value or reader is syntax.css:
+                    yield Holder(element, attribute, value, syntax.css, Role.ASSET)
+                elif _LOOKS_LIKE_URL.match(value):
+                    yield Holder(element, attribute, value, reader, Role.ASSET)
+
+
+def _particular_holders(element: Element) -> Iterator[Holder]:
+    match element.tag:
+        case "link" if href := element.attr("href"):
+            relations = keyword(element, "rel")
+            role = Role.LINK if _PAGE_RELATIONS.search(relations) else Role.ADDRESS
+            yield Holder(
+                element, "href", href, syntax.whole, Role.ASSET if _LOADED_RELATIONS.search(relations) else role
+            )
+        case "meta" if keyword(element, "http-equiv") == "refresh":
+            content = element.attr("content") or ""
+            role = Role.LINK if _LONG_WAIT.match(content) else Role.REFRESH
+            yield Holder(element, "content", content, syntax.refresh, role)
+        case "style":
+            yield Holder(element, "", element.text, syntax.css, Role.ASSET)
+        case "script" if keyword(element, "type") == "importmap":
+            yield Holder(element, "", element.text, syntax.import_map, Role.ASSET)
+        case "script" if is_program(element):
+            yield Holder(element, "", element.text, syntax.script, Role.ASSET)
+        case "iframe" if markup := element.attr("srcdoc"):
+            yield Holder(element, "srcdoc", markup, _inline_document, Role.ASSET)
+
+
+_INLINE_SOURCE = re.compile(r"""<(?:link\b[^<>]*?\shref|\w+\b[^<>]*?\ssrc)\s*=\s*["']?([^"'\s<>]+)""", re.I)
+
+
+def _inline_document(markup: str) -> Iterator[Mention]:
+    for found in _INLINE_SOURCE.finditer(markup):
+        yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))
+
+
+def is_program(script: Element) -> bool:
+    """Whether a <script> holds code that a browser runs, and not data or a template."""
+    return keyword(script, "type") in _SCRIPT_TYPES
+
+
+def keyword(element: Element, attribute: str) -> str:
+    return (element.attr(attribute) or "").strip().lower()

@@ -1,0 +1,1 @@
+"""The `scrape` spider: values and records out of pages."""

@@ -1,0 +1,57 @@
+"""Which query comes next: those that the user gave, then those that `discover` chooses."""
+
+from itertools import islice
+
+from webcrawl.reading.references.markup import Role
+from webcrawl.search.client import Client, View
+from webcrawl.search.discovery import Discovery
+from webcrawl.search.journal import Journal
+from webcrawl.search.options import SearchOptions
+from webcrawl.web import traps
+
+PAGES_READ_FOR_WORDS = 4
+
+
+class Agenda:
+    def __init__(self, options: SearchOptions, journal: Journal, client: Client) -> None:
+        self._options, self._journal, self._client = options, journal, client
+        self._discovery: Discovery | None = None
+        self._learnt = 0
+
+    @property
+    def affords_probe(self) -> bool:
+        """The query that is meant to find nothing is one of those that `discover` may spend."""
+        return bool(self._options.queries) or self._options.discover != 1
+
+    def is_satisfied(self, query: str) -> bool:
+        found = self._journal.distinct if self._options.discover else self._journal.answers.get(query, ())
+        return self._options.max_results is not None and len(found) >= self._options.max_results
+
+    async def next_query(self, start: View) -> str | None:
+        given, asked = self._options.queries, self._journal.answers
+        if self.is_satisfied(""):
+            return None
+        if len(asked) < len(given):
+            return next(query for query in given if query not in asked)
+        if len(asked) >= len(given) + (self._options.discover or 0) - (self.affords_probe and not given):
+            return None
+        self._discovery = self._discovery or await self._read_site(start)
+        for query, results in islice(asked.items(), self._learnt, None):
+            self._discovery.record(query, results.results)
+        self._learnt = len(asked)
+        return self._discovery.next_query()
+
+    async def _read_site(self, start: View) -> Discovery:
+        discovery = Discovery()
+        discovery.read_page(start.html, start.url)
+        links = (each for each in start.page.references() if each.role is Role.LINK and each.url != start.url)
+        safe = [
+            link
+            for link in links
+            if not (self._client.refusal(link.url) or traps.trap_reason(link.url, link.text, signed_in=True))
+        ]
+        # A long caption is a title, and so leads to content.
+        for link in sorted(safe, key=lambda link: -len(link.text))[:PAGES_READ_FOR_WORDS]:
+            if (view := await self._client.look_at(link.url, start.url)) and view.page.is_html:
+                discovery.read_page(view.html, view.url)
+        return discovery

@@ -1,0 +1,93 @@
+"""Choosing queries that surface as many distinct results as possible.
+
+A word that is common in the results so far is probably common in the records not yet seen. But the commonest are stop
+words, and where a site caps its results, common words keep returning the same ones. So words are put in bands by
+frequency, and the next query comes from the band that has lately brought the most new results.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from webcrawl.reading.elements import Page
+from webcrawl.search.layout import Layout, Zone
+from webcrawl.search.repeats import Result
+
+# Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
+_WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
+_CONTENT_WEIGHT = 5  # against a word of a menu or a form
+# For a site that shows no word of its records. Some engines match parts of words.
+_LAST_RESORTS = ("one", "e", "the", "new", "a", "de", "1")
+_PATIENCE = 3
+
+
+class Discovery:
+    """Give it the same pages and answers in the same order, and it asks the same questions."""
+
+    def __init__(self) -> None:
+        self._site_words: Counter[str] = Counter()
+        self._site_texts: set[str] = set()
+        self._records_with: Counter[str] = Counter()
+        self._asked: set[str] = set()
+        self._seen: set[str] = set()
+        self._band_yields: dict[int, float] = {}
+
+    @property
+    def distinct_results(self) -> int:
+        return len(self._seen)
+
+    def read_page(self, html: str, url: str) -> None:
+        """Learn words from a page of the site, for the first queries."""
+        page = Page(html, url)
+        layout = Layout(page)
+        for node in page.elements:
+            is_frame = layout.zones[node] is Zone.FURNITURE or node.tag in ("label", "button", "option", "form")
+            texts = () if node in page.hidden else (node.text, *(child.tail for child in node))
+            # What every page repeats counts once.
+            for text in (text for text in texts if text and text not in self._site_texts):
+                self._site_texts.add(text)
+                self._site_words.update(_words(text) * (1 if is_frame else _CONTENT_WEIGHT))
+
+    def record(self, query: str, results: Iterable[Result]) -> None:
+        """Learn from all the results of a query, which may be none."""
+        word = query.lower()
+        self._asked.add(word)
+        new = {result.url: result for result in results if result.url not in self._seen}
+        if count := self._records_with[word]:
+            band = _band(sum(other > count for other in self._records_with.values()))
+            self._band_yields[band] = (self._band_yields.get(band, len(new)) + len(new)) / 2
+        self._seen.update(new)
+        for result in new.values():
+            self._records_with.update(dict.fromkeys(_words(f"{result.title} {result.snippet}"), 1))
+
+    def next_query(self) -> str | None:
+        """The most promising word not yet asked, or `None` when there is none left."""
+        offers = self._best_of_each_band()
+        # An untried band is taken to be as good as the best: trying it costs one query.
+        hope = max([1, *self._band_yields.values()])
+        band = max(offers, key=lambda band: self._band_yields.get(band, hope), default=None)
+        from_site = next((word for word, _ in self._site_words.most_common() if word not in self._asked), None)
+        is_time_to_guess = from_site is None or (len(self._asked) >= _PATIENCE and len(self._asked) % 2)
+        if not self._seen and is_time_to_guess:
+            return next((word for word in _LAST_RESORTS if word not in self._asked), from_site)
+        if band is None or (from_site and self._band_yields.get(band, hope) < 0.25):
+            return from_site
+        return offers[band]
+
+    def _best_of_each_band(self) -> dict[int, str]:
+        offers: dict[int, str] = {}
+        commoner = previous = 0
+        for rank, (word, count) in enumerate(self._records_with.most_common()):
+            commoner, previous = commoner if count == previous else rank, count
+            if word not in self._asked:
+                offers.setdefault(_band(commoner), word)
+        return offers
+
+
+def _band(commoner_words: int) -> int:
+    """The ten commonest words, the next ten, the next twenty, and so on, doubling."""
+    return (commoner_words // 10).bit_length()
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())

@@ -1,0 +1,134 @@
+"""Find the way into a site's search: a form, a script's box, or an OpenSearch description."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from webcrawl.reading.forms.signin import sign_in_form
+from webcrawl.reading.forms.submission import Submission
+from webcrawl.reading.references.markup import Role
+from webcrawl.search import entrances
+from webcrawl.search.client import Client, View
+from webcrawl.search.entrances import SearchBox
+from webcrawl.search.filling import FormError, NoSearchFormError, fill_search_form
+from webcrawl.search.options import SearchOptions
+from webcrawl.search.scripts import has_scripts
+from webcrawl.web import urls
+
+MOST_PAGES_TRIED = 6
+USE_RENDER = "render=auto settles it"
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How to put one query: as a request, in a browser, or either way."""
+
+    description: str
+    submission: Submission | None = None
+    box: SearchBox | None = None
+    has_token: bool = False  # so the form is good for one query only
+    is_scripted: bool = False  # a script may change what is sent
+
+
+@dataclass(frozen=True)
+class Entrance:
+    view: View
+    opensearch: View | None = None
+
+    def asking(self, query: str, options: SearchOptions, client: Client) -> Asking:
+        """Raises FormError."""
+        if self.opensearch:
+            asking = _by_opensearch(self.opensearch, query, options)
+        else:
+            asking = _by_page(self.view, query, options, client)
+        if asking.submission and (reason := client.refusal(asking.submission.url)):
+            raise FormError(f"{asking.description} is left alone: {reason}")
+        if not asking.submission and options.render == "never":
+            raise FormError(f"only a script can submit {asking.description}; {USE_RENDER}")
+        return asking
+
+
+async def find_entrance(start: View, options: SearchOptions, client: Client) -> Entrance:
+    """Raises FormError, with what was found and the option that would help."""
+    errors: list[FormError] = []
+    async for entrance in _candidates(start, options, client):
+        try:
+            entrance.asking("", options, client)
+        except FormError as error:
+            errors.append(error)
+        else:
+            return entrance
+    if obstacle := next((error for error in errors if not isinstance(error, NoSearchFormError)), None):
+        raise obstacle
+    hints = ["Give the page that has the form as start, or name it with the options form and field"]
+    if options.render == "never" and has_scripts(start.html):
+        hints.append(f"if scripts draw it, {USE_RENDER}")
+    if not options.login and sign_in_form(start.html, start.url):
+        hints.append("if it is behind a sign-in, see the options login and cookies")
+    raise FormError(f"{errors[0]}. {'; '.join(hints)}")
+
+
+async def _candidates(start: View, options: SearchOptions, client: Client) -> AsyncIterator[Entrance]:
+    """The cheapest first: the start page, the pages that it points to, and then what scripts make of them."""
+    yield Entrance(start)
+    views, waiting = [start], _leads(start)
+    tried = {start.url}
+    while waiting and len(tried) <= MOST_PAGES_TRIED:
+        if (url := waiting.pop(0)) not in tried:
+            tried.add(url)
+            if (view := await client.look_at(url, start.url)) and view.page.is_html:
+                yield Entrance(view)
+                views.append(view)
+                waiting += _leads(view)
+    described = None if options.form or options.field else entrances.opensearch_link(start.html, start.url)
+    if described and (description := await client.look_at(described, start.url)):
+        yield Entrance(start, description)
+    for view in views[:3] if options.render != "never" else ():
+        if has_scripts(view.html):
+            yield Entrance(await _with_box_revealed(view, client))
+
+
+def _leads(view: View) -> list[str]:
+    framed = [each.url for each in view.page.references() if each.role in (Role.REFRESH, Role.FRAME)]
+    found = map(urls.address, [*entrances.search_links(view.html, view.url), *framed])
+    return [url for url in found if url and url.startswith(urls.WEB_SCHEMES)]
+
+
+async def _with_box_revealed(view: View, client: Client) -> View:
+    from webcrawl.search.browsing import reveal_box
+
+    async with client.open(view) as tab:
+        return View(view.response, await reveal_box(tab))
+
+
+def _by_page(view: View, query: str, options: SearchOptions, client: Client) -> Asking:
+    try:
+        filled = fill_search_form(
+            view.html,
+            view.url,
+            query,
+            date_from=options.date_from,
+            date_to=options.date_to,
+            encoding=view.page.charset,
+            form=options.form,
+            field=options.field,
+            prefer=lambda action: not (action.startswith(urls.WEB_SCHEMES) and client.refusal(action)),
+        )
+    except NoSearchFormError:
+        box = None if options.form else entrances.script_search_box(view.html, view.url, field=options.field)
+        if box is None:
+            raise
+        description = f"the box {box.field} on {view.url}"
+        if options.has_dates:
+            raise FormError(f"{description} has no field for date_from or date_to") from None
+        return Asking(description, box=box)
+    return Asking(str(filled.form), filled.submission, filled.in_browser, filled.has_token, filled.is_scripted)
+
+
+def _by_opensearch(description: View, query: str, options: SearchOptions) -> Asking:
+    name = f"the OpenSearch description {description.url}"
+    submission = entrances.opensearch_submission(description.html, description.url, query)
+    if submission is None:
+        raise NoSearchFormError(f"{name} offers no page of results")
+    if options.has_dates:
+        raise FormError(f"{name} has no field for date_from or date_to")
+    return Asking(name, submission)

@@ -1,0 +1,161 @@
+"""Ways to a site's search from a page that has no search form."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from urllib.parse import quote, urlsplit
+
+from lxml import etree
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import Element, Page, ancestors, captions_of, icons_of, names_of, weigh, words
+from webcrawl.reading.forms.controls import Control, controls_by_form
+from webcrawl.reading.forms.submission import Submission
+from webcrawl.search.forms import box_score, search_forms
+from webcrawl.web.urls import resolve
+
+_TEMPLATE_PARAMETER = re.compile(r"\{([^{}?]*)(\??)\}")
+
+
+@dataclass(frozen=True)
+class SearchBox:
+    """CSS selectors for a browser: type in `field`, set `other_values`, then click `button` or else press Enter."""
+
+    field: str
+    button: str | None = None
+    other_values: tuple[tuple[str, str], ...] = ()
+
+
+def search_links(html: str, url: str) -> list[str]:
+    """The URLs of pages that probably hold a search form, best first."""
+    page = Page(html, url)
+    scores: dict[str, float] = {}
+    for link in page.root.iter("a", "link"):
+        target = page.destination(link)
+        if target is None or "xml" in link.get("type", ""):
+            continue
+        caption = next(iter(captions_of(link)), "")
+        address = words(*urlsplit(target)[2:4])
+        score = weigh(
+            (3, "search" in link.get("rel", "").lower().split()),
+            (3, says.SEARCH.search(caption) and len(caption.split()) <= 3),
+            (2, link.tag == "a" and says.SEARCH.search(address) and len(address.split()) <= 4),
+            (2, not caption and says.SEARCH.search(f"{names_of(link)} {icons_of(link)}")),
+            (-0.5, urlsplit(target).netloc != urlsplit(page.url).netloc),
+            (-10, says.DESTRUCTIVE.search(f"{caption} {address}") or says.CHANGE.search(f"{caption} {address}")),
+        )
+        if score >= 2:
+            scores[target] = max(score, scores.get(target, 0))
+    return sorted(scores, key=lambda target: -scores[target])
+
+
+def opensearch_link(html: str, url: str) -> str | None:
+    """The URL of the page's OpenSearch description."""
+    page = Page(html, url)
+    links = (link for link in page.root.iter("link") if "opensearchdescription" in link.get("type", "").lower())
+    return next(filter(None, map(page.destination, links)), None)
+
+
+def opensearch_submission(description: str, url: str, query: str) -> Submission | None:
+    """The request for a page of HTML results, by the OpenSearch description that was fetched from `url`."""
+    parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True, encoding="utf-8")
+    try:
+        root = etree.fromstring(description.strip().encode(errors="replace"), parser)
+    except etree.XMLSyntaxError:
+        return None
+    if root is None:
+        return None
+    encoding = (root.findtext("{*}InputEncoding") or "UTF-8").strip()
+    try:
+        terms = quote(query, safe="", encoding=encoding, errors="xmlcharrefreplace")
+    except (LookupError, ValueError):
+        terms, encoding = quote(query, safe="", errors="replace"), "UTF-8"
+    for entry in root.iter("{*}Url"):
+        if "html" in entry.get("type", "") and (submission := _from_template(entry, url, terms, encoding)):
+            return submission
+    return None
+
+
+def _from_template(entry: Element, url: str, terms: str, encoding: str) -> Submission | None:
+    known = {
+        "searchTerms": terms,
+        "startIndex": entry.get("indexOffset", "1"),
+        "startPage": entry.get("pageOffset", "1"),
+        "inputEncoding": encoding,
+        "outputEncoding": "UTF-8",
+    }
+    required = {"count": "20", "language": "*"}
+
+    def expand(text: str) -> str:
+        return _TEMPLATE_PARAMETER.sub(lambda p: known.get(p[1], "" if p[2] else required.get(p[1], "")), text)
+
+    template = entry.get("template", "")
+    fields = "&".join(
+        f"{quote(field.get('name', ''))}={quote(field.get('value', ''), safe='{}?:')}"
+        for field in entry.iter("{*}Param", "{*}Parameter")
+    )
+    target = resolve(expand(template), url)
+    if "{searchTerms" not in template + fields or not target or not target.startswith(("http://", "https://")):
+        return None
+    if entry.get("method", "").upper() == "POST":
+        header = ("Content-Type", "application/x-www-form-urlencoded")
+        return Submission("POST", target, (header,), expand(fields).encode())
+    return Submission("GET", target + ("&" if "?" in target else "?") + expand(fields) if fields else target)
+
+
+def script_search_box(html: str, url: str, *, field: str | None = None) -> SearchBox | None:
+    """A search box that belongs to no form, so that only a browser can use it. The `field` selector names one."""
+    page = Page(html, url)
+    named = set(page.select(field)) if field else None
+    loose = controls_by_form(page)[None]
+    boxes = [box for box in loose if (box.is_box if named is None else box.element in named and box.kind != "password")]
+
+    def score(box: Control) -> float:
+        button = _button_beside(box.element)
+        return box_score(box) + weigh(
+            (1, not box.name),  # A name matters only inside a form.
+            (2, button is not None and says.SEARCH.search(_clues(button))),
+            (1.5, any(says.SEARCH.search(names_of(node)) for node in ancestors(box.element, 2))),
+            (-0.5, box.element in page.hidden),
+        )
+
+    best = max(boxes, key=score, default=None)
+    if best is None or (named is None and score(best) < 1.5):
+        return None
+    button = _button_beside(best.element)
+    return SearchBox(page.css_path(best.element), None if button is None else page.css_path(button))
+
+
+def search_openers(html: str, url: str) -> list[str]:
+    """CSS selectors of the buttons that may bring up a search box, on a page that shows none."""
+    if any(form.has_box for form in search_forms(html, url)) or script_search_box(html, url):
+        return []
+    page = Page(html, url)
+    buttons = (element for element in page.elements if _starts_search(element) and element not in page.hidden)
+    loose = (button for button in buttons if next(button.iterancestors("form"), None) is None)
+    return [page.css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]
+
+
+def _button_beside(box: Element) -> Element | None:
+    for node in (box, *ancestors(box, 2)):
+        for sibling in islice(node.itersiblings(), 3):
+            for element in islice(sibling.iter(), 10):
+                if element.tag == "form":
+                    return None
+                if _starts_search(element):
+                    return element
+    return None
+
+
+def _starts_search(element: Element) -> bool:
+    is_scripted = element.get("onclick") or element.get("href", "-").startswith(("#", "javascript:"))
+    if not (is_scripted or element.get("role") == "button" or Control(element).is_button):
+        return False
+    clues = _clues(element)
+    if any(other.search(clues) for other in (says.RESET, says.SHORTCUT, says.CHANGE, says.DESTRUCTIVE, says.ACCOUNT)):
+        return False
+    return bool(says.SEARCH.search(clues) or says.GO.search(clues))
+
+
+def _clues(button: Element) -> str:
+    return " ".join([*captions_of(button), names_of(button), icons_of(button)])

@@ -1,0 +1,126 @@
+"""From a group of like links to the records that they head: a list item, a card, a row, a term and its definition."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import Element, ancestors, squeeze, text_of, text_pieces
+from webcrawl.search.hidden_links import caption_of_record
+from webcrawl.search.layout import HEADINGS, Layout, Link, Zone
+
+_DEEPEST_TITLE = 10
+_LONGEST_SNIPPET = 500
+_ENTRIES = ("li", "article", "dt", "tr")
+
+
+@dataclass(frozen=True)
+class Record:
+    link: Link
+    element: Element
+    sequel: tuple[Element, ...] = ()  # Siblings that belong to it, as a <dd> does to its <dt>.
+
+    @cached_property
+    def title(self) -> str:
+        """The link's text, unless that is only a number or a word such as "View"."""
+        text = self.link.text.lower().strip(" .…»›→>#")
+        is_mute = text.isdecimal() or says.OPENS_RECORD.fullmatch(text)
+        return (caption_of_record(self.element) if is_mute else "") or self.link.text
+
+    @cached_property
+    def snippet(self) -> str:
+        """The record's text without its title."""
+        heading = next(self.link.element.iter(*HEADINGS), self.link.element)
+        pieces = [text_of(self.element, _LONGEST_SNIPPET, leave_out=heading)]
+        if self.sequel or self.element is self.link.element:
+            pieces.append(self.element.tail or "")
+        for sibling in self.sequel:
+            pieces += [text_of(sibling, _LONGEST_SNIPPET), sibling.tail or ""]
+        return squeeze(" ".join(pieces)).strip(" -–—|·:,")[:_LONGEST_SNIPPET]
+
+    @property
+    def is_labelled_advert(self) -> bool:
+        pieces = (
+            piece.strip(" \n\t:[]()·-").lower() for piece in islice(text_pieces(self.element, self.link.element), 60)
+        )
+        return any(says.ADVERT_LABEL.fullmatch(piece) for piece in pieces if 1 < len(piece) < 20)
+
+
+def records_of(links: list[Link], layout: Layout) -> list[Record]:
+    """Each link with the largest part of the page that holds no other link of the group."""
+    links = _leading(_without_refrain(links))
+    if len(links) == 1:
+        return [_lone_record(links[0], layout)]
+    shared = Counter(node for link in links for node in ancestors(link.element, _DEEPEST_TITLE + 1))
+    heads = []
+    for link in links:
+        own = [node for node in ancestors(link.element, _DEEPEST_TITLE) if shared[node] == 1]
+        entry = next((node for node in own if node.tag in ("li", "article")), None)
+        heads.append(entry if entry is not None else [link.element, *own][-1])
+    stops = {*heads, *shared}
+    sequels = [_sequel(head, stops, 6) for head in heads]
+    # Nothing marks the end of the last record, so it is taken to be built like the one before.
+    sequels[-1] = tuple(node for node, like in zip(sequels[-1], sequels[-2], strict=False) if node.tag == like.tag)
+    return [Record(*parts) for parts in zip(links, heads, sequels, strict=True)]
+
+
+def _without_refrain(links: list[Link]) -> list[Link]:
+    """Less a link such as "Cached", which follows each title in the same place and with the same words."""
+    refrain, count = Counter((link.text, link.kind) for link in links).most_common(1)[0]
+    rest = [link for link in links if link.kind != refrain[1]]
+    return rest if 1 < count <= len(rest) and count + len(rest) == len(links) else links
+
+
+def _leading(links: list[Link]) -> list[Link]:
+    """Without classes, a title and an author's link can share a place. Then keep the first link of each block."""
+    shared = Counter(node for link in links for node in ancestors(link.element, 4))
+    blocks: defaultdict[Element, list[Link]] = defaultdict(list)
+    for link in links:
+        inside = [node for node in ancestors(link.element, 4) if shared[node] < len(links)]
+        blocks[inside[-1] if inside else link.element].append(link)
+    if any(len(block) > 4 or element.tag in ("ul", "ol", "dl", "table") for element, block in blocks.items()):
+        return links
+    if len(links) <= 3 and len({link.kind for link in links}) == len(links):
+        # One record alone: its other links stand in bare paragraphs of their own.
+        later = [(element, block[0]) for element, block in blocks.items()][1:]
+        if later and all(element.tag == "p" and text_of(element) == link.text for element, link in later):
+            return links[:1]
+    for block in blocks.values():
+        block.sort(key=lambda link: link.is_byline)
+    firsts = [block[0] for block in blocks.values()]
+    later_kinds = {link.kind for block in blocks.values() for link in block[1:]}
+    return firsts if later_kinds.isdisjoint(link.kind for link in firsts) else links
+
+
+def _lone_record(link: Link, layout: Layout) -> Record:
+    """With no neighbour to show where the record ends, go by its markup."""
+    around = ancestors(link.element, 6)
+    head = next((node for node in around if node.tag in _ENTRIES and _is_small(node)), None)
+    if head is None:
+        head = link.element
+        for node in around[:3] if text_of(head) == link.text else ():
+            if not _is_small(node) or layout.zones[node] is Zone.FURNITURE:
+                break
+            head = node
+            if text_of(node) != text_of(link.element):
+                break
+    is_bare = head.tag in ("a", "dt", *HEADINGS) or (head.tag == "tr" and text_of(head) == link.text)
+    return Record(link, head, _sequel(head, set(), {"dt": 6, "tr": 1}.get(head.tag, 2)) if is_bare else ())
+
+
+def _is_small(element: Element) -> bool:
+    """Whether it could be one record, rather than a part of the page's frame."""
+    inside = [node.tag for node in islice(element.iter(), 150)]
+    is_frame = {"main", "body", "nav", "aside"}.intersection(inside) or ("h1" in inside and element.tag != "article")
+    return len(inside) < 150 and not is_frame
+
+
+def _sequel(head: Element, stops: set[Element], most: int) -> tuple[Element, ...]:
+    sequel = []
+    for sibling in islice(head.itersiblings(), most):
+        is_peer = sibling.tag == head.tag and sibling.tag != "tr" and sibling.get("class") == head.get("class")
+        if sibling in stops or is_peer or head.tag in ("li", "article") or sibling.tag in ("nav", "form", "footer"):
+            break
+        sequel.append(sibling)
+    return tuple(sequel)

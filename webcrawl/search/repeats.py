@@ -1,0 +1,66 @@
+"""Knowing a result again, though its link carries the state of the listing that showed it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from webcrawl.web import traps, urls
+
+_POSITION = re.compile(r"(?:pos|position|rank|resultindex|hit)=\d+", re.I)
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    url: str
+    snippet: str
+    likeness: str = field(default="", compare=False)  # The same for one record, whichever page shows it.
+
+
+class Seen:
+    """A set of results. A fragment tells them apart, as one page may hold several hits. A session id does not."""
+
+    def __init__(self, results: Iterable[Result] = ()) -> None:
+        self.results: list[Result] = []
+        self._marks: set[str] = set()
+        for result in results:
+            self.add(result)
+
+    def __contains__(self, result: Result) -> bool:
+        return not self._marks.isdisjoint(_marks(result))
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def add(self, result: Result) -> bool:
+        """Returns whether it is new."""
+        if is_new := result not in self:
+            self.results.append(result)
+            self._marks.update(_marks(result))
+        return is_new
+
+
+def with_likenesses(results: list[Result], listing_url: str) -> list[Result]:
+    """A parameter that the listing's own address has, or every result, is about the search and not the record."""
+    state = set(_parameters(listing_url))
+    if len(results) > 1:
+        state |= set.intersection(*(set(_parameters(result.url)) for result in results))
+
+    def likeness(result: Result) -> str:
+        own = [each for each in _parameters(result.url) if each not in state and not _POSITION.fullmatch(each)]
+        parts = urlsplit(result.url)._replace(query="&".join(own))
+        only_names_title = re.sub(r"\W", "", parts.fragment) == re.sub(r"\W", "", result.title.lower())
+        return f"{(parts._replace(fragment='') if only_names_title else parts).geturl()} {result.title}"
+
+    return [replace(result, likeness=likeness(result)) for result in results]
+
+
+def _parameters(url: str) -> list[str]:
+    return re.findall(r"[^&;]+", urlsplit(url).query)
+
+
+def _marks(result: Result) -> list[str]:
+    address, mark, fragment = result.url.partition("#")
+    plain = traps.without_noise(urls.address(address) or address) + mark + fragment
+    return [plain, result.likeness] if result.likeness else [plain]

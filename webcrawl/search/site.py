@@ -1,0 +1,104 @@
+"""One site's way in, and what has been learnt about it. None of this is stored: a resumed search learns it again."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from webcrawl.fetching.failures import FetchError
+from webcrawl.reading.forms.submission import Submission
+from webcrawl.search.client import Client, View
+from webcrawl.search.entrance import USE_RENDER, Asking, Entrance, find_entrance
+from webcrawl.search.filling import FormError
+from webcrawl.search.judge import Baseline
+from webcrawl.search.options import SearchOptions
+from webcrawl.search.repeats import Result
+from webcrawl.search.results import extract_results, says_nothing_was_found
+from webcrawl.search.scripts import awaits_scripts, has_scripts, text_shown
+from webcrawl.web import reasons
+from webcrawl.web.reasons import Cause, Reason
+
+NONSENSE = "xqzvkwjp"
+
+
+class Site:
+    def __init__(self, start: View, entrance: Entrance, options: SearchOptions, client: Client) -> None:
+        self.start, self.entrance = start, entrance
+        self.empty: Baseline | None = None
+        self.answers_plainly = False  # plain HTTP has given results
+        self.longest_whole_list = 0  # that scrolling did not lengthen
+        self._options, self._client = options, client
+        self._is_form_used = False
+        asking = entrance.asking("", options, client)
+        self.description, self._is_scripted = asking.description, asking.is_scripted
+        self.needs_browser = options.render == "always" or not asking.submission
+
+    @classmethod
+    async def enter(cls, start: View, options: SearchOptions, client: Client, *, probes: bool) -> "Site":
+        """Raises FormError or FetchError."""
+        site = cls(start, await find_entrance(start, options, client), options, client)
+        if probes and not site.needs_browser and not options.results:
+            with suppress(FetchError):
+                await site._probe()
+        return site
+
+    async def asking(self, query: str) -> Asking:
+        """With the form fetched again if its token is spent. Raises FormError or FetchError."""
+        asking = self.entrance.asking(query, self._options, self._client)
+        if asking.has_token and self._is_form_used and self.entrance.view.rendered is None:
+            view = await self._client.fetch(Submission("GET", self.entrance.view.url))
+            if (status := view.response.status) != 200:
+                raise FetchError(
+                    Reason(
+                        Cause.HTTP_STATUS, f"the page with the form answers {reasons.for_status(status)}", retry=True
+                    )
+                )
+            self.entrance = replace(self.entrance, view=view)
+            asking = self.entrance.asking(query, self._options, self._client)
+        self._is_form_used = True
+        return asking
+
+    def results_on(self, view: View, query: str, *, is_first: bool, redirected: bool) -> list[Result]:
+        return extract_results(
+            view.html if view.page.is_html else "",
+            view.url,
+            query,
+            start=self.entrance.view.baseline,
+            empty=self.empty,
+            redirected=redirected and is_first,
+            is_first=is_first,
+            selector=self._options.results,
+        )
+
+    def found_nothing(self, view: View, query: str) -> bool:
+        """Whether a page says so, in words that are known or in those that the site has for nonsense."""
+        if says_nothing_was_found(view.html, view.url):
+            return True
+        if not self.empty:
+            return False
+        usual = text_shown(self.empty.html).replace(NONSENSE, query)
+        return _letters(text_shown(view.html)) == _letters(usual)
+
+    def wants_browser(self, view: View, query: str, *, is_refused: bool) -> bool:
+        """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
+        if self.answers_plainly:
+            return False
+        form_page = self.entrance.view.html
+        is_needed = self._is_scripted if is_refused else awaits_scripts(view.html, form_page)
+        if self._options.render == "never":
+            if is_needed:
+                raise FormError(f"{self.description} gives no results without scripts; {USE_RENDER}")
+            return False
+        is_in_doubt = self._is_scripted or is_refused or not says_nothing_was_found(view.html, view.url)
+        return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.html)))
+
+    async def _probe(self) -> None:
+        """Learn what a page without results looks like."""
+        submission = (await self.asking(NONSENSE)).submission
+        assert submission
+        view = await self._client.fetch(submission, self.entrance.view.url)
+        if view.response.status in (200, 404):
+            self.empty = view.baseline
+
+
+def _letters(text: str) -> str:
+    """Without digits, as a page may show the time or how long the search took."""
+    return "".join(filter(str.isalpha, text.lower()))

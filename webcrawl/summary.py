@@ -1,0 +1,58 @@
+"""What a run came to. The terminal and the report both show this."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from webcrawl.errors import Exit, harmless
+from webcrawl.web.reasons import Cause, Outcome
+from webcrawl.words import duration, spelled_size
+
+MOST_REASONS_SHOWN = 8
+
+
+class ReasonCount(NamedTuple):
+    outcome: str
+    reason: str
+    urls: int
+    example: str
+    cause: Cause
+
+
+@dataclass
+class Summary:
+    """A spider's `finish` may change the verdict, add notes, and say what to open."""
+
+    spider: str
+    status: Exit
+    verdict: str
+    outcomes: dict[str, int]
+    size: int
+    reasons: list[ReasonCount]
+    changes: dict[str, int]  # empty for a first run
+    is_whole: bool  # every URL in scope was reached, so what was not is gone
+    notes: list[str] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)  # what was made, and where it is
+    to_open: Path | None = None
+
+    def conclude(self, status: Exit, verdict: str) -> None:
+        self.status, self.verdict = status, verdict
+
+    def lines(self, seconds: float) -> list[str]:
+        counts = [f"{self.outcomes.get('fetched', 0):,} fetched ({spelled_size(self.size)})"]
+        counts += [
+            f"{self.outcomes[name]:,} {name}" for name in ("redirected", "skipped", "failed") if name in self.outcomes
+        ]
+        lines = [f"{self.spider}: {self.verdict}", f"  {', '.join(counts)} in {duration(seconds)}"]
+        if self.changes:
+            lines.append("  since the last run: " + ", ".join(f"{n:,} {name}" for name, n in self.changes.items()))
+        for outcome, reason, count, example, _ in self.reasons[:MOST_REASONS_SHOWN]:
+            if outcome == Outcome.OUTSIDE:
+                lines.append(f"  {count:,} left out: {reason}")
+            else:
+                lines.append(f"  {count:,} {outcome}: {reason} - {'such as ' * (count > 1)}{example[:200]}")
+        if rest := self.reasons[MOST_REASONS_SHOWN:]:
+            lines.append(f"  {sum(each.urls for each in rest):,} for other reasons, which the report lists")
+        lines += [f"  {line}" for line in (*self.notes, *self.results)]
+        lines += [f"  open {self.to_open}"] if self.to_open else []
+        return [harmless(line) for line in lines]

@@ -1,0 +1,27 @@
+"""A page's edges in the link graph."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+SITEMAP = "sitemap"
+"""The variant of a URL that is fetched to be read as a sitemap."""
+
+
+class Follow(IntEnum):
+    """How a link's target is to be taken. The numbers are stored."""
+
+    NO = 0
+    PAGE = 1  # a page one step deeper
+    NEXT = 2  # a page that continues this one, at the same depth
+    ASSET = 3
+    REDIRECT = 4
+    LISTED = 5  # a page that a sitemap names, as deep as a start page
+
+
+class Link(NamedTuple):
+    url: str
+    kind: str = "link"  # or "asset", or "redirect"
+    text: str = ""
+    follow: Follow = Follow.PAGE
+    variant: str = ""  # tells apart requests that share a URL
+    request: str | None = None  # a spider's own request, as JSON or HELD
