@@ -25,6 +25,10 @@ class Bodies:
             size, data = len(body), body
         self._db.execute("INSERT OR IGNORE INTO bodies VALUES (?, ?, ?)", (digest, size, data))
 
+    def has(self, digest: str) -> bool:
+        row = self._db.execute("SELECT data IS NULL FROM bodies WHERE digest = ?", (digest,)).fetchone()
+        return row is not None and (not row[0] or (self._folder / digest).is_file())
+
     def get(self, digest: str) -> bytes | Path:
         data: bytes | None = self._db.execute("SELECT data FROM bodies WHERE digest = ?", (digest,)).fetchone()[0]
         return self._folder / digest if data is None else data

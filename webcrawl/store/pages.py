@@ -1,0 +1,67 @@
+"""Read what is stored for a URL: as a record, and as a `Page`."""
+
+import json
+from typing import Any, NamedTuple
+
+from webcrawl.reading.page import Page
+from webcrawl.store import redirects
+from webcrawl.store.database import Store
+
+COLUMNS = "pages.url_id, url, referrer, coalesce(content_type, ''), charset, pages.size, digest, rendered"
+"""Those of a StoredPage, for a query that joins urls and pages."""
+
+
+class StoredPage(NamedTuple):
+    id: int
+    url: str
+    referrer: str | None
+    content_type: str
+    charset: str | None  # as the server declared it
+    size: int | None
+    digest: str | None  # of the source; None if the crawl did not keep it
+    rendered: str | None  # the digest of what a browser made of it
+
+    @property
+    def content(self) -> str | None:
+        """The digest of what a reader sees."""
+        return self.rendered or self.digest
+
+
+def by_id(store: Store, url_id: int) -> StoredPage | None:
+    """What any run last stored for a URL."""
+    return _one(store, "urls", "id = ?", url_id)
+
+
+def by_url(store: Store, url: str) -> StoredPage | None:
+    return _one(store, "urls", "url = ? AND variant = ''", url)
+
+
+def fetched_at(store: Store, url: str) -> StoredPage | None:
+    """The page that `url` leads to, after any redirects, if the latest run fetched it."""
+    end = redirects.landing_of_url(store, url)
+    return _one(store, "latest", "id = ? AND outcome = 'fetched'", end.id) if end else None
+
+
+def first_fetched(store: Store) -> StoredPage | None:
+    return _one(store, "latest", "outcome = 'fetched' ORDER BY id")
+
+
+def facts(store: Store, url_id: int) -> Any:
+    """What the spider noted when it read the page, or None."""
+    return json.loads(store.value("SELECT facts FROM pages WHERE url_id = ?", url_id) or "null")
+
+
+def read(
+    store: Store, stored: StoredPage, *, source: bool = False, root: str = "", locations: bool = False
+) -> Page | None:
+    """The page as rendered, if it was and `source` is not asked for. None if the store does not have the body."""
+    digest, charset = (stored.digest, stored.charset) if source or not stored.rendered else (stored.rendered, "utf-8")
+    if digest is None or not store.bodies.has(digest):
+        return None
+    return Page(stored.url, store.bodies.read(digest), stored.content_type, charset, root=root, locations=locations)
+
+
+def _one(store: Store, table: str, condition: str, *parameters: object) -> StoredPage | None:
+    query = f"SELECT {COLUMNS} FROM {table} JOIN pages ON url_id = id WHERE {condition} LIMIT 1"
+    row = store.db.execute(query, parameters).fetchone()
+    return StoredPage(*row) if row else None

@@ -1,0 +1,54 @@
+"""Follow the redirects that the store holds. A chain may be of any length, and may go round in a circle."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawl.store.database import Store
+
+# A URL keeps its redirect when a later run fails on it or leaves it out.
+_EVER = "1"
+_IN_LATEST_RUN = """run = (SELECT max(id) FROM runs) AND state != 1
+                    AND (outcome = 'redirected' OR outcome = 'skipped' AND state = 0)"""
+
+
+class Landing(NamedTuple):
+    """Where a URL leads: to itself if it does not redirect, and in a loop to the last URL before a repeat."""
+
+    id: int
+    url: str
+    fragment: str  # the last one that a redirect on the way named
+
+
+def landing(store: Store, url_id: int, *, latest_only: bool = False) -> Landing:
+    """`latest_only` leaves out the redirects that only earlier runs saw."""
+    fragment = ""
+    for hop_id, url, named in _hops(store, url_id, _IN_LATEST_RUN if latest_only else _EVER):
+        last, fragment = Landing(hop_id, url, fragment), named or fragment
+    return last
+
+
+def landing_of_url(store: Store, url: str) -> Landing | None:
+    url_id = store.value("SELECT id FROM urls WHERE url = ? AND variant = ''", url)
+    return None if url_id is None else landing(store, url_id)
+
+
+def tabulate_landings(store: Store, *, latest_only: bool = False) -> None:
+    """For queries on a whole crawl: the temporary table `landings`, with a row for each URL that redirects."""
+    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS landings (id INTEGER PRIMARY KEY, landing INTEGER NOT NULL)")
+    store.db.execute("DELETE FROM landings")
+    redirecting = store.db.execute(
+        f"SELECT id FROM urls WHERE redirect NOT NULL AND {_IN_LATEST_RUN if latest_only else _EVER}"
+    )
+    rows = ((url_id, landing(store, url_id, latest_only=latest_only).id) for (url_id,) in redirecting)
+    store.db.executemany("INSERT INTO landings VALUES (?, ?)", rows)
+
+
+def _hops(store: Store, url_id: int | None, counts: str) -> Iterator[tuple[int, str, str]]:
+    """Each URL on the way, once, with the fragment of its own redirect."""
+    query = f"SELECT url, iif({counts}, redirect, NULL), fragment FROM urls WHERE id = ?"
+    seen = set()
+    while url_id is not None and url_id not in seen:
+        seen.add(url_id)
+        url, following, fragment = store.db.execute(query, (url_id,)).fetchone()
+        yield url_id, url, fragment
+        url_id = following
