@@ -6,8 +6,8 @@ from functools import cache
 from itertools import accumulate
 from statistics import mean
 
-from webcrawl.search.discovery import Discovery
-from webcrawl.search.repeats import Result
+from webcrawl.search.queries.discovery import Discovery
+from webcrawl.search.results.repeats import SearchResult
 
 RECORDS = 2000
 TOPICS = 20
@@ -27,17 +27,17 @@ class Catalogue:
         self.vocabulary = made_up_words(chance, SHARED_WORDS + TOPICS * WORDS_OF_A_TOPIC)
         shared, special = self.vocabulary[:SHARED_WORDS], self.vocabulary[SHARED_WORDS:]
         topics = [special[topic::TOPICS] for topic in range(TOPICS)]
-        self.index: defaultdict[str, list[Result]] = defaultdict(list)
+        self.index: defaultdict[str, list[SearchResult]] = defaultdict(list)
         self.records = []
         for number in range(RECORDS):
             text = zipf(chance, shared, 18) + zipf(chance, zipf(chance, topics, 1)[0], 12)
             chance.shuffle(text)
-            record = Result(" ".join(text[:4]), f"https://catalogue.example/{number}", " ".join(text[4:16]))
+            record = SearchResult(" ".join(text[:4]), f"https://catalogue.example/{number}", " ".join(text[4:16]))
             self.records.append(record)
             for word in set(text).difference(shared[:STOP_WORDS]):
                 self.index[word].append(record)
 
-    def search(self, word: str) -> list[Result]:
+    def search(self, word: str) -> list[SearchResult]:
         """Always in one order, as by date: the hard case, since capped lists then overlap."""
         return self.index[word][: self.cap]
 
@@ -75,7 +75,7 @@ def discovered(catalogue: Catalogue) -> list[int]:
 def by_random_words(catalogue: Catalogue, seed: int) -> list[int]:
     """Drawn from the catalogue's own index, which flatters them: none of them misses."""
     words = sorted(word for word, records in catalogue.index.items() if records)
-    seen: set[Result] = set()
+    seen: set[SearchResult] = set()
     found = []
     for word in random.Random(seed).sample(words, max(BUDGETS)):
         seen.update(catalogue.search(word))

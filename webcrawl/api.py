@@ -2,7 +2,7 @@
 
 from webcrawl.reading.extractors import Between, Css, Regex, XPath
 from webcrawl.reading.paging.next_step import next_page
-from webcrawl.search.forms import search_forms
+from webcrawl.search.forms.ranking import search_forms
 from webcrawl.spiders.check import CheckSpider
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.spiders.mirror import MirrorSpider

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from webcrawl.reading.elements import Page
 from webcrawl.reading.paging.next_step import next_step
-from webcrawl.search.entrances import opensearch_submission, script_search_box, search_links
-from webcrawl.search.filling import FormError, fill_search_form
-from webcrawl.search.results import extract_results
+from webcrawl.search.forms.alternatives import opensearch_submission, script_search_box, search_links
+from webcrawl.search.forms.filling import FormError, fill_search_form
+from webcrawl.search.results.extraction import extract_results
 
 URL = "https://site.example/find?q=otter"
 PIECES = [

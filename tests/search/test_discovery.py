@@ -1,6 +1,6 @@
 from benchmarks.discovery import Catalogue, by_random_words, discovered
-from webcrawl.search.discovery import Discovery
-from webcrawl.search.repeats import Result
+from webcrawl.search.queries.discovery import Discovery
+from webcrawl.search.results.repeats import SearchResult
 
 
 def started():
@@ -19,7 +19,7 @@ def test_asks_each_word_of_the_site_once_and_then_guesses():
 
 def test_prefers_the_words_of_results():
     discovery = started()
-    discovery.record("river", [Result("River otter", "/1", "swims"), Result("River", "/2", "otter")])
+    discovery.record("river", [SearchResult("River otter", "/1", "swims"), SearchResult("River", "/2", "otter")])
     assert discovery.next_query() == "otter"
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawl.search.filling import FormError, NoSearchFormError, fill_search_form
+from webcrawl.search.forms.filling import FormError, NoSearchFormError, fill_search_form
 
 URL = "https://site.example/"
 RANGE = {"date_from": date(2020, 1, 31), "date_to": date(2021, 2, 3)}

@@ -1,13 +1,13 @@
 import pytest
 
-from webcrawl.search.entrances import (
+from webcrawl.search.forms.alternatives import (
     SearchBox,
     opensearch_link,
     opensearch_submission,
     script_search_box,
     search_links,
 )
-from webcrawl.search.forms import describe_forms, search_forms
+from webcrawl.search.forms.ranking import describe_forms, search_forms
 
 URL = "https://site.example/"
 LOGIN = "<form method=post action=/x><input name=q><input type=password name=p><button>Go</button></form>"

@@ -1,6 +1,6 @@
 import pytest
 
-from webcrawl.search.periods import first_day, last_day
+from webcrawl.search.queries.periods import first_day, last_day
 
 
 @pytest.mark.parametrize(

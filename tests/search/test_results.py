@@ -1,8 +1,8 @@
 import pytest
 
-from webcrawl.search.judge import Baseline
-from webcrawl.search.repeats import Result
-from webcrawl.search.results import extract_results
+from webcrawl.search.results.extraction import extract_results
+from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.results.scoring import Baseline
 
 SITE = "https://site.example"
 URL = f"{SITE}/find?q=otter"
@@ -105,7 +105,7 @@ def test_sections_and_repeats():
 def test_a_jump_to_the_only_hit():
     html = "<h1>The otter</h1><p>It swims.</p><ul><li><a href=/doc/2>Sea otter</a><li><a href=/doc/3>Mink</a></ul>"
     results = extract_results(html, f"{SITE}/doc/1", "otter", empty=EMPTY, redirected=True)
-    assert results == [Result("The otter", f"{SITE}/doc/1", "It swims.")]
+    assert results == [SearchResult("The otter", f"{SITE}/doc/1", "It swims.")]
 
 
 def test_a_redirect_to_the_list_is_no_jump():

@@ -15,7 +15,7 @@ from webcrawl.fetching.spool import header
 from webcrawl.middlewares.render import RENDER, RenderMiddleware
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
-from webcrawl.search.judge import Baseline
+from webcrawl.search.results.scoring import Baseline
 from webcrawl.web import media, urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Reason
@@ -33,7 +33,7 @@ _WIDER_SCOPE = {
 
 
 @dataclass(frozen=True)
-class View:
+class PageView:
     """A page as the server sent it, or as a browser showed it."""
 
     response: Response
@@ -58,7 +58,7 @@ class View:
         return Baseline(self.html, self.url)
 
 
-class Client(Component):
+class SearchClient(Component):
     @property
     def has_cookies(self) -> bool:
         return any(True for _ in self.crawl.jars[None])
@@ -75,17 +75,17 @@ class Client(Component):
             refusal.reason, words=f"{refusal.reason}{_WIDER_SCOPE.get(refusal.reason.cause, '')}"
         )
 
-    async def fetch(self, submission: Submission, referrer: str | None = None) -> View:
+    async def fetch(self, submission: Submission, referrer: str | None = None) -> PageView:
         """The end of its redirects, whatever the status. Raises FetchError."""
         request = request_for(submission, referrer)
         request.meta["download_maxsize"] = MAX_PARSE_SIZE
-        return View(await fetch_landing(self.crawler, request, check=self._check, most=MOST_HOPS))
+        return PageView(await fetch_landing(self.crawler, request, check=self._check, most=MOST_HOPS))
 
     def _check(self, request: Request) -> None:
         if reason := self.refusal(request.url):
             raise SkippedError(reason)
 
-    async def look_at(self, url: str, referrer: str) -> View | None:
+    async def look_at(self, url: str, referrer: str) -> PageView | None:
         """A page that the search can do without."""
         try:
             view = await self.fetch(Submission("GET", url), referrer)
@@ -93,7 +93,7 @@ class Client(Component):
             return None
         return view if view.response.status == 200 else None
 
-    def open(self, view: View) -> AbstractAsyncContextManager["Tab"]:
+    def open(self, view: PageView) -> AbstractAsyncContextManager["Tab"]:
         rendering = self.crawler.get_downloader_middleware(RenderMiddleware)
         assert rendering
         return rendering.browser.open(view.response, may_navigate=True)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from webcrawl.errors import Exit
 from webcrawl.reading.extractors import Fragment, MainContent
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
-from webcrawl.search.journal import Entry, entries
 from webcrawl.search.options import SearchOptions
+from webcrawl.search.progress import StoredStep, entries
 from webcrawl.store import listing
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
@@ -20,28 +20,28 @@ MOST_REMARKS = 5
 
 
 def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
-    journal = list(entries(store))
-    listing.set_results(store, _items(store, journal, with_text=options.fetch))
+    progress = list(entries(store))
+    listing.set_results(store, _items(store, progress, with_text=options.fetch))
     # These speak of the search's own requests, which differ from run to run, and not of the site.
     summary.changes, summary.reasons = {}, [each for each in summary.reasons if each.cause is not Cause.UNLINKED]
-    findings = [entry.findings for entry in journal if entry.findings]
-    obstacles = _distinct([each.obstacle for each in findings])
-    shortfalls = _distinct([each.shortfall for each in findings])
-    answered = {(step.start, step.query) for _, step, found, _ in journal if step and found and found.is_answer}
+    facts = [entry.facts for entry in progress if entry.facts]
+    obstacles = _distinct([each.obstacle for each in facts])
+    shortfalls = _distinct([each.shortfall for each in facts])
+    answered = {(step.start, step.query) for _, step, found, _ in progress if step and found and found.is_answer}
     if not answered:
-        reasons = [f"the search was not answered: {each.reason}" for each in journal if each.step and each.reason]
+        reasons = [f"the search was not answered: {each.reason}" for each in progress if each.step and each.reason]
         if summary.status is Exit.COMPLETE and (causes := obstacles or reasons[-1:]):
             summary.conclude(Exit.FAILED, f"failed: {causes[0]}")
             summary.notes += causes[1:]
         return
     count = store.value("SELECT count(*) FROM results")
-    pagers = _distinct([pager for each in findings for pager in each.pagers])
-    summary.notes += [f"searched with {entrance}" for entrance in _distinct([each.entrance for each in findings])]
+    pagers = _distinct([pager for each in facts for pager in each.pagers])
+    summary.notes += [f"searched with {interface}" for interface in _distinct([each.entrance for each in facts])]
     summary.notes += [f"paged by {'; '.join(pagers)}" if pagers else "no pager was followed", *obstacles, *shortfalls]
     summary.results.append(
         f"{counted(count, 'result')} for {len(answered):,} {'queries' if len(answered) > 1 else 'query'}"
     )
-    if summary.status is Exit.COMPLETE and (obstacles or shortfalls or _is_cut_off(journal)):
+    if summary.status is Exit.COMPLETE and (obstacles or shortfalls or _is_cut_off(progress)):
         summary.conclude(Exit.COMPLETE, "finished, but results may be missing")
     elif summary.status is Exit.COMPLETE and summary.is_whole and not count:
         summary.conclude(Exit.COMPLETE, "complete, and nothing was found")
@@ -51,14 +51,14 @@ def _distinct(remarks: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, remarks)))[:MOST_REMARKS]
 
 
-def _is_cut_off(journal: list[Entry]) -> bool:
+def _is_cut_off(progress: list[StoredStep]) -> bool:
     """Whether the last page asked for, of some query, could not be had."""
-    last = {(entry.step.start, entry.step.query): entry for entry in journal if entry.step}
+    last = {(entry.step.start, entry.step.query): entry for entry in progress if entry.step}
     return any(entry.reason for entry in last.values())
 
 
-def _items(store: Store, journal: list[Entry], *, with_text: bool) -> Iterator[listing.Item]:
-    steps = [(entry.id, entry.step) for entry in journal if entry.step]
+def _items(store: Store, progress: list[StoredStep], *, with_text: bool) -> Iterator[listing.Item]:
+    steps = [(entry.id, entry.step) for entry in progress if entry.step]
     starts = {start: place for place, start in enumerate(dict.fromkeys(step.start for _, step in steps))}
     query = (
         "SELECT data FROM items WHERE url_id = ? AND run = (SELECT run FROM latest WHERE id = url_id) ORDER BY position"

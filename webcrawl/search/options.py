@@ -10,7 +10,7 @@ from webcrawl.errors import OptionError
 from webcrawl.files import lists
 from webcrawl.options import CONTENT, Options, option, path
 from webcrawl.reading.extractors import Css
-from webcrawl.search.periods import first_day, last_day
+from webcrawl.search.queries.periods import first_day, last_day
 from webcrawl.starts import read_text
 
 _QUERY_COLUMNS = ("query", "queries", "keyword", "keywords", "search term", "search terms")

@@ -15,24 +15,24 @@ from webcrawl.items import Visit
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.paging.next_step import next_step
 from webcrawl.reading.references.markup import Role
-from webcrawl.search import scripts
-from webcrawl.search.agenda import Agenda
-from webcrawl.search.client import MOST_HOPS, Client, View, request_for
-from webcrawl.search.entrance import USE_RENDER
-from webcrawl.search.filling import FormError
-from webcrawl.search.harvest import Harvest
-from webcrawl.search.journal import Findings, Journal, Step
+from webcrawl.search.browser import signs
+from webcrawl.search.client import MOST_HOPS, PageView, SearchClient, request_for
+from webcrawl.search.collecting import ResultCollector
+from webcrawl.search.forms.filling import FormError
+from webcrawl.search.interface import USE_RENDER
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.query import Query
-from webcrawl.search.repeats import Result
-from webcrawl.search.results import says_nothing_was_found
-from webcrawl.search.site import NONSENSE, Site
+from webcrawl.search.progress import SearchProgress, Step, StepFacts
+from webcrawl.search.queries.choosing import QueryChooser
+from webcrawl.search.results.extraction import says_nothing_was_found
+from webcrawl.search.results.mentions import QueryTerms
+from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.site import NONSENSE, SearchedSite
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 if TYPE_CHECKING:
-    from webcrawl.search.in_browser import BrowserSearch
+    from webcrawl.search.browser.searching import BrowserSearch
 
 SESSION_ENDED = Reason(Cause.OTHER, "asked for in a session that has ended, so its query was put again")
 BROWSER_INSTEAD = Reason(Cause.OTHER, "plain HTTP gave no results, so the browser was used")
@@ -47,75 +47,75 @@ class Searcher:
 
     def __init__(self, spider: Spider, options: SearchOptions, start: str) -> None:
         self._spider, self._options, self._start = spider, options, start
-        self._client = Client(spider.crawler)
+        self._client = SearchClient(spider.crawler)
         assert self._client.crawl.books
-        self._journal = Journal(self._client.crawl.books.store, start)
-        self._agenda = Agenda(options, self._journal, self._client)
-        self._site: Site | None = None
+        self._progress = SearchProgress(self._client.crawl.books.store, start)
+        self._chooser = QueryChooser(options, self._progress, self._client)
+        self._site: SearchedSite | None = None
         self._browser: BrowserSearch | None = None
 
-    async def begin(self, start: View, visit: Visit) -> Request | None:
-        findings, request = Findings(), None
+    async def begin(self, start: PageView, visit: Visit) -> Request | None:
+        facts, request = StepFacts(), None
         try:
             await self._enter(start)
             request = await self._next_query()
         except FormError as error:
-            findings.obstacle = str(error)
+            facts.obstacle = str(error)
         except FetchError as error:
             visit.fail(error.reason)
         self._client.check_running()
-        visit.facts = asdict(findings)
+        visit.facts = asdict(facts)
         return request
 
     async def read(self, response: Response, step: Step) -> list[Any]:
         """The items of an answer, and the request that follows. A status of 0 stands for no answer."""
         visit: Visit = response.meta[meta.VISIT]
-        harvest = Harvest(step.query, step.page, self._journal, self._agenda, self._options)
+        collector = ResultCollector(step.query, step.page, self._progress, self._chooser, self._options)
         visit.links, request = [], None
         try:
             if visit.outcome is Outcome.REDIRECTED and self._follow_redirect(response, step):
                 return []
             site = self._site or await self._enter()
             if step.in_browser:
-                await self._search_in_browser(site, View(response), harvest)
+                await self._search_in_browser(site, PageView(response), collector)
             elif response.status and visit.outcome is not Outcome.SKIPPED:
-                request = await self._read_page(site, View(response), step, harvest)
+                request = await self._read_page(site, PageView(response), step, collector)
         except FormError as error:
-            harvest.findings.obstacle = str(error)
+            collector.facts.obstacle = str(error)
             visit.outcome, visit.reason = Outcome.FETCHED, None  # or the store would not keep the obstacle
         except FetchError as error:
             visit.fail(error.reason)
-        if not request and not harvest.findings.obstacle and self._site:
+        if not request and not collector.facts.obstacle and self._site:
             try:
                 request = await self._next_query()
             except (FormError, FetchError) as error:
                 visit.fail(Reason(Cause.OTHER, f"the next query cannot be put: {error}", retry=True))
         self._client.check_running()
-        harvest.keep_in(visit)
-        return [*harvest.items, request]
+        collector.keep_in(visit)
+        return [*collector.items, request]
 
-    async def _enter(self, start: View | None = None) -> Site:
+    async def _enter(self, start: PageView | None = None) -> SearchedSite:
         start = start or await self._client.fetch(Submission("GET", self._start))
         if start.response.status != 200:
             raise FetchError(Reason(Cause.OTHER, f"the start page answers HTTP {start.response.status}", retry=True))
-        self._site = await Site.enter(start, self._options, self._client, probes=self._agenda.affords_probe)
+        self._site = await SearchedSite.enter(start, self._options, self._client, probes=self._chooser.affords_probe)
         return self._site
 
     async def _next_query(self) -> Request | None:
         assert self._site
-        query = await self._agenda.next_query(self._site.start)
+        query = await self._chooser.next_query(self._site.start)
         return await self._ask(self._site, query) if query else None
 
-    async def _ask(self, site: Site, query: str) -> Request:
+    async def _ask(self, site: SearchedSite, query: str) -> Request:
         submission = None if site.needs_browser else (await site.asking(query)).submission
-        step = Step(self._start, query, self._journal.begin(query), in_browser=submission is None)
-        form_page = site.entrance.view.url
+        step = Step(self._start, query, self._progress.begin(query), in_browser=submission is None)
+        form_page = site.interface.view.url
         return self._request(submission or Submission("GET", form_page), form_page, step)
 
     def _request(self, submission: Submission, referrer: str, step: Step) -> Request:
         request = request_for(submission, referrer)
         request.meta.update({CONTINUES: True, STORABLE: True})
-        names_query = any(map(Query(step.query).carriers, (request.url, "?" + request.body.decode("latin-1"))))
+        names_query = any(map(QueryTerms(step.query).carriers, (request.url, "?" + request.body.decode("latin-1"))))
         step = replace(step, process=_PROCESS, needs_session=self._client.has_cookies and not names_query)
         # The same address may answer each query differently, so none is a duplicate.
         return request.replace(
@@ -143,14 +143,16 @@ class Searcher:
         visit.links = [link] if link else []
         return True
 
-    async def _read_page(self, site: Site, view: View, step: Step, harvest: Harvest) -> Request | None:
+    async def _read_page(
+        self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector
+    ) -> Request | None:
         visit: Visit = view.response.meta[meta.VISIT]
         is_first, is_stale = step.page == 1, step.process != _PROCESS
         if visit.status == 404 and (not is_first or says_nothing_was_found(view.html, view.url)):
             visit.outcome, visit.reason = Outcome.FETCHED, None  # the site's way to say that there is no more
         is_had = visit.status is not None and visit.status < 300
         results = site.results_on(view, step.query, is_first=is_first, redirected=step.hops > 0) if is_had else []
-        if is_stale and (step.needs_session or not (visit.retry or self._journal.has_new(step.query, results))):
+        if is_stale and (step.needs_session or not (visit.retry or self._progress.has_new(step.query, results))):
             visit.skip(SESSION_ENDED)
             return await self._ask(site, step.query)
         if not results and is_had and step.hops < MOST_HOPS and (onward := self._refresh_of(view)):
@@ -162,18 +164,18 @@ class Searcher:
                 visit.skip(BROWSER_INSTEAD)
                 return await self._ask(site, step.query)
             if not site.found_nothing(view, step.query):
-                may_help = self._options.render == "never" and scripts.has_scripts(view.html)
-                harvest.findings.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
+                may_help = self._options.render == "never" and signs.has_scripts(view.html)
+                collector.facts.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
         if is_refused:
             return None
-        visit.title, harvest.findings.entrance = view.page.title, site.description
+        visit.title, collector.facts.entrance = view.page.title, site.description
         site.answers_plainly |= bool(results)
         is_the_hit = [result.url for result in results] in ([view.url], [view.page.canonical])
-        if not harvest.take(results) or harvest.is_full or is_the_hit:
+        if not collector.take(results) or collector.is_full or is_the_hit:
             return None
-        return await self._next_page(site, view, step, harvest, results)
+        return await self._next_page(site, view, step, collector, results)
 
-    def _refresh_of(self, view: View) -> str | None:
+    def _refresh_of(self, view: PageView) -> str | None:
         """Where a "please wait" page sends its visitor."""
         refreshes = (each.url for each in view.page.references() if each.role is Role.REFRESH and each.url != view.url)
         return next(
@@ -181,43 +183,43 @@ class Searcher:
         )
 
     async def _next_page(
-        self, site: Site, view: View, step: Step, harvest: Harvest, results: list[Result]
+        self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, results: list[SearchResult]
     ) -> Request | None:
         onward = next_step(view.html, view.url, selector=self._options.next, encoding=view.page.charset)
         may_render = self._options.render != "never"
         if onward and not (onward.click and may_render) and (onward.url or onward.submission):
             submission = onward.submission or Submission("GET", onward.url or "")
             if reason := self._client.refusal(submission.url):
-                harvest.findings.shortfall = f"the next page, {submission.url}, is left alone: {reason}"
+                collector.facts.shortfall = f"the next page, {submission.url}, is left alone: {reason}"
                 return None
-            harvest.findings.pagers.append(onward.description)
+            collector.facts.pagers.append(onward.description)
             return self._request(submission, view.url, replace(step, page=step.page + 1, hops=0))
         is_long = len(results) >= FEWEST_ON_A_FULL_PAGE and len(results) > site.longest_whole_list
-        may_scroll = step.page == 1 and is_long and scripts.has_scripts(view.html)
+        may_scroll = step.page == 1 and is_long and signs.has_scripts(view.html)
         if may_render and (onward or may_scroll):
-            await self._in_browser(site).go_on(view, harvest)
-            site.longest_whole_list = max(site.longest_whole_list, len(results) * (harvest.page == 2))
+            await self._in_browser(site).go_on(view, collector)
+            site.longest_whole_list = max(site.longest_whole_list, len(results) * (collector.page == 2))
         elif onward:
-            harvest.findings.shortfall = f"only a script leads to the next page; {USE_RENDER}"
-        elif may_scroll and scripts.loads_on_scroll(view.html):
-            harvest.findings.shortfall = f"the page seems to load more as it is scrolled; {USE_RENDER}"
+            collector.facts.shortfall = f"only a script leads to the next page; {USE_RENDER}"
+        elif may_scroll and signs.loads_on_scroll(view.html):
+            collector.facts.shortfall = f"the page seems to load more as it is scrolled; {USE_RENDER}"
         return None
 
-    async def _search_in_browser(self, site: Site, view: View, harvest: Harvest) -> None:
+    async def _search_in_browser(self, site: SearchedSite, view: PageView, collector: ResultCollector) -> None:
         if view.response.status != 200:
             return
         site.needs_browser = True
-        self._journal.begin(harvest.query)
-        entrance, browser = replace(site.entrance, view=view), self._in_browser(site)
-        if not browser.empty and self._agenda.affords_probe:
-            await browser.probe(entrance, NONSENSE)
-            entrance = replace(entrance, view=await self._client.fetch(Submission("GET", view.url)))  # a fresh token
-        await browser.search(entrance, harvest)
+        self._progress.begin(collector.query)
+        interface, browser = replace(site.interface, view=view), self._in_browser(site)
+        if not browser.empty and self._chooser.affords_probe:
+            await browser.probe(interface, NONSENSE)
+            interface = replace(interface, view=await self._client.fetch(Submission("GET", view.url)))  # a fresh token
+        await browser.search(interface, collector)
 
-    def _in_browser(self, site: Site) -> "BrowserSearch":
-        from webcrawl.search.in_browser import BrowserSearch
+    def _in_browser(self, site: SearchedSite) -> "BrowserSearch":
+        from webcrawl.search.browser.searching import BrowserSearch
 
         if not site.needs_browser:
-            return BrowserSearch(self._options, self._client, site.entrance.view.baseline, site.empty)
+            return BrowserSearch(self._options, self._client, site.interface.view.baseline, site.empty)
         self._browser = self._browser or BrowserSearch(self._options, self._client)
         return self._browser

@@ -5,70 +5,74 @@ from dataclasses import replace
 
 from webcrawl.fetching.failures import FetchError
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.search.client import Client, View
-from webcrawl.search.entrance import USE_RENDER, Asking, Entrance, find_entrance
-from webcrawl.search.filling import FormError
-from webcrawl.search.judge import Baseline
+from webcrawl.search.browser.signs import awaits_scripts, has_scripts, text_shown
+from webcrawl.search.client import PageView, SearchClient
+from webcrawl.search.forms.filling import FormError
+from webcrawl.search.interface import USE_RENDER, QueryMethod, SearchInterface, find_interface
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.repeats import Result
-from webcrawl.search.results import extract_results, says_nothing_was_found
-from webcrawl.search.scripts import awaits_scripts, has_scripts, text_shown
+from webcrawl.search.results.extraction import extract_results, says_nothing_was_found
+from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.results.scoring import Baseline
 from webcrawl.web import reasons
 from webcrawl.web.reasons import Cause, Reason
 
 NONSENSE = "xqzvkwjp"
 
 
-class Site:
-    def __init__(self, start: View, entrance: Entrance, options: SearchOptions, client: Client) -> None:
-        self.start, self.entrance = start, entrance
+class SearchedSite:
+    def __init__(
+        self, start: PageView, interface: SearchInterface, options: SearchOptions, client: SearchClient
+    ) -> None:
+        self.start, self.interface = start, interface
         self.empty: Baseline | None = None
         self.answers_plainly = False  # plain HTTP has given results
         self.longest_whole_list = 0  # that scrolling did not lengthen
         self._options, self._client = options, client
         self._is_form_used = False
-        asking = entrance.asking("", options, client)
+        asking = interface.asking("", options, client)
         self.description, self._is_scripted = asking.description, asking.is_scripted
         self.needs_browser = options.render == "always" or not asking.submission
 
     @classmethod
-    async def enter(cls, start: View, options: SearchOptions, client: Client, *, probes: bool) -> "Site":
+    async def enter(
+        cls, start: PageView, options: SearchOptions, client: SearchClient, *, probes: bool
+    ) -> "SearchedSite":
         """Raises FormError or FetchError."""
-        site = cls(start, await find_entrance(start, options, client), options, client)
+        site = cls(start, await find_interface(start, options, client), options, client)
         if probes and not site.needs_browser and not options.results:
             with suppress(FetchError):
                 await site._probe()
         return site
 
-    async def asking(self, query: str) -> Asking:
+    async def asking(self, query: str) -> QueryMethod:
         """With the form fetched again if its token is spent. Raises FormError or FetchError."""
-        asking = self.entrance.asking(query, self._options, self._client)
-        if asking.has_token and self._is_form_used and self.entrance.view.rendered is None:
-            view = await self._client.fetch(Submission("GET", self.entrance.view.url))
+        asking = self.interface.asking(query, self._options, self._client)
+        if asking.has_token and self._is_form_used and self.interface.view.rendered is None:
+            view = await self._client.fetch(Submission("GET", self.interface.view.url))
             if (status := view.response.status) != 200:
                 raise FetchError(
                     Reason(
                         Cause.HTTP_STATUS, f"the page with the form answers {reasons.for_status(status)}", retry=True
                     )
                 )
-            self.entrance = replace(self.entrance, view=view)
-            asking = self.entrance.asking(query, self._options, self._client)
+            self.interface = replace(self.interface, view=view)
+            asking = self.interface.asking(query, self._options, self._client)
         self._is_form_used = True
         return asking
 
-    def results_on(self, view: View, query: str, *, is_first: bool, redirected: bool) -> list[Result]:
+    def results_on(self, view: PageView, query: str, *, is_first: bool, redirected: bool) -> list[SearchResult]:
         return extract_results(
             view.html if view.page.is_html else "",
             view.url,
             query,
-            start=self.entrance.view.baseline,
+            start=self.interface.view.baseline,
             empty=self.empty,
             redirected=redirected and is_first,
             is_first=is_first,
             selector=self._options.results,
         )
 
-    def found_nothing(self, view: View, query: str) -> bool:
+    def found_nothing(self, view: PageView, query: str) -> bool:
         """Whether a page says so, in words that are known or in those that the site has for nonsense."""
         if says_nothing_was_found(view.html, view.url):
             return True
@@ -77,11 +81,11 @@ class Site:
         usual = text_shown(self.empty.html).replace(NONSENSE, query)
         return _letters(text_shown(view.html)) == _letters(usual)
 
-    def wants_browser(self, view: View, query: str, *, is_refused: bool) -> bool:
+    def wants_browser(self, view: PageView, query: str, *, is_refused: bool) -> bool:
         """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
         if self.answers_plainly:
             return False
-        form_page = self.entrance.view.html
+        form_page = self.interface.view.html
         is_needed = self._is_scripted if is_refused else awaits_scripts(view.html, form_page)
         if self._options.render == "never":
             if is_needed:
@@ -94,7 +98,7 @@ class Site:
         """Learn what a page without results looks like."""
         submission = (await self.asking(NONSENSE)).submission
         assert submission
-        view = await self._client.fetch(submission, self.entrance.view.url)
+        view = await self._client.fetch(submission, self.interface.view.url)
         if view.response.status in (200, 404):
             self.empty = view.baseline
 

@@ -55,14 +55,14 @@ class SearchSpider(BaseSpider):
         return self._begin(response, visit) if visit.job.start else ()
 
     async def _begin(self, response: Response, visit: Visit) -> AsyncIterator[Any]:
-        from webcrawl.search.client import View
+        from webcrawl.search.client import PageView
 
         visit.etag = visit.modified = None  # the next run needs the form itself, not "not modified"
-        start = View(response.meta.get(meta.SOURCE, response), visit.rendered.decode() if visit.rendered else None)
+        start = PageView(response.meta.get(meta.SOURCE, response), visit.rendered.decode() if visit.rendered else None)
         yield await self._searcher(visit.job.url).begin(start, visit)
 
     async def parse_answer(self, response: Response, **step: Any) -> Iterable[Any]:
-        from webcrawl.search.journal import Step
+        from webcrawl.search.progress import Step
 
         return await self._searcher(step["start"]).read(response, Step(**step))
 

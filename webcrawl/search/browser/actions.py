@@ -7,7 +7,7 @@ from playwright.async_api import Locator
 
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.reading.paging.next_step import next_controls
-from webcrawl.search.entrances import SearchBox, search_openers
+from webcrawl.search.forms.alternatives import SearchBox, search_openers
 
 SCROLLING = "scrolling"
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from webcrawl.reading.elements import Element, Page, text_of
-from webcrawl.search.hidden_links import page_with_plain_links
-from webcrawl.search.judge import Baseline, Judge, reports_no_results
-from webcrawl.search.layout import HEADINGS, read_link
-from webcrawl.search.query import Query
-from webcrawl.search.records import Record
-from webcrawl.search.repeats import Result, with_likenesses
+from webcrawl.search.results.hidden_links import page_with_plain_links
+from webcrawl.search.results.layout import HEADINGS, read_link
+from webcrawl.search.results.mentions import QueryTerms
+from webcrawl.search.results.records import Record
+from webcrawl.search.results.repeats import SearchResult, with_likenesses
+from webcrawl.search.results.scoring import Baseline, GroupScorer, reports_no_results
 
 
 def extract_results(
@@ -21,7 +21,7 @@ def extract_results(
     redirected: bool = False,
     is_first: bool = False,
     selector: str | None = None,
-) -> list[Result]:
+) -> list[SearchResult]:
     """The results on a page, in rank order, each once.
 
     `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
@@ -33,11 +33,11 @@ def extract_results(
     page = page_with_plain_links(html, url)
     if selector:
         return _results(page, filter(None, (_named_record(page, element) for element in page.select(selector))))
-    judge = Judge(page, Query(query), start, empty)
-    if redirected and judge.is_the_hit_itself():
+    scorer = GroupScorer(page, QueryTerms(query), start, empty)
+    if redirected and scorer.is_the_hit_itself():
         return [_page_as_result(page, page.url)]
-    records = judge.best_records()
-    if is_first and judge.shows_the_hit_in_place(records):
+    records = scorer.best_records()
+    if is_first and scorer.shows_the_hit_in_place(records):
         canonical = next((page.resolve(link.get("href", "")) for link in page.select("link[rel=canonical]")), None)
         return [_page_as_result(page, canonical or page.url)]
     return _results(page, records)
@@ -54,16 +54,16 @@ def _named_record(page: Page, element: Element) -> Record | None:
     return Record(link, element) if link else None
 
 
-def _page_as_result(page: Page, url: str) -> Result:
+def _page_as_result(page: Page, url: str) -> SearchResult:
     def first_text(*paths: str) -> str:
         return next(filter(None, (text_of(node) for path in paths for node in page.root.iterfind(path))), "")
 
     title = first_text(".//main//h1", ".//article//h1", ".//h1", ".//title")
-    return Result(title, url, first_text(".//main//p", ".//article//p", ".//p"))
+    return SearchResult(title, url, first_text(".//main//p", ".//article//p", ".//p"))
 
 
-def _results(page: Page, records: Iterable[Record]) -> list[Result]:
-    by_url: dict[str, Result] = {}
+def _results(page: Page, records: Iterable[Record]) -> list[SearchResult]:
+    by_url: dict[str, SearchResult] = {}
     for record in records:
-        by_url.setdefault(record.link.url, Result(record.title, record.link.url, record.snippet))
+        by_url.setdefault(record.link.url, SearchResult(record.title, record.link.url, record.snippet))
     return with_likenesses(list(by_url.values()), page.url)

@@ -7,8 +7,8 @@ from itertools import islice
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, squeeze, text_of, text_pieces
-from webcrawl.search.hidden_links import caption_of_record
-from webcrawl.search.layout import HEADINGS, Layout, Link, Zone
+from webcrawl.search.results.hidden_links import caption_of_record
+from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone
 
 _DEEPEST_TITLE = 10
 _LONGEST_SNIPPET = 500
@@ -17,7 +17,7 @@ _ENTRIES = ("li", "article", "dt", "tr")
 
 @dataclass(frozen=True)
 class Record:
-    link: Link
+    link: WordedLink
     element: Element
     sequel: tuple[Element, ...] = ()  # Siblings that belong to it, as a <dd> does to its <dt>.
 
@@ -47,7 +47,7 @@ class Record:
         return any(says.ADVERT_LABEL.fullmatch(piece) for piece in pieces if 1 < len(piece) < 20)
 
 
-def records_of(links: list[Link], layout: Layout) -> list[Record]:
+def records_of(links: list[WordedLink], layout: PageLayout) -> list[Record]:
     """Each link with the largest part of the page that holds no other link of the group."""
     links = _leading(_without_refrain(links))
     if len(links) == 1:
@@ -65,17 +65,17 @@ def records_of(links: list[Link], layout: Layout) -> list[Record]:
     return [Record(*parts) for parts in zip(links, heads, sequels, strict=True)]
 
 
-def _without_refrain(links: list[Link]) -> list[Link]:
+def _without_refrain(links: list[WordedLink]) -> list[WordedLink]:
     """Less a link such as "Cached", which follows each title in the same place and with the same words."""
     refrain, count = Counter((link.text, link.kind) for link in links).most_common(1)[0]
     rest = [link for link in links if link.kind != refrain[1]]
     return rest if 1 < count <= len(rest) and count + len(rest) == len(links) else links
 
 
-def _leading(links: list[Link]) -> list[Link]:
+def _leading(links: list[WordedLink]) -> list[WordedLink]:
     """Without classes, a title and an author's link can share a place. Then keep the first link of each block."""
     shared = Counter(node for link in links for node in ancestors(link.element, 4))
-    blocks: defaultdict[Element, list[Link]] = defaultdict(list)
+    blocks: defaultdict[Element, list[WordedLink]] = defaultdict(list)
     for link in links:
         inside = [node for node in ancestors(link.element, 4) if shared[node] < len(links)]
         blocks[inside[-1] if inside else link.element].append(link)
@@ -93,7 +93,7 @@ def _leading(links: list[Link]) -> list[Link]:
     return firsts if later_kinds.isdisjoint(link.kind for link in firsts) else links
 
 
-def _lone_record(link: Link, layout: Layout) -> Record:
+def _lone_record(link: WordedLink, layout: PageLayout) -> Record:
     """With no neighbour to show where the record ends, go by its markup."""
     around = ancestors(link.element, 6)
     head = next((node for node in around if node.tag in _ENTRIES and _is_small(node)), None)

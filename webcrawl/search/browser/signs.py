@@ -5,7 +5,7 @@ import re
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Page, names_of, text_of
 from webcrawl.reading.needs_browser import needs_browser
-from webcrawl.search.results import says_nothing_was_found
+from webcrawl.search.results.extraction import says_nothing_was_found
 from webcrawl.web import charsets
 
 _SCRIPT = re.compile(r"<script\b(?![^>]*json)|\son(?:submit|click|key\w+|input|scroll)\s*=|javascript:", re.I)

@@ -11,7 +11,7 @@ from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, Page, ancestors, captions_of, icons_of, names_of, weigh, words
 from webcrawl.reading.forms.controls import Control, controls_by_form
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.search.forms import box_score, search_forms
+from webcrawl.search.forms.ranking import box_score, search_forms
 from webcrawl.web.urls import resolve
 
 _TEMPLATE_PARAMETER = re.compile(r"\{([^{}?]*)(\??)\}")

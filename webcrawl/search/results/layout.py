@@ -24,7 +24,7 @@ class Zone(Enum):
 
 
 @dataclass(frozen=True)
-class Link:
+class WordedLink:
     element: Element
     url: str
     text: str
@@ -36,7 +36,7 @@ class Link:
         return bool(says.BYLINE.search(words(urlsplit(self.url).path.rstrip("/").rpartition("/")[0])))
 
 
-class Layout:
+class PageLayout:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.names = {node: words(node.get("id"), node.get("class"), node.get("role")) for node in page.elements}
@@ -50,11 +50,11 @@ class Layout:
             if parent in self.adverts or is_named_advert or "sponsored" in node.get("rel", ""):
                 self.adverts.add(node)
 
-    def link_groups(self) -> list[list[Link]]:
+    def link_groups(self) -> list[list[WordedLink]]:
         """The page's links, grouped by their place in the template."""
         places: dict[tuple[int, str, bool], int] = {}
         place_of = {self.page.root: -1}
-        groups: defaultdict[tuple[int, int], list[Link]] = defaultdict(list)
+        groups: defaultdict[tuple[int, int], list[WordedLink]] = defaultdict(list)
         for parent in self.page.elements:
             if not len(parent):
                 continue
@@ -97,7 +97,7 @@ class Layout:
         return around
 
 
-def read_link(page: Page, element: Element) -> Link | None:
+def read_link(page: Page, element: Element) -> WordedLink | None:
     url = page.destination(element)
     if url is None:
         return None
@@ -105,7 +105,7 @@ def read_link(page: Page, element: Element) -> Link | None:
     text = text_of(element if heading is None else heading)
     image = None if text else element.find(".//img[@alt]")
     text = text or (element.get("title", "") if image is None else image.get("alt", "")).strip()
-    return Link(element, url, text, _url_kind(url)) if text else None
+    return WordedLink(element, url, text, _url_kind(url)) if text else None
 
 
 def _is_linked(heading: Element) -> bool:

@@ -53,7 +53,7 @@ class SearchForm:
 
 
 @dataclass(frozen=True)
-class Choice:
+class FormChoice:
     """A form, with the box to type in and the button to press."""
 
     form: Form
@@ -67,7 +67,7 @@ def search_forms(html: str, url: str) -> list[SearchForm]:
     return [choice.summary for choice in rank_forms(Page(html, url)) if _searches_by_itself(choice)]
 
 
-def _searches_by_itself(choice: Choice) -> bool:
+def _searches_by_itself(choice: FormChoice) -> bool:
     """A nameless box in a form around the whole page belongs to a script, and the form has other work."""
     return choice.summary.is_search and not (choice.form.wraps_page and choice.summary.query_field is None)
 
@@ -78,13 +78,13 @@ def describe_forms(html: str, url: str) -> list[str]:
     return [f"{summary}: {summary.verdict}" for summary in summaries]
 
 
-def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[Choice]:
+def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[FormChoice]:
     """Every form, the likeliest first. With `boxes`, only forms that hold one of them, which then takes the query."""
     choices = []
     for form in forms_of(page, controls_by_form(page)):
         candidates = form.boxes if boxes is None else [control for control in form.controls if control.element in boxes]
         if candidates or boxes is None:
-            choices.append(_judge(form, max(candidates, key=box_score, default=None)))
+            choices.append(_assess(form, max(candidates, key=box_score, default=None)))
     return sorted(choices, key=lambda c: (not c.summary.has_box, c.summary.needs_browser, -c.summary.score))
 
 
@@ -105,7 +105,7 @@ def box_score(box: Control) -> float:
     )
 
 
-def _judge(form: Form, box: Control | None) -> Choice:
+def _assess(form: Form, box: Control | None) -> FormChoice:
     button = _listing_button(form, box)
     action = form.page.resolve(form.element.get("action", "").strip() or form.page.url)
     summary = SearchForm(
@@ -118,7 +118,7 @@ def _judge(form: Form, box: Control | None) -> Choice:
         hazard=hazard(form, box, button),
         needs_browser=action is None or (box is not None and not box.name),
     )
-    return Choice(form, box, button, summary)
+    return FormChoice(form, box, button, summary)
 
 
 def _form_score(form: Form, box: Control | None, button: Control | None) -> float:

@@ -11,29 +11,29 @@ _POSITION = re.compile(r"(?:pos|position|rank|resultindex|hit)=\d+", re.I)
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchResult:
     title: str
     url: str
     snippet: str
     likeness: str = field(default="", compare=False)  # The same for one record, whichever page shows it.
 
 
-class Seen:
+class ResultSet:
     """A set of results. A fragment tells them apart, as one page may hold several hits. A session id does not."""
 
-    def __init__(self, results: Iterable[Result] = ()) -> None:
-        self.results: list[Result] = []
+    def __init__(self, results: Iterable[SearchResult] = ()) -> None:
+        self.results: list[SearchResult] = []
         self._marks: set[str] = set()
         for result in results:
             self.add(result)
 
-    def __contains__(self, result: Result) -> bool:
+    def __contains__(self, result: SearchResult) -> bool:
         return not self._marks.isdisjoint(_marks(result))
 
     def __len__(self) -> int:
         return len(self.results)
 
-    def add(self, result: Result) -> bool:
+    def add(self, result: SearchResult) -> bool:
         """Returns whether it is new."""
         if is_new := result not in self:
             self.results.append(result)
@@ -41,13 +41,13 @@ class Seen:
         return is_new
 
 
-def with_likenesses(results: list[Result], listing_url: str) -> list[Result]:
+def with_likenesses(results: list[SearchResult], listing_url: str) -> list[SearchResult]:
     """A parameter that the listing's own address has, or every result, is about the search and not the record."""
     state = set(_parameters(listing_url))
     if len(results) > 1:
         state |= set.intersection(*(set(_parameters(result.url)) for result in results))
 
-    def likeness(result: Result) -> str:
+    def likeness(result: SearchResult) -> str:
         own = [each for each in _parameters(result.url) if each not in state and not _POSITION.fullmatch(each)]
         parts = urlsplit(result.url)._replace(query="&".join(own))
         only_names_title = re.sub(r"\W", "", parts.fragment) == re.sub(r"\W", "", result.title.lower())
@@ -60,7 +60,7 @@ def _parameters(url: str) -> list[str]:
     return re.findall(r"[^&;]+", urlsplit(url).query)
 
 
-def _marks(result: Result) -> list[str]:
+def _marks(result: SearchResult) -> list[str]:
     address, mark, fragment = result.url.partition("#")
     plain = traps.without_noise(urls.address(address) or address) + mark + fragment
     return [plain, result.likeness] if result.likeness else [plain]

@@ -9,9 +9,9 @@ from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Page, ancestors, captions_of, names_of
 from webcrawl.reading.forms.controls import Control
 from webcrawl.reading.forms.submission import Submission, postback_fields, submit
-from webcrawl.search.dates import date_values
-from webcrawl.search.entrances import SearchBox
-from webcrawl.search.forms import Choice, SearchForm, rank_forms
+from webcrawl.search.forms.alternatives import SearchBox
+from webcrawl.search.forms.dates import date_values
+from webcrawl.search.forms.ranking import FormChoice, SearchForm, rank_forms
 
 _TOKEN_NAME = re.compile("token|nonce|[cx]srf|ticket|sess|sid|state", re.I)
 _TOKEN_LENGTH = 16
@@ -65,7 +65,7 @@ def fill_search_form(
     raise FormError("; ".join(refusals))
 
 
-def _candidates(page: Page, form: str | None, field: str | None) -> list[Choice]:
+def _candidates(page: Page, form: str | None, field: str | None) -> list[FormChoice]:
     choices = rank_forms(page, set(page.select(field)) if field else None)
     if form:
         named = set(page.select(form))
@@ -82,7 +82,7 @@ def _candidates(page: Page, form: str | None, field: str | None) -> list[Choice]
     raise NoSearchFormError(f"no search form on {page.url}" + (f": {found}" if found else ""))
 
 
-def _fill(choice: Choice, query: str, dates: dict[Control, str], encoding: str | None) -> FilledForm:
+def _fill(choice: FormChoice, query: str, dates: dict[Control, str], encoding: str | None) -> FilledForm:
     form, box, button = choice.form, choice.box, choice.button
     assert box is not None
     postback = _postback(choice) if form.wraps_page else None
@@ -104,7 +104,7 @@ def _fill(choice: Choice, query: str, dates: dict[Control, str], encoding: str |
     )
 
 
-def _postback(choice: Choice) -> dict[str, str] | None:
+def _postback(choice: FormChoice) -> dict[str, str] | None:
     """The fields set by a link or script button that stands in for a submit button."""
     if choice.button and choice.button.is_submit and says.SEARCH.search(choice.button.clues):
         return None

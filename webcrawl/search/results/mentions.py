@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote_plus, urlsplit
 _WORD = re.compile(r"\w+")
 
 
-class Query:
+class QueryTerms:
     def __init__(self, text: str) -> None:
         self._terms = _terms(text)
         # Engines match other forms of a word, so long words are known by their beginnings.

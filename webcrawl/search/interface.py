@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from webcrawl.reading.forms.signin import sign_in_form
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.references.markup import Role
-from webcrawl.search import entrances
-from webcrawl.search.client import Client, View
-from webcrawl.search.entrances import SearchBox
-from webcrawl.search.filling import FormError, NoSearchFormError, fill_search_form
+from webcrawl.search.browser.signs import has_scripts
+from webcrawl.search.client import PageView, SearchClient
+from webcrawl.search.forms import alternatives
+from webcrawl.search.forms.alternatives import SearchBox
+from webcrawl.search.forms.filling import FormError, NoSearchFormError, fill_search_form
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.scripts import has_scripts
 from webcrawl.web import urls
 
 MOST_PAGES_TRIED = 6
@@ -19,7 +19,7 @@ USE_RENDER = "render=auto settles it"
 
 
 @dataclass(frozen=True)
-class Asking:
+class QueryMethod:
     """How to put one query: as a request, in a browser, or either way."""
 
     description: str
@@ -30,11 +30,11 @@ class Asking:
 
 
 @dataclass(frozen=True)
-class Entrance:
-    view: View
-    opensearch: View | None = None
+class SearchInterface:
+    view: PageView
+    opensearch: PageView | None = None
 
-    def asking(self, query: str, options: SearchOptions, client: Client) -> Asking:
+    def asking(self, query: str, options: SearchOptions, client: SearchClient) -> QueryMethod:
         """Raises FormError."""
         if self.opensearch:
             asking = _by_opensearch(self.opensearch, query, options)
@@ -47,16 +47,16 @@ class Entrance:
         return asking
 
 
-async def find_entrance(start: View, options: SearchOptions, client: Client) -> Entrance:
+async def find_interface(start: PageView, options: SearchOptions, client: SearchClient) -> SearchInterface:
     """Raises FormError, with what was found and the option that would help."""
     errors: list[FormError] = []
-    async for entrance in _candidates(start, options, client):
+    async for interface in _candidates(start, options, client):
         try:
-            entrance.asking("", options, client)
+            interface.asking("", options, client)
         except FormError as error:
             errors.append(error)
         else:
-            return entrance
+            return interface
     if obstacle := next((error for error in errors if not isinstance(error, NoSearchFormError)), None):
         raise obstacle
     hints = ["Give the page that has the form as start, or name it with the options form and field"]
@@ -67,40 +67,40 @@ async def find_entrance(start: View, options: SearchOptions, client: Client) -> 
     raise FormError(f"{errors[0]}. {'; '.join(hints)}")
 
 
-async def _candidates(start: View, options: SearchOptions, client: Client) -> AsyncIterator[Entrance]:
+async def _candidates(start: PageView, options: SearchOptions, client: SearchClient) -> AsyncIterator[SearchInterface]:
     """The cheapest first: the start page, the pages that it points to, and then what scripts make of them."""
-    yield Entrance(start)
+    yield SearchInterface(start)
     views, waiting = [start], _leads(start)
     tried = {start.url}
     while waiting and len(tried) <= MOST_PAGES_TRIED:
         if (url := waiting.pop(0)) not in tried:
             tried.add(url)
             if (view := await client.look_at(url, start.url)) and view.page.is_html:
-                yield Entrance(view)
+                yield SearchInterface(view)
                 views.append(view)
                 waiting += _leads(view)
-    described = None if options.form or options.field else entrances.opensearch_link(start.html, start.url)
+    described = None if options.form or options.field else alternatives.opensearch_link(start.html, start.url)
     if described and (description := await client.look_at(described, start.url)):
-        yield Entrance(start, description)
+        yield SearchInterface(start, description)
     for view in views[:3] if options.render != "never" else ():
         if has_scripts(view.html):
-            yield Entrance(await _with_box_revealed(view, client))
+            yield SearchInterface(await _with_box_revealed(view, client))
 
 
-def _leads(view: View) -> list[str]:
+def _leads(view: PageView) -> list[str]:
     framed = [each.url for each in view.page.references() if each.role in (Role.REFRESH, Role.FRAME)]
-    found = map(urls.address, [*entrances.search_links(view.html, view.url), *framed])
+    found = map(urls.address, [*alternatives.search_links(view.html, view.url), *framed])
     return [url for url in found if url and url.startswith(urls.WEB_SCHEMES)]
 
 
-async def _with_box_revealed(view: View, client: Client) -> View:
-    from webcrawl.search.browsing import reveal_box
+async def _with_box_revealed(view: PageView, client: SearchClient) -> PageView:
+    from webcrawl.search.browser.actions import reveal_box
 
     async with client.open(view) as tab:
-        return View(view.response, await reveal_box(tab))
+        return PageView(view.response, await reveal_box(tab))
 
 
-def _by_page(view: View, query: str, options: SearchOptions, client: Client) -> Asking:
+def _by_page(view: PageView, query: str, options: SearchOptions, client: SearchClient) -> QueryMethod:
     try:
         filled = fill_search_form(
             view.html,
@@ -114,21 +114,21 @@ def _by_page(view: View, query: str, options: SearchOptions, client: Client) -> 
             prefer=lambda action: not (action.startswith(urls.WEB_SCHEMES) and client.refusal(action)),
         )
     except NoSearchFormError:
-        box = None if options.form else entrances.script_search_box(view.html, view.url, field=options.field)
+        box = None if options.form else alternatives.script_search_box(view.html, view.url, field=options.field)
         if box is None:
             raise
         description = f"the box {box.field} on {view.url}"
         if options.has_dates:
             raise FormError(f"{description} has no field for date_from or date_to") from None
-        return Asking(description, box=box)
-    return Asking(str(filled.form), filled.submission, filled.in_browser, filled.has_token, filled.is_scripted)
+        return QueryMethod(description, box=box)
+    return QueryMethod(str(filled.form), filled.submission, filled.in_browser, filled.has_token, filled.is_scripted)
 
 
-def _by_opensearch(description: View, query: str, options: SearchOptions) -> Asking:
+def _by_opensearch(description: PageView, query: str, options: SearchOptions) -> QueryMethod:
     name = f"the OpenSearch description {description.url}"
-    submission = entrances.opensearch_submission(description.html, description.url, query)
+    submission = alternatives.opensearch_submission(description.html, description.url, query)
     if submission is None:
         raise NoSearchFormError(f"{name} offers no page of results")
     if options.has_dates:
         raise FormError(f"{name} has no field for date_from or date_to")
-    return Asking(name, submission)
+    return QueryMethod(name, submission)

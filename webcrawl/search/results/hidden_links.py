@@ -6,7 +6,7 @@ from itertools import islice
 from lxml import etree
 
 from webcrawl.reading.elements import Element, Page, text_of
-from webcrawl.search.layout import HEADINGS
+from webcrawl.search.results.layout import HEADINGS
 
 _OPENED = re.compile(r"""(?:location(?:\.href)?\s*=|(?:\bopen|location\.assign)\()\s*(['"])([^'"]+)\1\s*(?!\s*\+)""")
 _CARDS = ("tr", "li", "div", "article")

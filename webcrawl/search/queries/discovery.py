@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from webcrawl.reading.elements import Page
-from webcrawl.search.layout import Layout, Zone
-from webcrawl.search.repeats import Result
+from webcrawl.search.results.layout import PageLayout, Zone
+from webcrawl.search.results.repeats import SearchResult
 
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
@@ -39,7 +39,7 @@ class Discovery:
     def read_page(self, html: str, url: str) -> None:
         """Learn words from a page of the site, for the first queries."""
         page = Page(html, url)
-        layout = Layout(page)
+        layout = PageLayout(page)
         for node in page.elements:
             is_frame = layout.zones[node] is Zone.FURNITURE or node.tag in ("label", "button", "option", "form")
             texts = () if node in page.hidden else (node.text, *(child.tail for child in node))
@@ -48,7 +48,7 @@ class Discovery:
                 self._site_texts.add(text)
                 self._site_words.update(_words(text) * (1 if is_frame else _CONTENT_WEIGHT))
 
-    def record(self, query: str, results: Iterable[Result]) -> None:
+    def record(self, query: str, results: Iterable[SearchResult]) -> None:
         """Learn from all the results of a query, which may be none."""
         word = query.lower()
         self._asked.add(word)

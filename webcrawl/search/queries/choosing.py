@@ -3,18 +3,18 @@
 from itertools import islice
 
 from webcrawl.reading.references.markup import Role
-from webcrawl.search.client import Client, View
-from webcrawl.search.discovery import Discovery
-from webcrawl.search.journal import Journal
+from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.options import SearchOptions
+from webcrawl.search.progress import SearchProgress
+from webcrawl.search.queries.discovery import Discovery
 from webcrawl.web import traps
 
 PAGES_READ_FOR_WORDS = 4
 
 
-class Agenda:
-    def __init__(self, options: SearchOptions, journal: Journal, client: Client) -> None:
-        self._options, self._journal, self._client = options, journal, client
+class QueryChooser:
+    def __init__(self, options: SearchOptions, progress: SearchProgress, client: SearchClient) -> None:
+        self._options, self._progress, self._client = options, progress, client
         self._discovery: Discovery | None = None
         self._learnt = 0
 
@@ -24,11 +24,11 @@ class Agenda:
         return bool(self._options.queries) or self._options.discover != 1
 
     def is_satisfied(self, query: str) -> bool:
-        found = self._journal.distinct if self._options.discover else self._journal.answers.get(query, ())
+        found = self._progress.distinct if self._options.discover else self._progress.answers.get(query, ())
         return self._options.max_results is not None and len(found) >= self._options.max_results
 
-    async def next_query(self, start: View) -> str | None:
-        given, asked = self._options.queries, self._journal.answers
+    async def next_query(self, start: PageView) -> str | None:
+        given, asked = self._options.queries, self._progress.answers
         if self.is_satisfied(""):
             return None
         if len(asked) < len(given):
@@ -41,7 +41,7 @@ class Agenda:
         self._learnt = len(asked)
         return self._discovery.next_query()
 
-    async def _read_site(self, start: View) -> Discovery:
+    async def _read_site(self, start: PageView) -> Discovery:
         discovery = Discovery()
         discovery.read_page(start.html, start.url)
         links = (each for each in start.page.references() if each.role is Role.LINK and each.url != start.url)

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, Page, ancestors, text_of
-from webcrawl.search.hidden_links import page_with_plain_links
-from webcrawl.search.layout import HEADINGS, Layout, Link, Zone, read_link
-from webcrawl.search.query import Query
-from webcrawl.search.records import Record, records_of
+from webcrawl.search.results.hidden_links import page_with_plain_links
+from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone, read_link
+from webcrawl.search.results.mentions import QueryTerms
+from webcrawl.search.results.records import Record, records_of
 
 _ENOUGH_EVIDENCE = 4.0
 _SOME_EVIDENCE = 2.0
@@ -31,11 +31,11 @@ class Baseline:
     url: str
 
 
-class Judge:
-    def __init__(self, page: Page, query: Query, start: Baseline | None, empty: Baseline | None) -> None:
+class GroupScorer:
+    def __init__(self, page: Page, query: QueryTerms, start: Baseline | None, empty: Baseline | None) -> None:
         self.page = page
         self.query = query
-        self.layout = Layout(page)
+        self.layout = PageLayout(page)
         self.empty = empty
         self.known_urls = {page.url for page in (start, empty) if page}
         self.on_start = {link[:2] for link in _links_on(start)} if start else set()
@@ -85,7 +85,7 @@ class Judge:
             return False
         return any(self.query.is_mentioned_in(text_of(node)) for node in self.page.root.iter("p", "dd", "td"))
 
-    def _candidates(self, links: list[Link]) -> list[Record]:
+    def _candidates(self, links: list[WordedLink]) -> list[Record]:
         """The group's records, less any adverts, navigation and pager links that share their place."""
         links = [link for link in links if not self._turns_the_page(link)]
         new_kinds = {link.kind for link in links if _identity(link) not in self.on_empty}
@@ -206,7 +206,7 @@ class Judge:
             return any(re.search(rf"(?:^|[&;]){re.escape(name)}=", parts.query) for name in self.carriers)
         return bool(carriers) and len(record.snippet) < 20
 
-    def _turns_the_page(self, link: Link) -> bool:
+    def _turns_the_page(self, link: WordedLink) -> bool:
         text = link.text.lower()
         is_pager_text = _PAGER_TEXT.fullmatch(text) or says.NEXT.match(text) or says.NOT_NEXT.match(text)
         if not is_pager_text or len(text) > 20:
@@ -215,7 +215,7 @@ class Judge:
         return bool(is_this_search and (self.query.carriers(link.url) - {"/"} or not re.search(r"\w", text)))
 
 
-def _identity(link: Link) -> tuple[str, ...]:
+def _identity(link: WordedLink) -> tuple[str, ...]:
     """The text, the path and the tags around it.
 
     The rest of a link in the page's frame may hold the query or a token. The tags tell a result from the same link in

@@ -4,46 +4,46 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from webcrawl.items import Visit
-from webcrawl.search.agenda import Agenda
-from webcrawl.search.journal import Findings, Journal
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.repeats import Result
+from webcrawl.search.progress import SearchProgress, StepFacts
+from webcrawl.search.queries.choosing import QueryChooser
+from webcrawl.search.results.repeats import SearchResult
 from webcrawl.web import urls
 from webcrawl.web.links import Follow, Link
 
 
 @dataclass
-class Harvest:
+class ResultCollector:
     query: str
     page: int  # the number of the next page to be taken
-    journal: Journal
-    agenda: Agenda
+    progress: SearchProgress
+    chooser: QueryChooser
     options: SearchOptions
-    findings: Findings = field(default_factory=Findings)
+    facts: StepFacts = field(default_factory=StepFacts)
     items: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def is_full(self) -> bool:
-        return self.agenda.is_satisfied(self.query)
+        return self.chooser.is_satisfied(self.query)
 
-    def take(self, results: list[Result]) -> bool:
+    def take(self, results: list[SearchResult]) -> bool:
         """Returns whether it was a further page, and not an empty one or the same again."""
-        self.findings.is_answer = True
-        if not self.journal.moves_on(self.query, results):
+        self.facts.is_answer = True
+        if not self.progress.moves_on(self.query, results):
             return False
-        known = self.journal.answers[self.query]
+        known = self.progress.answers[self.query]
         for result in results:
             if self.is_full or not known.add(result):
                 continue
-            if self.journal.distinct.add(result) or not self.options.discover:
+            if self.progress.distinct.add(result) or not self.options.discover:
                 place = {"query": self.query, "rank": len(known), "url": result.url}
                 self.items.append(place | {"title": result.title, "snippet": result.snippet, "page": self.page})
-            self.findings.results.append(result)
+            self.facts.results.append(result)
         self.page += 1
         return True
 
     def keep_in(self, visit: Visit) -> None:
-        visit.facts = asdict(self.findings)
+        visit.facts = asdict(self.facts)
         follow = Follow.PAGE if self.options.fetch else Follow.NO
-        addresses = ((urls.address(result.url), result.title) for result in self.findings.results)
+        addresses = ((urls.address(result.url), result.title) for result in self.facts.results)
         visit.links += [Link(url, "link", title, follow) for url, title in addresses if url]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webcrawl.search.repeats import Result, Seen
+from webcrawl.search.results.repeats import ResultSet, SearchResult
 from webcrawl.store.database import Store
 from webcrawl.store.schema import ENDED
 
@@ -25,30 +25,30 @@ class Step:
 
 
 @dataclass
-class Findings:
+class StepFacts:
     """What one visit came to. The store keeps it as the page's facts."""
 
-    results: list[Result] = field(default_factory=list)  # those that its query had not given before
-    entrance: str = ""
+    results: list[SearchResult] = field(default_factory=list)  # those that its query had not given before
+    entrance: str = ""  # the form or box that was searched with
     pagers: list[str] = field(default_factory=list)
     obstacle: str = ""  # why the site cannot be searched
     shortfall: str = ""  # why results may be missing
     is_answer: bool = False
 
     @classmethod
-    def read(cls, facts: str) -> "Findings":
+    def read(cls, facts: str) -> "StepFacts":
         fields = json.loads(facts)
-        return cls(**fields | {"results": [Result(**result) for result in fields["results"]]})
+        return cls(**fields | {"results": [SearchResult(**result) for result in fields["results"]]})
 
 
-class Entry(NamedTuple):
+class StoredStep(NamedTuple):
     id: int
     step: Step | None  # None for a start page
-    findings: Findings | None  # None unless the page was had
+    facts: StepFacts | None  # None unless the page was had
     reason: str | None
 
 
-def entries(store: Store) -> Iterator[Entry]:
+def entries(store: Store) -> Iterator[StoredStep]:
     """The start pages of this run, then its steps in order, pending ones too."""
     rows = store.db.execute(
         f"""SELECT id, json_extract(request, '$.cb_kwargs'),
@@ -59,34 +59,34 @@ def entries(store: Store) -> Iterator[Entry]:
     )
     for url_id, step, facts, reason in rows.fetchall():
         fields: dict[str, Any] = json.loads(step or "{}")
-        yield Entry(url_id, Step(**fields) if fields else None, Findings.read(facts) if facts else None, reason)
+        yield StoredStep(url_id, Step(**fields) if fields else None, StepFacts.read(facts) if facts else None, reason)
 
 
-class Journal:
+class SearchProgress:
     """The queries put to one site, in order, each with its results so far."""
 
     def __init__(self, store: Store, start: str) -> None:
-        self.answers: dict[str, Seen] = {}
-        self.distinct = Seen()
-        self._in_this_pass: dict[str, Seen] = {}
-        for _, step, findings, _ in entries(store):
+        self.answers: dict[str, ResultSet] = {}
+        self.distinct = ResultSet()
+        self._in_this_pass: dict[str, ResultSet] = {}
+        for _, step, facts, _ in entries(store):
             if step and step.start == start:
-                self.answers.setdefault(step.query, Seen())
-                for result in findings.results if findings else ():
+                self.answers.setdefault(step.query, ResultSet())
+                for result in facts.results if facts else ():
                     self.answers[step.query].add(result)
                     self.distinct.add(result)
 
     def begin(self, query: str) -> int:
         """Start on a query's pages from the first, perhaps not for the first time. Returns its turn."""
-        self.answers.setdefault(query, Seen())
-        self._in_this_pass[query] = Seen()
+        self.answers.setdefault(query, ResultSet())
+        self._in_this_pass[query] = ResultSet()
         return list(self.answers).index(query)
 
-    def has_new(self, query: str, results: list[Result]) -> bool:
+    def has_new(self, query: str, results: list[SearchResult]) -> bool:
         return any(result not in self.answers[query] for result in results)
 
-    def moves_on(self, query: str, results: list[Result]) -> bool:
+    def moves_on(self, query: str, results: list[SearchResult]) -> bool:
         """Whether a page shows anything that the pages before it did not."""
         if query not in self._in_this_pass:
-            self._in_this_pass[query] = Seen(self.answers[query].results)
+            self._in_this_pass[query] = ResultSet(self.answers[query].results)
         return sum(map(self._in_this_pass[query].add, results)) > 0

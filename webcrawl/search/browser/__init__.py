@@ -1,0 +1,1 @@
+"""Searching where only a page's scripts can."""

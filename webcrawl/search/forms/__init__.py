@@ -1,0 +1,1 @@
+"""Which form or box searches, and how to fill it in."""

@@ -1,0 +1,1 @@
+"""What to ask: the order of queries, words for `discover`, and dates."""

@@ -1,0 +1,1 @@
+"""Which parts of an answer are its results."""
