@@ -5,10 +5,10 @@ from pathlib import Path
 from scrapy import Request
 from scrapy.http import Headers, Response
 
+from webcrawl.fetching.body import BodyCollector
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError
 from webcrawl.fetching.meta import VISIT
-from webcrawl.fetching.spool import Spool
 from webcrawl.starts import local_path
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Reason
@@ -47,8 +47,8 @@ class LocalFileHandler(Component):
         # A file that the user named is a page unless its name says otherwise.
         if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
             headers["Content-Type"] = media_type
-        spool = Spool(request, 200, headers, self.crawl.scratch, self.options.max_size)
+        body = BodyCollector(request, 200, headers, self.crawl.scratch, self.options.max_size)
         with path.open("rb") as opened:
-            while spool.wants_more and (piece := opened.read(2**18)):
-                spool.add(piece)
-        return spool.response()
+            while body.wants_more and (piece := opened.read(2**18)):
+                body.add(piece)
+        return body.response()

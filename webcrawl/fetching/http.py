@@ -16,10 +16,11 @@ from scrapy.http import Headers, Response
 from yarl import URL
 
 from webcrawl.fetching import unpacking
+from webcrawl.fetching.body import BodyCollector
 from webcrawl.fetching.crawl import Component, disk_failure
 from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.meta import ON_SENT
-from webcrawl.fetching.spool import Spool, header
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
@@ -83,19 +84,19 @@ class StreamingHandler(Component):
         for name, value in reply.raw_headers:
             received.setdefault(name.title(), []).append(value)
         headers = Headers(received)
-        spool = Spool(request, reply.status, headers, self.crawl.scratch, self.options.max_size)
+        body = BodyCollector(request, reply.status, headers, self.crawl.scratch, self.options.max_size)
         try:
-            if spool.wants_more:
-                await self._fill(spool, reply, _encoding(headers, reply.url.path))
-            return spool.response()
+            if body.wants_more:
+                await self._fill(body, reply, _encoding(headers, reply.url.path))
+            return body.response()
         except BaseException as error:
-            spool.discard()
+            body.discard()
             if isinstance(error, OSError) and not isinstance(error, aiohttp.ClientError | TimeoutError):
                 self.crawl.stop(disk_failure(self.crawl.scratch, error))
                 raise StoppedError from error
             raise
 
-    async def _fill(self, spool: Spool, reply: aiohttp.ClientResponse, encoding: str) -> None:
+    async def _fill(self, body: BodyCollector, reply: aiohttp.ClientResponse, encoding: str) -> None:
         unpacker, start = None, b""
         async for data in self._chunks(reply):
             if not unpacker:
@@ -103,13 +104,13 @@ class StreamingHandler(Component):
                     continue
                 unpacker, data = unpacking.unpacker_for(encoding, start), start
             for piece in unpacker.feed(data):
-                spool.add(piece)
-                if not spool.wants_more:
+                body.add(piece)
+                if not body.wants_more:
                     return
         if unpacker:
             unpacker.finish()
         else:
-            spool.add(start)
+            body.add(start)
 
     async def _chunks(self, reply: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         began = span_began = time.monotonic()

@@ -5,8 +5,8 @@ from http.client import responses as phrases
 from scrapy.http import Headers, Response
 
 from webcrawl.fetching import meta
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.redirects import REDIRECTS, location
-from webcrawl.fetching.spool import header
 from webcrawl.items import Visit
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.store.bodies import digest_of

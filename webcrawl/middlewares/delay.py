@@ -9,7 +9,7 @@ from scrapy.http import Response
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import reason_of
-from webcrawl.fetching.spool import header
+from webcrawl.fetching.headers import header
 from webcrawl.web import pacing, urls
 from webcrawl.web.reasons import Cause
 

@@ -10,8 +10,8 @@ from scrapy.http import Response
 
 from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.redirects import fetch_landing
-from webcrawl.fetching.spool import header
 from webcrawl.middlewares.render import RENDER, RenderMiddleware
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page

@@ -9,6 +9,7 @@ from scrapy import Request
 from scrapy.http import Headers, HtmlResponse, Response, TextResponse, XmlResponse
 
 from webcrawl.fetching.failures import SkippedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.meta import KEEP, SET_ASIDE, Keep, SetAside
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.web import charsets, media, robots, urls
@@ -19,7 +20,7 @@ MOST_IN_MEMORY = 2**20  # for a body that will not be parsed
 WORTH_FINISHING = 2**18  # an unwanted body this small costs less than a new connection
 
 
-class Spool:
+class BodyCollector:
     def __init__(self, request: Request, status: int, headers: Headers, folder: Path, max_size: int) -> None:
         self._request, self._status, self._headers = request, status, headers
         self._folder, self._max_size = folder, min(max_size, request.meta.get("download_maxsize") or max_size)
@@ -96,9 +97,3 @@ class Spool:
         # Left to itself Scrapy would look for the charset with code that a cut-off page can crash.
         codec = charsets.python_codec(charsets.sniff(body, media.declared_charset(self._content_type)))
         return kind(request.url, self._status, self._headers, body, request=request, encoding=codec)
-
-
-def header(headers: Headers, name: str) -> str:
-    """`name` is in title case, as Headers keeps it. Its own lookups are slow enough to show in a profile."""
-    values = dict.get(headers, name.encode())
-    return str(values[-1].decode("latin-1").strip()) if values else ""
