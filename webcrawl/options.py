@@ -32,7 +32,7 @@ class Option(NamedTuple):
 
     @property
     def is_switch(self) -> bool:
-        return self.read is values.boolean
+        return self.read in (values.boolean, values.boolean_or_force)
 
     @property
     def is_repeatable(self) -> bool:

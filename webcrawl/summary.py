@@ -1,14 +1,16 @@
 """What a run came to. The terminal and the report both show this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from webcrawl.errors import Exit, harmless
 from webcrawl.web.reasons import Cause, Outcome
 from webcrawl.words import duration, spelled_size
 
 MOST_REASONS_SHOWN = 8
+MOST_TABLE_ROWS = 500
 
 
 class ReasonCount(NamedTuple):
@@ -19,9 +21,21 @@ class ReasonCount(NamedTuple):
     cause: Cause
 
 
+@dataclass(frozen=True)
+class Table:
+    """A table of the report, with at most MOST_TABLE_ROWS rows."""
+
+    name: str
+    title: str
+    columns: dict[str, str]  # each heading, and how its cells are shown: url, sources, number, tag or text
+    rows: Sequence[Sequence[Any]]
+    total: int = 0  # 0 for a ranking, which is not meant to be whole
+    rest: str = "webcrawl export OUT items lists every URL"
+
+
 @dataclass
 class Summary:
-    """A spider's `finish` may change the verdict, add notes, and say what to open."""
+    """A spider's `finish_crawl` may change the verdict, add notes, and say what to open."""
 
     spider: str
     status: Exit
@@ -31,9 +45,16 @@ class Summary:
     reasons: list[ReasonCount]
     changes: dict[str, int]  # empty for a first run
     is_whole: bool  # every URL in scope was reached, so what was not is gone
+    is_cut_short: bool = False  # it stopped with URLs pending, and the same command continues it
+    failure: str = ""  # why no start page could be had, if none could
     notes: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)  # what was made, and where it is
     to_open: Path | None = None
+    tables: list[Table] = field(default_factory=list)  # the spider's own, which the report shows first
+
+    @property
+    def met_page_limit(self) -> bool:
+        return any(each.cause is Cause.PAGE_LIMIT for each in self.reasons)
 
     def conclude(self, status: Exit, verdict: str) -> None:
         self.status, self.verdict = status, verdict

@@ -9,6 +9,8 @@ import turbohtml
 
 T = TypeVar("T")
 
+FORCE = "force"
+
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 _SECONDS = {"": 1.0, "s": 1.0, "ms": 0.001, "m": 60.0, "min": 60.0}
 _BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -19,6 +21,13 @@ def boolean(value: object) -> bool:
         return _BOOLEANS[str(value).strip().lower()]
     except KeyError:
         raise ValueError("expected yes or no") from None
+
+
+def boolean_or_force(value: object) -> bool | str:
+    try:
+        return FORCE if str(value).strip().lower() == FORCE else boolean(value)
+    except ValueError:
+        raise ValueError("expected yes, no or force") from None
 
 
 def count(least: int) -> Callable[[object], int]:

@@ -92,12 +92,11 @@ def test_a_large_file_is_whole_and_stored_once(serve, run):
     assert [file.name for file in (result.out / "bodies").iterdir()] == [hashlib.sha256(body).hexdigest()]
 
 
-def test_a_head_start_that_guesses_wrong_changes_nothing(serve, run):
-    """The last page is slow, so the others are rewritten while it is still expected; then it turns out to be gone."""
-    routes = {path: answer.body + linking("/last" if len(path) == 3 else "/") for path, answer in tree(80).items()}
-    site = serve(routes | {"/last": Answer(status=404, pause=4)})
+def test_a_link_that_looked_right_and_turns_out_dead_is_made_absolute(serve, run):
+    routes = {path: answer.body + linking("last.html" if len(path) == 3 else "/") for path, answer in tree(80).items()}
+    site = serve(routes)
     files = run.crawl("mirror", site.url).files()
-    assert sum(f'href="{site.url}/last"'.encode() in body for body in files.values()) == 9
+    assert sum(f'href="{site.url}/last.html"'.encode() in body for body in files.values()) == 9
     assert [b'href="index.html"' in body for body in files.values()] == [True] * 80
 
 

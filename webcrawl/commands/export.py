@@ -1,11 +1,12 @@
 """`webcrawl export`: items, the graph, hosts or a WARC from a stored crawl, with no network."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import own_settings
-from webcrawl.errors import Exit, OptionError
+from webcrawl.errors import Exit, OptionError, harmless
 from webcrawl.exports.feeds import feeds_of, named_feeds
 from webcrawl.exports.links import hosts
 from webcrawl.store import listing
@@ -54,7 +55,8 @@ def _warc(store: Store, target: str | None) -> None:
     file = _file(target, "warc")
     if not file.name.lower().endswith((".warc", ".warc.gz")):
         raise OptionError(f"-o {file}: a WARC file's name ends in .warc or .warc.gz")
-    write_warc(store, file)
+    for note in write_warc(store, file):
+        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
 
 
 def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item]) -> None:

@@ -81,7 +81,9 @@ def with_bare_switches(words: list[str], table: list[Option]) -> list[str]:
     while rest:
         word = rest.pop()
         if row := rows.get(word):
-            if row.is_switch and (not rest or rest[-1].lower() not in ("yes", "no", "true", "false", "1", "0")):
+            if row.is_switch and (
+                not rest or rest[-1].lower() not in ("yes", "no", "true", "false", "1", "0", "force")
+            ):
                 word += "=yes"
             elif rest and rest[-1] not in rows:
                 word += f"={rest.pop()}"

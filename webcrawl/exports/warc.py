@@ -1,7 +1,7 @@
 """The store as a WARC 1.1 archive: a request and a response record for each page, asset and redirect."""
 
 import io
-import sqlite3
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -11,41 +11,58 @@ from warcio.warcwriter import WARCWriter
 from webcrawl import __version__
 from webcrawl.files.replacing import replacing
 from webcrawl.store.database import Store
+from webcrawl.store.exchanges import Exchange, exchanges
 
 # Bodies are stored decoded and whole, so the headers that described their transport would now be untrue.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
-
-# A page whose body was not downloaded has no record, and nor has a POST, whose request body is not kept.
-_EXCHANGES = """SELECT url, fetched, digest, size, request_head, response_head FROM urls JOIN pages ON url_id = id
-                WHERE NOT gone AND url LIKE 'http%' AND request_head LIKE 'GET %' AND (digest NOT NULL OR redirect)
-                ORDER BY depth, url"""
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
+_LINE_BREAKS = re.compile(r"[\r\n\0]")
 
 
-def write_warc(store: Store, path: Path) -> None:
+class _SentHead(StatusAndHeaders):  # type: ignore[misc]
+    """A head that is written with the bytes that were sent. warcio would escape some, and fail on others."""
+
+    def compute_headers_buffer(self, header_filter: object = None) -> None:
+        self.headers_buff = f"{self.to_str()}\r\n".encode("latin-1", "replace")
+
+
+def write_warc(store: Store, path: Path) -> list[str]:
+    """Returns a note for the user if any page had to be left out."""
+    lost = []
     with replacing(path) as file:
         writer = WARCWriter(file, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
         about = {"software": f"webcrawl/{__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(path.name, about))
-        for row in store.db.execute(_EXCHANGES):
-            _write_exchange(writer, store, row)
+        for exchange in exchanges(store):
+            if exchange.digest and not store.bodies.has(exchange.digest):
+                lost.append(exchange.url)
+            else:
+                _write_exchange(writer, store, exchange)
+    if not lost:
+        return []
+    bodies = "1 body is" if len(lost) == 1 else f"{len(lost):,} bodies are"
+    return [f"{bodies} missing from the store, and so from {path.name}; crawling again fetches {lost[0]} anew"]
 
 
-def _write_exchange(writer: WARCWriter, store: Store, row: sqlite3.Row) -> None:
-    date = {"WARC-Date": datetime.fromtimestamp(row["fetched"], UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
-    size = row["size"] if row["digest"] else 0
-    request_line, request_headers = _parsed(row["request_head"])
-    status_line, headers = _parsed(row["response_head"])
+def _write_exchange(writer: WARCWriter, store: Store, exchange: Exchange) -> None:
+    url, fetched, digest, size, request_head, response_head = exchange
+    date = {"WARC-Date": datetime.fromtimestamp(fetched, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    size = size if digest else 0
+    request_line, request_headers = _parsed(request_head)
+    status_line, headers = _parsed(response_head)
     headers = [*(pair for pair in headers if pair[0].lower() not in _TRANSPORT_HEADERS), ("Content-Length", str(size))]
-    asked = StatusAndHeaders(request_line, request_headers, is_http_request=True)
-    answered = StatusAndHeaders(status_line.partition(" ")[2], headers, protocol="HTTP/1.1")
-    with store.bodies.open(row["digest"]) if row["digest"] else io.BytesIO() as body:
-        request = writer.create_warc_record(row["url"], "request", http_headers=asked, warc_headers_dict=date)
-        response = writer.create_warc_record(
-            row["url"], "response", body, size, http_headers=answered, warc_headers_dict=date
-        )
+    asked = _SentHead(request_line, request_headers, is_http_request=True)
+    answered = _SentHead(status_line.partition(" ")[2], headers, protocol="HTTP/1.1")
+    with store.bodies.open(digest) if digest else io.BytesIO() as body:
+        request = writer.create_warc_record(url, "request", http_headers=asked, warc_headers_dict=date)
+        response = writer.create_warc_record(url, "response", body, size, http_headers=answered, warc_headers_dict=date)
         writer.write_request_response_pair(request, response)
 
 
 def _parsed(head: str) -> tuple[str, list[tuple[str, str]]]:
-    first, *lines = head.encode("latin-1").decode(errors="replace").split("\r\n")
-    return first, [(name, value) for name, _, value in (line.partition(": ") for line in lines)]
+    """A line that is no header is left out, as it would end the head early for a reader of the archive."""
+    first, *lines = (_LINE_BREAKS.sub(" ", line) for line in head.split("\r\n"))
+    fields = (line.partition(": ") for line in lines)
+    return first, [
+        (name.strip(), value) for name, colon, value in fields if colon and _HEADER_NAME.fullmatch(name.strip())
+    ]

@@ -92,7 +92,7 @@ class ClosingExtension(Component):
         if self.options.warc:
             from webcrawl.exports.warc import write_warc
 
-            write_warc(store, store.folder / "crawl.warc.gz")
+            summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
         for feed in books.feeds:
             if summary.status is Exit.FAILED and feed.has_content:

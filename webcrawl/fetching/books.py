@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from collections import OrderedDict, deque
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,11 +11,10 @@ from scrapy.settings import BaseSettings
 from webcrawl.exports.feeds import feeds_of
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import Job, Visit
-from webcrawl.store import listing, runs
+from webcrawl.store import listing, recovery, runs
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
 from webcrawl.store.recorder import Recorder
-from webcrawl.web import media
 from webcrawl.web.links import Link
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import PAGE_LIMIT
@@ -45,6 +43,7 @@ class Books:
         only_due = plan.options.refresh == "due"
         listing.declare_items(self.store, plan.items, plan.columns)
         self.run, self.resumed = runs.begin_run(self.store, plan.shape, plan.recipe, invocation, scheduled=only_due)
+        recovery.prepare(self.store, self.run)
         self.frontier = Frontier(self.store, self.run, plan.rules(), only_due=only_due)
         self.recorder = Recorder(self.store, self.frontier)
         # Twice the concurrency, so that a request is always waiting when another ends.
@@ -53,8 +52,7 @@ class Books:
         self._ready: OrderedDict[str, None] = OrderedDict()
         self._held_back: dict[str, None] = {}
         self._open = self._open_pages = 0
-        self._uncommitted: list[tuple[int, bool]] = []  # and whether each brought a new HTML page
-        self.on_new_pages: Callable[[list[int]], None] | None = None
+        self._uncommitted = 0
         if not plan.seeds_itself:
             self.frontier.seed(Link(url) for url in plan.starts.urls)
 
@@ -117,12 +115,10 @@ class Books:
         self._open_pages -= not job.asset
         self._ready.update({job.host: None, **self._held_back})
         self._held_back.clear()
-        self._uncommitted.append((job.id, visit.content_type in media.HTML))
-        if len(self._uncommitted) >= VISITS_IN_A_COMMIT:
+        self._uncommitted += 1
+        if self._uncommitted >= VISITS_IN_A_COMMIT:
             self.commit()
 
     def commit(self) -> None:
         self.store.commit()
-        if self.on_new_pages:
-            self.on_new_pages([url_id for url_id, is_page in self._uncommitted if is_page])
-        self._uncommitted.clear()
+        self._uncommitted = 0

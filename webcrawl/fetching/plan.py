@@ -15,7 +15,7 @@ from scrapy.settings import BaseSettings
 
 from webcrawl.errors import OptionError
 from webcrawl.fetching.meta import Keep
-from webcrawl.mirror import filenames
+from webcrawl.files.names import legal_name
 from webcrawl.options import Affects, Options
 from webcrawl.starts import Starts
 from webcrawl.store.listing import Source
@@ -77,7 +77,7 @@ class Plan:
         first = next(iter(self.starts.urls), "")
         if self.starts.roots:
             return Path("crawls", self.spider, f"local-{min(self.starts.roots).name}")  # a copy is named like its site
-        return Path("crawls", self.spider, filenames.host_folder(urls.split(first).host) if first else "")
+        return Path("crawls", self.spider, legal_name(urls.split(first).host) if first else "")
 
     @property
     def is_signed_in(self) -> bool:

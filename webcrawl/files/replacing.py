@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from webcrawl.errors import WebcrawlError
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -17,6 +19,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with partial.open("wb") as file:
             yield file
-        partial.replace(path)
+        try:
+            partial.replace(path)
+        except PermissionError as error:  # Windows refuses while a program, such as a spreadsheet, has the file open
+            raise WebcrawlError(
+                f"cannot replace {path}: {error.strerror}. If a program has it open, close that and try again."
+            ) from None
     finally:
         partial.unlink(missing_ok=True)

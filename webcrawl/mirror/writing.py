@@ -2,105 +2,112 @@
 
 import filecmp
 import html
-import os
 import shutil
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
-from webcrawl.mirror.copies import SOURCE_COLUMNS, Copier, Copy
+from webcrawl.mirror.contents import Contents
 from webcrawl.mirror.layout import assign_paths
+from webcrawl.store import copy_files
+from webcrawl.store.copy_files import CopyFile, Written
 from webcrawl.store.database import Store
 
-_FILES = f"""SELECT {SOURCE_COLUMNS}, layout.path, files.fingerprint, files.size
-             FROM layout JOIN urls ON id = layout.url_id JOIN pages ON pages.url_id = id
-             JOIN files ON files.path = layout.path WHERE owns"""
+
+@dataclass
+class CopyResult:
+    files: int = 0
+    deleted: int = 0
+    without_body: list[str] = field(default_factory=list)  # paths that the store has nothing to write from
+    locked: list[str] = field(default_factory=list)  # paths that the system would not replace or delete
 
 
-def write_mirror(store: Store, *, prune: bool = False) -> tuple[int, int]:
-    """Returns how many files there are, and how many were deleted. `prune` deletes those of pages that are gone."""
+def write_mirror(store: Store, *, prune: bool = False) -> CopyResult:
+    """`prune` deletes the files of pages that are gone."""
     if prune:
-        store.db.execute("DELETE FROM pages WHERE url_id IN (SELECT id FROM urls WHERE gone)")
+        copy_files.forget_gone_pages(store)
     assign_paths(store)
-    deleted = _delete_stale_files(store, prune)
-    # Each path is on record before it is on disk, so that no crash leaves a file that nothing accounts for.
-    store.db.execute(
-        """INSERT INTO files (path, url_id) SELECT path, url_id FROM layout WHERE owns
-           ON CONFLICT DO UPDATE SET url_id = excluded.url_id WHERE url_id != excluded.url_id"""
-    )
-    store.commit()
-    copier = Copier(store)
-    for row in store.db.execute(_FILES):
-        copy = copier.plan(row, row["path"])
-        if copy.fingerprint != row["fingerprint"] or _size_of(store.folder / copy.path) != row["size"]:
-            written = copy.fingerprint, _write(store, copier, copy), copy.path
-            store.db.execute("UPDATE files SET fingerprint = ?, size = ? WHERE path = ?", written)
+    writer = _CopyWriter(store)
+    # Without `prune`, a file goes only when its URL has moved to another name, as it does when a twin appears.
+    for path in copy_files.stale_paths(store, only_moved=not prune):
+        writer.delete(path)
+    copy_files.announce_layout(store)
+    for file in copy_files.laid_out(store):
+        writer.update(file)
     _write_index(store)
-    return store.value("SELECT count(*) FROM layout WHERE owns"), deleted
+    return writer.result
 
 
-def _delete_stale_files(store: Store, prune: bool) -> int:
-    """Without `prune`, a file goes only when its URL has moved to another name, as it does when a twin appears."""
-    stale = store.db.execute(
-        """SELECT path FROM files WHERE path NOT IN (SELECT path FROM layout)
-           AND (? OR url_id IN (SELECT url_id FROM layout))""",
-        (prune,),
-    ).fetchall()
-    for (path,) in stale:
-        (store.folder / path).unlink(missing_ok=True)
+class _CopyWriter:
+    def __init__(self, store: Store) -> None:
+        self._store, self._contents = store, Contents(store)
+        self._folder, self._partial = at_any_length(store.folder), at_any_length(store.scratch) / "file"
+        self.result = CopyResult()
+
+    def delete(self, path: str) -> None:
+        try:
+            (self._folder / path).unlink(missing_ok=True)
+        except PermissionError:
+            self.result.locked.append(path)
+            return
         with suppress(OSError):  # the first folder that is not empty ends it
             for folder in Path(path).parents[:-2]:
-                (store.folder / folder).rmdir()
-    store.db.executemany("DELETE FROM files WHERE path = ?", stale)
-    return len(stale)
+                (self._folder / folder).rmdir()
+        copy_files.forget(self._store, path)
+        self.result.deleted += 1
+
+    def update(self, file: CopyFile) -> None:
+        """A file that was cut, edited or deleted is written again, like one whose page has changed."""
+        self.result.files += 1
+        target, saved = self._folder / file.path, self._contents.saved_targets(file.page)
+        fingerprint = self._contents.fingerprint(file, saved)
+        if fingerprint == file.written.fingerprint and _on_disk(target, fingerprint) == file.written:
+            return
+        content = self._contents.of(file, saved)
+        if content is None:
+            if file.is_current or not target.is_file():
+                self.result.without_body.append(file.path)
+            return
+        try:
+            self._write(target, content)
+        except PermissionError:
+            self.result.locked.append(file.path)
+        else:
+            copy_files.note_written(self._store, file.path, _on_disk(target, fingerprint))
+
+    def _write(self, target: Path, content: bytes | Path) -> None:
+        if target.is_file() and _holds(target, content):
+            return
+        if isinstance(content, Path):
+            shutil.copyfile(content, self._partial)  # never a link: a change to the copy must not reach the store
+        else:
+            self._partial.write_bytes(content)
+        try:
+            self._partial.replace(target)
+        except FileNotFoundError:
+            target.parent.mkdir(parents=True)
+            self._partial.replace(target)
 
 
-def _write(store: Store, copier: Copier, copy: Copy) -> int:
-    """Returns the file's size. It grows in the scratch folder, where a head start may have left it already."""
-    file, ready = store.folder / copy.path, store.scratch / copy.fingerprint
-    if (size := _size_of(ready)) is None:
-        ready = store.scratch / "file"  # not under the fingerprint, where the helper may yet put its own
-        body = store.bodies.get(copy.content)
-        size = _link(body, ready) if isinstance(body, Path) else ready.write_bytes(copier.rewritten(copy, body))
-    if _size_of(file) == size and filecmp.cmp(file, ready, shallow=False):
-        ready.unlink()
-        return size
+def _holds(file: Path, content: bytes | Path) -> bool:
+    if isinstance(content, Path):
+        return filecmp.cmp(file, content, shallow=False)
+    return file.stat().st_size == len(content) and file.read_bytes() == content
+
+
+def _on_disk(file: Path, fingerprint: str) -> Written:
     try:
-        ready.replace(file)
+        facts = file.stat()
     except FileNotFoundError:
-        file.parent.mkdir(parents=True)
-        ready.replace(file)
-    return size
-
-
-def _link(body: Path, name: Path) -> int:
-    """A large file is a second name for the store's copy, where the disk allows that."""
-    try:
-        os.link(body, name)
-    except OSError:
-        shutil.copyfile(body, name)
-    return body.stat().st_size
-
-
-def _size_of(file: Path) -> int | None:
-    try:
-        return file.stat().st_size
-    except FileNotFoundError:
-        return None
-
-
-def entry_points(store: Store) -> list[tuple[str, str]]:
-    """The URL and file of each start page that is saved, from the latest run that has one."""
-    rows = store.db.execute(
-        "SELECT url, path, run FROM urls WHERE start AND path NOT NULL ORDER BY run DESC, place, hops"
-    )
-    found = rows.fetchall()
-    return list({row["path"]: (row["url"], row["path"]) for row in found if row["run"] == found[0]["run"]}.values())
+        return Written(None, None, None)
+    return Written(fingerprint, facts.st_size, facts.st_mtime_ns)
 
 
 def _write_index(store: Store) -> None:
-    entries = [(html.escape(url), quote(path)) for url, path in entry_points(store)]
+    entries = [(html.escape(url), quote(path)) for url, path in copy_files.entry_points(store)]
     if not entries:
         return
     lines = ["<!doctype html>", '<meta charset="utf-8">', "<title>Mirror</title>"]

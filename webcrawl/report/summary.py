@@ -28,7 +28,16 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
         verdict = "complete, as far as max_pages"
     changes = {} if changes.keys() <= {"added"} else changes
     return Summary(
-        store.meta("spider"), status, verdict, outcomes, int(size), reasons, changes, is_whole, _notes(store)
+        store.meta("spider"),
+        status,
+        verdict,
+        outcomes,
+        int(size),
+        reasons,
+        changes,
+        is_whole,
+        bool(cut_short),
+        notes=_notes(store),
     )
 
 

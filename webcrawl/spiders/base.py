@@ -38,6 +38,7 @@ class BaseSpider(Spider):
 
     options_class: ClassVar[type[Options]] = Options
     reads_local_files: ClassVar[bool] = False
+    needs_locations: ClassVar[bool] = False  # whether `read` asks where in the source an element stands
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.FRAME: Follow.PAGE,
@@ -141,9 +142,8 @@ class BaseSpider(Spider):
     def page_of(self, visit: Visit) -> Page:
         assert isinstance(visit.body, bytes)
         body, charset = (visit.body, visit.charset) if visit.rendered is None else (visit.rendered, "utf-8")
-        return Page(
-            visit.job.url, body, visit.content_type or "", charset, root=self.crawl.plan.starts.root_of(visit.job.url)
-        )
+        root = self.crawl.plan.starts.root_of(visit.job.url)
+        return Page(visit.job.url, body, visit.content_type or "", charset, root=root, locations=self.needs_locations)
 
     def _may_follow(self, page: Page, response: Response, visit: Visit) -> bool:
         headers = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))

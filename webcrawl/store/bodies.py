@@ -2,9 +2,20 @@
 
 import hashlib
 import io
+import os
+import shutil
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from webcrawl.files.names import at_any_length
+
+_IN_USE = " UNION ".join(
+    f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
+    for table in ("pages", "previous")
+    for column in ("digest", "rendered")
+)
 
 
 def digest_of(body: bytes) -> str:
@@ -12,22 +23,34 @@ def digest_of(body: bytes) -> str:
 
 
 class Bodies:
+    """A body can go missing, so ask `has` before `get`, `open` or `read`."""
+
     def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
-        self._db, self._folder = db, folder
+        self._db, self._folder = db, at_any_length(folder)
 
     def put(self, digest: str, body: bytes | Path) -> None:
-        """A file is moved in, not copied."""
-        if isinstance(body, Path):
-            self._folder.mkdir(exist_ok=True)
-            size, data = body.stat().st_size, None
-            body.replace(self._folder / digest)
+        """A file is moved in, not copied. It is on the disk before its row is written."""
+        if not isinstance(body, Path):
+            self._db.execute(
+                "INSERT OR IGNORE INTO bodies (digest, size, data) VALUES (?, ?, ?)", (digest, len(body), body)
+            )
+        elif self.has(digest):
+            body.unlink()
         else:
-            size, data = len(body), body
-        self._db.execute("INSERT OR IGNORE INTO bodies VALUES (?, ?, ?)", (digest, size, data))
+            facts = self._move_in(body, digest)
+            self._db.execute(
+                "REPLACE INTO bodies (digest, size, modified) VALUES (?, ?, ?)",
+                (digest, facts.st_size, facts.st_mtime_ns),
+            )
 
     def has(self, digest: str) -> bool:
-        row = self._db.execute("SELECT data IS NULL FROM bodies WHERE digest = ?", (digest,)).fetchone()
-        return row is not None and (not row[0] or (self._folder / digest).is_file())
+        if self.is_file(digest):
+            return (self._folder / digest).is_file()
+        return self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (digest,)).fetchone() is not None
+
+    def is_file(self, digest: str) -> bool:
+        query = "SELECT 1 FROM bodies WHERE digest = ? AND typeof(data) = 'null'"  # typeof does not read the bytes
+        return self._db.execute(query, (digest,)).fetchone() is not None
 
     def get(self, digest: str) -> bytes | Path:
         data: bytes | None = self._db.execute("SELECT data FROM bodies WHERE digest = ?", (digest,)).fetchone()[0]
@@ -41,14 +64,55 @@ class Bodies:
         body = self.get(digest)
         return body.read_bytes() if isinstance(body, Path) else body
 
+    def discard_damaged(self) -> None:
+        """Forget the bodies that are missing or do not match their digest."""
+        rows = self._db.execute("SELECT digest, size, modified, data FROM bodies")
+        damaged = [
+            digest
+            for digest, size, modified, data in rows
+            if not (self._is_sound_file(digest, size, modified) if data is None else digest_of(data) == digest)
+        ]
+        self._db.executemany("DELETE FROM bodies WHERE digest = ?", zip(damaged))
+
     def sweep(self) -> None:
         """Forget the bodies that no page has any more. It commits first: a deleted file cannot be rolled back."""
-        self._db.execute(
-            """DELETE FROM bodies WHERE digest NOT IN (
-                   SELECT digest FROM pages WHERE digest NOT NULL
-                   UNION SELECT rendered FROM pages WHERE rendered NOT NULL)"""
-        )
+        self._db.execute(f"DELETE FROM bodies WHERE digest NOT IN ({_IN_USE})")
         self._db.commit()
         for file in self._folder.glob("[0-9a-f]" * 64):
             if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (file.name,)).fetchone():
-                file.unlink()
+                with suppress(PermissionError):  # on Windows a reader has it open; the next run takes it
+                    file.unlink()
+
+    def _is_sound_file(self, digest: str, size: int, modified: int | None) -> bool:
+        """A file is read only if it has been touched since it was last known to be sound."""
+        file = self._folder / digest
+        if not file.is_file() or (facts := file.stat()).st_size != size:
+            return False
+        if facts.st_mtime_ns == modified:
+            return True
+        with file.open("rb") as body:
+            if hashlib.file_digest(body, "sha256").hexdigest() != digest:
+                return False
+        if modified is None and facts.st_nlink > 1:  # format 1 shared its large files with the mirror's copy
+            facts = self._move_in(shutil.copyfile(file, self._folder / ".partial"), digest)
+        self._db.execute("UPDATE bodies SET modified = ? WHERE digest = ?", (facts.st_mtime_ns, digest))
+        return True
+
+    def _move_in(self, file: Path, digest: str) -> os.stat_result:
+        with file.open("r+b") as written:  # Windows flushes only what is open for writing
+            os.fsync(written.fileno())
+        if not self._folder.is_dir():
+            self._folder.mkdir()
+            _sync_names(self._folder.parent)
+        kept = file.replace(self._folder / digest)
+        _sync_names(self._folder)
+        return kept.stat()
+
+
+def _sync_names(folder: Path) -> None:
+    with suppress(OSError):  # Windows cannot open a folder, and some network disks cannot sync one
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 
 from webcrawl.items import HELD, Visit
+from webcrawl.store import previous
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
@@ -71,6 +72,8 @@ class Recorder:
             self._store.bodies.put(visit.digest, visit.body)
         if visit.rendered is not None:
             self._store.bodies.put(rendered := digest_of(visit.rendered), visit.rendered)
+        if row["path"]:
+            previous.keep(self._store, url_id, rendered or visit.digest)
         self._db.execute(
             "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
             (

@@ -74,6 +74,9 @@ UPDATE urls SET cause = CASE
     WHERE reason NOT NULL;
 ALTER TABLE pages ADD COLUMN read_by TEXT;
 ALTER TABLE items ADD COLUMN class TEXT;
+ALTER TABLE bodies ADD COLUMN modified INTEGER;
+ALTER TABLE files ADD COLUMN modified INTEGER;
+CREATE TABLE previous (url_id INTEGER PRIMARY KEY REFERENCES urls, digest TEXT, rendered TEXT, rows TEXT NOT NULL);
 """
 
 # To change the format, append a script here and a fixture of the old version to the tests. Never edit one.

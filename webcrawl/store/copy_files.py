@@ -1,0 +1,192 @@
+"""The files of a mirror's copy: which URL has which path, and what was last written there."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from webcrawl.store import pages, redirects
+from webcrawl.store.database import Store
+from webcrawl.store.pages import StoredPage
+from webcrawl.web.reasons import Cause
+
+
+class ProposedPath(NamedTuple):
+    url_id: int
+    path: str
+    folded: str  # equal for paths that some file system takes for the same
+    rank: str  # of those, the lowest keeps its path
+
+
+class PathClash(NamedTuple):
+    page: StoredPage
+    path: str
+    folded: str
+    is_folder: bool  # another file's path needs it as a folder
+
+
+class Written(NamedTuple):
+    """A file as it was left on disk. All is None for one that is yet to be written."""
+
+    fingerprint: str | None  # of all that its bytes depend on
+    size: int | None
+    modified: int | None  # in nanoseconds
+
+
+class CopyFile(NamedTuple):
+    page: StoredPage
+    path: str
+    written: Written
+    is_current: bool  # the latest run fetched it
+
+
+class SavedTarget(NamedTuple):
+    url: str  # as linked to
+    landing: str
+    fragment: str
+    path: str
+
+
+class EntryPoint(NamedTuple):
+    url: str
+    path: str
+
+
+def saved_urls(store: Store) -> Iterator[tuple[int, str, str]]:
+    """The id, URL and media type of all that gets a file."""
+    return store.db.execute(
+        """SELECT id, url, content_type FROM urls JOIN pages ON url_id = id
+           WHERE digest NOT NULL AND variant = '' AND (url LIKE 'http%' OR url LIKE 'file:%')"""
+    )
+
+
+def propose_paths(store: Store, paths: Iterable[ProposedPath]) -> list[PathClash]:
+    """Begin a layout. Returns the paths that cannot all stay, grouped by `folded` and in order of rank."""
+    db = store.db
+    db.execute("DROP TABLE IF EXISTS temp.layout")
+    db.execute("CREATE TEMP TABLE layout (url_id INTEGER PRIMARY KEY, path TEXT, folded TEXT, rank TEXT, owns INTEGER)")
+    db.executemany("INSERT INTO layout VALUES (?, ?, ?, ?, 1)", paths)
+    db.execute("CREATE INDEX temp.by_folded ON layout (folded, rank)")
+    # A name is taken if another file has it, or if it is the folder of another: "0" is the character after "/".
+    rows = db.execute(
+        f"""SELECT {pages.COLUMNS}, layout.path, folded, EXISTS (
+                SELECT 1 FROM layout AS other
+                WHERE other.folded > layout.folded || '/' AND other.folded < layout.folded || '0') AS is_folder
+            FROM layout JOIN urls ON id = layout.url_id JOIN pages ON pages.url_id = id
+            WHERE is_folder OR folded IN (SELECT folded FROM layout GROUP BY 1 HAVING count(*) > 1)
+            ORDER BY folded, rank"""
+    )
+    return [PathClash(StoredPage(*page), path, folded, is_folder) for *page, path, folded, is_folder in rows]
+
+
+def change_path(store: Store, url_id: int, path: str, *, is_shared: bool) -> None:
+    """A shared path's file is made from another URL."""
+    store.db.execute("UPDATE layout SET path = ?, owns = ? WHERE url_id = ?", (path, not is_shared, url_id))
+
+
+def adopt_layout(store: Store) -> None:
+    """Fill in urls.path. A redirect gets that of the page where it lands."""
+    redirects.tabulate_landings(store)
+    store.db.execute("UPDATE urls SET path = NULL WHERE path NOT NULL")
+    store.db.execute("UPDATE urls SET path = layout.path FROM layout WHERE url_id = id")
+    store.db.execute(
+        """UPDATE urls SET path = layout.path FROM landings JOIN layout ON url_id = landing
+           WHERE urls.id = landings.id AND urls.path IS NULL"""
+    )
+
+
+def forget_gone_pages(store: Store) -> None:
+    store.db.execute("DELETE FROM pages WHERE url_id IN (SELECT id FROM urls WHERE gone)")
+
+
+def stale_paths(store: Store, *, only_moved: bool) -> list[str]:
+    """The files that the layout has no place for. `only_moved` keeps to those whose URL has another path."""
+    rows = store.db.execute(
+        """SELECT path FROM files WHERE path NOT IN (SELECT path FROM layout)
+           AND (NOT ? OR url_id IN (SELECT url_id FROM layout))""",
+        (only_moved,),
+    )
+    return [path for (path,) in rows]
+
+
+def forget(store: Store, path: str) -> None:
+    store.db.execute("DELETE FROM files WHERE path = ?", (path,))
+
+
+def announce_layout(store: Store) -> None:
+    """Each path is on record before it is on disk, so that no crash leaves a file that nothing accounts for."""
+    store.db.execute(
+        """INSERT INTO files (path, url_id) SELECT path, url_id FROM layout WHERE owns
+           ON CONFLICT DO UPDATE SET url_id = excluded.url_id WHERE url_id != excluded.url_id"""
+    )
+    store.commit()
+
+
+def laid_out(store: Store) -> Iterator[CopyFile]:
+    rows = store.db.execute(
+        f"""SELECT {pages.COLUMNS}, layout.path, files.fingerprint, files.size, files.modified,
+                   outcome = 'fetched' AND run = (SELECT max(id) FROM runs)
+            FROM layout JOIN urls ON id = layout.url_id JOIN pages ON pages.url_id = id
+            JOIN files ON files.path = layout.path WHERE owns"""
+    )
+    for *page, path, fingerprint, size, modified, is_current in rows:
+        yield CopyFile(StoredPage(*page), path, Written(fingerprint, size, modified), bool(is_current))
+
+
+def note_written(store: Store, path: str, written: Written) -> None:
+    store.db.execute("UPDATE files SET fingerprint = ?, size = ?, modified = ? WHERE path = ?", (*written, path))
+
+
+def saved_targets(store: Store, source: int) -> Iterator[SavedTarget]:
+    """Those of a page's links that have a file. It is one query: a cache would stop helping as the site grows."""
+    rows = store.db.execute(
+        """SELECT id, url, redirect, path FROM links JOIN urls ON id = target
+           WHERE source = ? AND path NOT NULL ORDER BY position""",
+        (source,),
+    )
+    for url_id, url, redirect, path in rows:
+        if redirect:
+            end = redirects.landing(store, url_id)
+            yield SavedTarget(url, end.url, end.fragment, path)
+        else:
+            yield SavedTarget(url, url, "", path)
+
+
+def entry_points(store: Store) -> list[EntryPoint]:
+    """Each start page that is saved, from the latest run that has one."""
+    rows = store.db.execute(
+        "SELECT url, path, run FROM urls WHERE start AND path NOT NULL ORDER BY run DESC, place, hops"
+    ).fetchall()
+    return list({path: EntryPoint(url, path) for url, path, run in rows if run == rows[0]["run"]}.values())
+
+
+def path_of(store: Store, url: str) -> str | None:
+    path: str | None = store.value("SELECT path FROM urls WHERE url = ? AND variant = ''", url)
+    return path
+
+
+def is_listed(store: Store, path: str) -> bool:
+    return bool(store.value("SELECT 1 FROM files WHERE path = ?", path))
+
+
+def media_type_of(store: Store, path: str) -> str | None:
+    media_type: str | None = store.value(
+        "SELECT content_type FROM files JOIN pages USING (url_id) WHERE path = ?", path
+    )
+    return media_type
+
+
+def sizes(store: Store) -> dict[str, int | None]:
+    """The size that each file was written with."""
+    return dict(store.db.execute("SELECT path, size FROM files").fetchall())
+
+
+def unfetched(store: Store) -> dict[str, str | None]:
+    """The URLs that the latest run still owes a file, each with the reason if it has been tried."""
+    rows = store.db.execute(
+        """SELECT url, iif(state = 1, NULL, reason) FROM urls
+           WHERE run = (SELECT max(id) FROM runs) AND (state = 1 OR retry) AND path IS NULL"""
+    )
+    return dict(rows.fetchall())
+
+
+def count_beyond_limits(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM latest WHERE cause IN (?, ?)", Cause.PAGE_LIMIT, Cause.DEPTH_LIMIT))
