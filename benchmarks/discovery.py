@@ -6,6 +6,7 @@ from functools import cache
 from itertools import accumulate
 from statistics import mean
 
+from webcrawl.reading.page import Page
 from webcrawl.search.queries.discovery import Discovery
 from webcrawl.search.results.repeats import SearchResult
 
@@ -63,7 +64,7 @@ def zipf_weights(size: int) -> list[float]:
 
 def discovered(catalogue: Catalogue) -> list[int]:
     discovery = Discovery()
-    discovery.read_page(catalogue.home_page(), "https://catalogue.example/")
+    discovery.read_page(Page.of_html(catalogue.home_page(), "https://catalogue.example/"))
     found = []
     for _ in range(max(BUDGETS)):
         if query := discovery.next_query():

@@ -1,7 +1,7 @@
 """What a program or a site's spider may rely on."""
 
-from webcrawl.reading.extractors import Between, Css, Regex, XPath
 from webcrawl.reading.paging.next_step import next_page
+from webcrawl.scrape.extractors import Between, Css, Regex, XPath
 from webcrawl.search.forms.ranking import search_forms
 from webcrawl.spiders.check import CheckSpider
 from webcrawl.spiders.follow import FollowSpider

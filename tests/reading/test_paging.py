@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import NextStep, next_page, next_step
 
 URL = "https://site.example/list"
@@ -45,7 +46,7 @@ def test_finds_the_next_page(pager):
     ],
 )
 def test_finds_none(html):
-    assert next_step(html, URL) is None
+    assert next_step(Page.of_html(html, URL)) is None
 
 
 @given(st.integers(2, 40), st.data())
@@ -70,19 +71,19 @@ def test_bare_numbers_lead_through_every_page(last, data):
     ],
 )
 def test_paging_by_form(controls, body):
-    submission = next_step(f"<form method=post>{controls}</form>", URL).submission
+    submission = next_step(Page.of_html(f"<form method=post>{controls}</form>", URL)).submission
     assert (submission.method, submission.url, submission.body) == ("POST", URL, body)
 
 
 def test_load_more_needs_a_browser():
-    step = next_step("<button id=more onclick=load()>Load more</button>", URL)
+    step = next_step(Page.of_html("<button id=more onclick=load()>Load more</button>", URL))
     assert step == NextStep('"load more", in the browser', click="#more")
 
 
 def test_a_selector_overrules():
     html = "<base href=/b/><a href=?x=2>Next</a><p class=on><a href=c>Onward</a></p>"
-    assert next_step(html, URL, selector=".on").url == "https://site.example/b/c"
-    assert next_step(html, URL, selector=".absent") is None
+    assert next_step(Page.of_html(html, URL), selector=".on").url == "https://site.example/b/c"
+    assert next_step(Page.of_html(html, URL), selector=".absent") is None
 
 
 def test_next_page_takes_a_blog_at_its_word_while_next_step_goes_through_it():
@@ -91,7 +92,7 @@ def test_next_page_takes_a_blog_at_its_word_while_next_step_goes_through_it():
         "<div class=nav-next><a href=/list/page/2>Newer posts</a></div>"
     )
     assert next_page(pager, f"{URL}/page/3") == f"{URL}/page/2"
-    assert next_step(pager, f"{URL}/page/3").url == f"{URL}/page/4"
+    assert next_step(Page.of_html(pager, f"{URL}/page/3")).url == f"{URL}/page/4"
 
 
 @pytest.mark.parametrize(
@@ -130,9 +131,9 @@ def menu(name, values, chosen=1, caption="{}"):
 
 def test_a_menu_of_page_numbers_is_a_pager():
     in_form = f"<form><input type=hidden name=q value=otter>{menu('name=pg', '012', chosen=2)}</form>"
-    assert next_step(in_form, URL).submission.url == URL + "?q=otter&pg=2"
+    assert next_step(Page.of_html(in_form, URL)).submission.url == URL + "?q=otter&pg=2"
     of_addresses = menu("onchange='location = value'", ["?n=1", "?n=2"], caption="Page {} of 2")
-    assert next_step(of_addresses, URL).url == URL + "?n=2"
+    assert next_step(Page.of_html(of_addresses, URL)).url == URL + "?n=2"
 
 
 @pytest.mark.parametrize(
@@ -145,4 +146,4 @@ def test_a_menu_of_page_numbers_is_a_pager():
     ],
 )
 def test_other_menus_lead_nowhere(html):
-    assert next_step(html, URL) is None
+    assert next_step(Page.of_html(html, URL)) is None

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from webcrawl import values
 from webcrawl.files import lists
-from webcrawl.reading.extractors import Between, Css, Fragment, MainContent, Regex, XPath
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
+from webcrawl.scrape.extractors import Between, Css, Fragment, MainContent, Regex, XPath
 from webcrawl.scrape.fields import Fields
 from webcrawl.web import charsets
 

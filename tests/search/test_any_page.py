@@ -3,8 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawl.reading.elements import Page
+from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_step
+from webcrawl.reading.selectors import select
 from webcrawl.search.forms.alternatives import opensearch_submission, script_search_box, search_links
 from webcrawl.search.forms.filling import FormError, fill_search_form
 from webcrawl.search.results.extraction import extract_results
@@ -22,11 +23,14 @@ pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map
 
 @given(pages, st.text(max_size=5))
 def test_only_web_addresses_come_out(html, query):
-    urls = [*search_links(html, URL), *(result.url for result in extract_results(html, URL, query, redirected=True))]
-    step = next_step(html, URL)
+    urls = [
+        *search_links(Page.of_html(html, URL)),
+        *(result.url for result in extract_results(Page.of_html(html, URL), query, redirected=True)),
+    ]
+    step = next_step(Page.of_html(html, URL))
     submissions = [opensearch_submission(html, URL, query), step and step.submission]
     try:
-        submissions.append(fill_search_form(html, URL, query).submission)
+        submissions.append(fill_search_form(Page.of_html(html, URL), query).submission)
     except FormError as error:
         assert "form" in str(error)
     urls += [found.url for found in (step, *submissions) if found and found.url]
@@ -36,5 +40,5 @@ def test_only_web_addresses_come_out(html, query):
 @given(pages)
 def test_a_box_is_found_by_its_selector(html):
     html = "<div><input type=search></div>" + html
-    box = script_search_box(html, URL)
-    assert [element.tag for element in Page(html, URL).select(box.field)] == ["input"]
+    box = script_search_box(Page.of_html(html, URL))
+    assert [element.tag for element in select(Page.of_html(html, URL), box.field)] == ["input"]

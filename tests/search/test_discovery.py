@@ -1,11 +1,14 @@
 from benchmarks.discovery import Catalogue, by_random_words, discovered
+from webcrawl.reading.page import Page
 from webcrawl.search.queries.discovery import Discovery
 from webcrawl.search.results.repeats import SearchResult
 
 
 def started():
     discovery = Discovery()
-    discovery.read_page("<p>River, river and bank.</p><script>code code code</script>", "https://site.example/")
+    discovery.read_page(
+        Page.of_html("<p>River, river and bank.</p><script>code code code</script>", "https://site.example/")
+    )
     return discovery
 
 
@@ -26,7 +29,7 @@ def test_prefers_the_words_of_results():
 def test_is_rebuilt_by_replaying_its_answers():
     catalogue, live, rebuilt = Catalogue(seed=0, cap=20), Discovery(), Discovery()
     for discovery in (live, rebuilt):
-        discovery.read_page(catalogue.home_page(), "https://site.example/")
+        discovery.read_page(Page.of_html(catalogue.home_page(), "https://site.example/"))
     for _ in range(15):
         query = live.next_query()
         live.record(query, catalogue.search(query))

@@ -6,15 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webcrawl.reading.page import Page
 from webcrawl.search.forms.filling import FormError, NoSearchFormError, fill_search_form
 
 URL = "https://site.example/"
 RANGE = {"date_from": date(2020, 1, 31), "date_to": date(2021, 2, 3)}
 
 
-def sent(controls, query="otter", attributes="", **options):
+def sent(controls, query="otter", attributes="", encoding="utf-8", **options):
     html = f"<form action='/search?old=1#top' {attributes}><input name=q>{controls}</form>"
-    return fill_search_form(html, URL, query, **options).submission
+    return fill_search_form(Page.of_html(html, URL, encoding), query, **options).submission
 
 
 def menu(name, labels):
@@ -44,7 +45,7 @@ def test_sends_what_a_browser_would(controls, rest):
 @pytest.mark.parametrize(
     ("attributes", "encoding", "expected"),
     [
-        ("", None, "%C3%A9%D1%8F"),
+        ("", "utf-8", "%C3%A9%D1%8F"),
         ("", "iso-8859-1", "%E9%26%231103%3B"),
         ("accept-charset='nonsense windows-1251'", "utf-8", "%26%23233%3B%FF"),
         ("", "utf-16le", "%C3%A9%D1%8F"),
@@ -99,20 +100,20 @@ def test_date_ranges(controls, values):
 def test_dates_choose_the_form_that_takes_them():
     simple = "<form role=search><input type=search name=q></form>"
     dated = "<form><input name=w><input type=date name=a><input type=date name=b></form>"
-    assert fill_search_form(simple + dated, URL, "otter", **RANGE).form.index == 1
+    assert fill_search_form(Page.of_html(simple + dated, URL), "otter", **RANGE).form.index == 1
     with pytest.raises(FormError, match="no field for date_from"):
-        fill_search_form(simple, URL, "otter", **RANGE)
+        fill_search_form(Page.of_html(simple, URL), "otter", **RANGE)
 
 
 def test_selectors_overrule_a_guess_but_not_a_hazard():
     html = """<form><input name=q></form><form id=odd method=post><input name=a><input name=b></form>
               <form id=in method=post><input name=u><input type=password name=p></form>"""
-    assert fill_search_form(html, URL, "x", form="#odd").submission.body == b"a=x&b="
-    assert fill_search_form(html, URL, "x", field="[name=b]").submission.body == b"a=&b=x"
+    assert fill_search_form(Page.of_html(html, URL), "x", form="#odd").submission.body == b"a=x&b="
+    assert fill_search_form(Page.of_html(html, URL), "x", field="[name=b]").submission.body == b"a=&b=x"
     with pytest.raises(FormError, match="password"):
-        fill_search_form(html, URL, "x", form="#in")
+        fill_search_form(Page.of_html(html, URL), "x", form="#in")
     with pytest.raises(NoSearchFormError, match="#absent"):
-        fill_search_form(html, URL, "x", form="#absent")
+        fill_search_form(Page.of_html(html, URL), "x", form="#absent")
 
 
 @pytest.mark.parametrize(
@@ -126,9 +127,14 @@ def test_a_form_around_the_whole_page(button, ending):
     html = f"""<form method=post><input type=hidden name=__VIEWSTATE value=v><input name=user>
                <input type=password name=pw><input type=submit name=in value='Log in'>
                <input name=txtSearch>{button}</form>"""
-    assert fill_search_form(html, URL, "x").submission.body == b"__VIEWSTATE=v&user=&pw=&txtSearch=x&" + ending
+    assert (
+        fill_search_form(Page.of_html(html, URL), "x").submission.body
+        == b"__VIEWSTATE=v&user=&pw=&txtSearch=x&" + ending
+    )
 
 
 def test_a_form_that_only_a_script_can_send():
-    filled = fill_search_form("<form><input id=box type=search><button id=go>Go</button></form>", URL, "x")
+    filled = fill_search_form(
+        Page.of_html("<form><input id=box type=search><button id=go>Go</button></form>", URL), "x"
+    )
     assert (filled.submission, filled.in_browser.field, filled.in_browser.button) == (None, "#box", "#go")

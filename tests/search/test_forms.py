@@ -1,5 +1,6 @@
 import pytest
 
+from webcrawl.reading.page import Page
 from webcrawl.search.forms.alternatives import (
     SearchBox,
     opensearch_link,
@@ -62,7 +63,7 @@ def test_ranks_the_plainest_evidence_first():
 
 
 def test_says_why_each_form_was_rejected():
-    assert describe_forms(LOGIN + "<form method=post><input name=a></form>", URL) == [
+    assert describe_forms(Page.of_html(LOGIN + "<form method=post><input name=a></form>", URL)) == [
         'form 1 (POST https://site.example/x, field "q"): never submitted: it asks for a password',
         'form 2 (POST https://site.example/, field "a"): nothing shows that it searches; the form option can choose it',
     ]
@@ -71,7 +72,7 @@ def test_says_why_each_form_was_rejected():
 def test_search_links():
     html = """<base href=/en/><a href=research>Research</a><a href=x>Suche</a><a href=search.php>Search</a>
               <a href=/search/delete>Clear search</a><a href='javascript:search()'>Search</a>"""
-    assert search_links(html, URL) == [URL + "en/search.php", URL + "en/x"]
+    assert search_links(Page.of_html(html, URL)) == [URL + "en/search.php", URL + "en/x"]
 
 
 def test_opensearch():
@@ -81,7 +82,7 @@ def test_opensearch():
         <Url type="application/rss+xml" template="/rss?q={searchTerms}"/>
         <Url type="text/html" template="/s?q={searchTerms}&amp;p={startPage?}&amp;g={geo:box?}"/>
         </OpenSearchDescription>"""
-    assert (opensearch_link(link, URL), search_links(link, URL)) == (URL + "os.xml", [])
+    assert (opensearch_link(Page.of_html(link, URL)), search_links(Page.of_html(link, URL))) == (URL + "os.xml", [])
     assert opensearch_submission(description, URL, "é &").url == URL + "s?q=%E9%20%26&p=1&g="
 
 
@@ -103,7 +104,7 @@ def test_opensearch_with_posted_parameters():
     ],
 )
 def test_a_box_without_a_form(html, box):
-    assert script_search_box(html, URL) == box
+    assert script_search_box(Page.of_html(html, URL)) == box
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
+from webcrawl.reading.page import Page
 from webcrawl.search.results.extraction import extract_results
 from webcrawl.search.results.repeats import SearchResult
-from webcrawl.search.results.scoring import Baseline
 
 SITE = "https://site.example"
 URL = f"{SITE}/find?q=otter"
@@ -32,7 +32,7 @@ LAYOUTS = {
         "<div><p><a href=/doc/{n}>Report {n}</a></p><p>An otter, part {n}.</p><p><a href=/by/{n}>Ann</a></p></div>",
     ),
 }
-EMPTY = Baseline(FRAME.format(query="xqzv", content="<p>Sorry.</p>"), f"{SITE}/find?q=xqzv")
+EMPTY = Page.of_html(FRAME.format(query="xqzv", content="<p>Sorry.</p>"), f"{SITE}/find?q=xqzv")
 
 
 def listing(layout, numbers, extra=""):
@@ -41,7 +41,7 @@ def listing(layout, numbers, extra=""):
 
 
 def found(content, **options):
-    return extract_results(FRAME.format(query="otter", content=content), URL, "otter", **options)
+    return extract_results(Page.of_html(FRAME.format(query="otter", content=content), URL), "otter", **options)
 
 
 def paths(results):
@@ -93,7 +93,7 @@ def test_results_that_do_not_show_the_query():
 
 
 def test_results_that_the_start_page_also_lists():
-    start = Baseline(FRAME.format(query="", content=listing("cards", range(1, 9))), SITE)
+    start = Page.of_html(FRAME.format(query="", content=listing("cards", range(1, 9))), SITE)
     assert paths(found(listing("cards", [2, 3]), start=start, empty=EMPTY)) == ["/doc/2", "/doc/3"]
 
 
@@ -104,13 +104,16 @@ def test_sections_and_repeats():
 
 def test_a_jump_to_the_only_hit():
     html = "<h1>The otter</h1><p>It swims.</p><ul><li><a href=/doc/2>Sea otter</a><li><a href=/doc/3>Mink</a></ul>"
-    results = extract_results(html, f"{SITE}/doc/1", "otter", empty=EMPTY, redirected=True)
+    results = extract_results(Page.of_html(html, f"{SITE}/doc/1"), "otter", empty=EMPTY, redirected=True)
     assert results == [SearchResult("The otter", f"{SITE}/doc/1", "It swims.")]
 
 
 def test_a_redirect_to_the_list_is_no_jump():
     html = FRAME.format(query="otter", content=listing("list", [1, 2]))
-    assert paths(extract_results(html, f"{SITE}/s/8f3a", "otter", empty=EMPTY, redirected=True)) == ["/doc/1", "/doc/2"]
+    assert paths(extract_results(Page.of_html(html, f"{SITE}/s/8f3a"), "otter", empty=EMPTY, redirected=True)) == [
+        "/doc/1",
+        "/doc/2",
+    ]
 
 
 def test_a_selector_overrules():
@@ -136,5 +139,5 @@ def test_a_selector_overrules():
 def test_records_whose_link_is_not_a_plain_title(around, each, count):
     numbers = range(1, count + 1)
     page = FRAME.format(query="otter", content=around.format("".join(each.format(n=n) for n in numbers)))
-    results = extract_results(page, URL, "otter", empty=EMPTY)
+    results = extract_results(Page.of_html(page, URL), "otter", empty=EMPTY)
     assert [(result.title, result.url) for result in results] == [(f"Report {n}", f"{SITE}/doc/{n}") for n in numbers]

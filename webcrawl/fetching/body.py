@@ -95,5 +95,5 @@ class BodyCollector:
             return Response(request.url, self._status, self._headers, body, request=request)
         kind = HtmlResponse if media_type in media.HTML else XmlResponse if media.is_xml(media_type) else TextResponse
         # Left to itself Scrapy would look for the charset with code that a cut-off page can crash.
-        codec = charsets.python_codec(charsets.sniff(body, media.declared_charset(self._content_type)))
+        codec = charsets.python_codec(charsets.charset_of(body, media_type, media.declared_charset(self._content_type)))
         return kind(request.url, self._status, self._headers, body, request=request, encoding=codec)

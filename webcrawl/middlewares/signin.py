@@ -12,10 +12,12 @@ from webcrawl.errors import WebcrawlError
 from webcrawl.fetching import meta
 from webcrawl.fetching.crawl import WORKER_SETTING, Component
 from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.plan import read_password
 from webcrawl.fetching.redirects import fetch_landing, fetch_once, location
-from webcrawl.reading.forms.signin import SignInForm, sign_in_form
-from webcrawl.web import charsets, reasons, traps, urls
+from webcrawl.reading.forms.signin import sign_in_form
+from webcrawl.reading.page import Page
+from webcrawl.web import media, reasons, traps, urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.scope import same_site
 
@@ -91,8 +93,8 @@ class SignInMiddleware(Component):
 
     async def _submit_form(self, password: str) -> None:
         assert self._login
-        page = await self._land(Request(self._login))
-        form = _form_of(page)
+        page = _page_of(await self._land(Request(self._login)))
+        form = sign_in_form(page)
         if not form and self._session:
             return  # many sites send a visitor who is still signed in away from the form
         if not form:
@@ -103,12 +105,11 @@ class SignInMiddleware(Component):
             )
         self._form_words = _words(page)
         self._form_pages.add(page.url.partition("?")[0])
-        try:
-            filled = form.submission(self.options.username or "", password)
-        except (ValueError, NotImplementedError) as error:
+        filled = form.submission(self.options.username or "", password)
+        if filled is None:
             raise FetchError(
                 Reason(Cause.SIGN_IN, "its form cannot be submitted; sign in with a browser and use cookies")
-            ) from error
+            )
         if filled.method != "POST":
             raise FetchError(
                 Reason(
@@ -120,7 +121,7 @@ class SignInMiddleware(Component):
         landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
         # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
         is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
-        if _form_of(landing) and not (is_sent_on and cookies != set(self.crawl.jars[None])):
+        if sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self.crawl.jars[None])):
             raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
     async def _land(self, request: Request) -> Response:
@@ -149,9 +150,9 @@ class SignInMiddleware(Component):
             return self._is_form_page(destination)
         if not self._login:
             return False
-        if b"password" not in response.body.lower() or not _form_of(response):
+        if b"password" not in response.body.lower() or not sign_in_form(page := _page_of(response)):
             return response.status == 401
-        words = _words(response)  # is it the sign-in page, shown in place of the one asked for?
+        words = _words(page)  # is it the sign-in page, shown in place of the one asked for?
         return response.status == 401 or len(words & self._form_words) >= 0.8 * len(words | self._form_words)
 
     def _is_form_page(self, url: str) -> bool:
@@ -161,9 +162,11 @@ class SignInMiddleware(Component):
         return url.startswith(self._login) if "?" in self._login else url.partition("?")[0] in self._form_pages
 
 
-def _form_of(response: Response) -> SignInForm | None:
-    return sign_in_form(response.text, response.url) if isinstance(response, HtmlResponse) else None
+def _page_of(response: Response) -> Page:
+    """What is not HTML counts as an empty page."""
+    charset = media.declared_charset(header(response.headers, "Content-Type"))
+    return Page(response.url, response.body if isinstance(response, HtmlResponse) else b"", charset=charset)
 
 
-def _words(response: Response) -> set[str]:
-    return set(charsets.parse_html(response.body).to_text().split())
+def _words(page: Page) -> set[str]:
+    return set(page.document.to_text().split())

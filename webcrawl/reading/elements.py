@@ -1,87 +1,59 @@
-"""A parsed page, and the ways of reading its elements that every guess here shares."""
+"""The ways of reading elements that every guess here shares.
+
+An element's own `text` and `tail` stop at a comment: use `leading_text` and `text_after`.
+"""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeAlias
 
-from lxml import etree
-from parsel import Selector
+from turbohtml import Element as ElementNode
+from turbohtml import Node, Text
+from turbohtml.etree import ElementView
 
-from webcrawl.web.urls import resolve
-
-Element: TypeAlias = etree._Element
+Element: TypeAlias = ElementView
 
 _NEVER_SHOWN = ("script", "style", "template")
 _INLINE = frozenset(["a", "abbr", "b", "code", "em", "font", "i", "mark", "small", "span", "strong", "sub", "sup", "u"])
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|(?<=\d)(?=[A-Za-z])|[\W_]+")
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _FAR_ENOUGH = 40
 
 
-class Page:
-    """HTML as parsel parses it, so that users' selectors and form indexes mean what they do in Scrapy."""
+def hidden_elements(elements: list[Element]) -> set[Element]:
+    """Of all a page's elements, in document order."""
+    hidden: set[Element] = set()
+    for element in elements[1:]:
+        parent = element.getparent()
+        if (
+            parent is None  # the content of a <template>
+            or parent in hidden
+            or element.tag in _NEVER_SHOWN
+            or element.get("hidden") is not None
+            or (element.tag != "body" and _HIDING_STYLE.search(element.get("style", "")))
+        ):
+            hidden.add(element)
+    return hidden
 
-    def __init__(self, html: str, url: str) -> None:
-        self._selector = Selector(text=_SURROGATE.sub("\ufffd", html) or "<html>", type="html")
-        self.root: Element = self._selector.root
-        # lxml makes a second root of whatever follows </html>; a browser shows it as part of the page.
-        for stray in list(self.root.itersiblings("html")):
-            self.root.extend(stray)
-        etree.strip_tags(self.root, etree.Comment, etree.ProcessingInstruction)
-        self.url = resolve(url, url) or url
-        declared = self.root.find(".//base[@href]")
-        self.base = self.url if declared is None else resolve(declared.get("href", ""), self.url) or self.url
 
-    def select(self, css: str) -> list[Element]:
-        """The elements that match a CSS selector."""
-        return [match.root for match in self._selector.css(css) if isinstance(match.root, etree._Element)]
+def css_path(element: Element) -> str:
+    """A selector by which a browser finds the element: its id or class if that is unique, else its position.
 
-    def resolve(self, reference: str) -> str | None:
-        """The absolute URL of a reference, if it leads to the web."""
-        url = resolve(reference, self.base)
-        return url if url and url.startswith(("http://", "https://")) else None
-
-    def destination(self, link: Element) -> str | None:
-        """Where a link leads, unless it stays on this page."""
-        reference = link.get("href", "").strip()
-        url = self.resolve(reference) if reference and not reference.startswith("#") else None
-        return url if url and without_fragment(url) != without_fragment(self.url) else None
-
-    @cached_property
-    def elements(self) -> list[Element]:
-        """In document order. Holding them also spares lxml a walk to the root each time it frees one."""
-        return list(self.root.iter())
-
-    @cached_property
-    def hidden(self) -> set[Element]:
-        """The elements that the markup alone keeps out of sight."""
-        hidden: set[Element] = set()
-        for element in self.elements:
-            if (
-                element.getparent() in hidden
-                or element.tag in _NEVER_SHOWN
-                or element.get("hidden") is not None
-                or (element.tag not in ("html", "body") and _HIDING_STYLE.search(element.get("style", "")))
-            ):
-                hidden.add(element)
-        return hidden
-
-    def css_path(self, element: Element) -> str:
-        """A selector by which a browser finds the element: its id or class if that is unique, else its position."""
-        steps: list[str] = []
-        for node in (element, *element.iterancestors()):
-            names = [("#", node.get("id", "")), *((".", name) for name in node.get("class", "").split()[:5])]
-            for sign, name in names if len(steps) < 8 else ():
-                if _PLAIN_NAME.fullmatch(name) and len(self.select(sign + name)) == 1:
-                    return " > ".join([sign + name, *steps])
-            tag = node.tag if _PLAIN_NAME.fullmatch(node.tag) else "*"
-            place = 1 + sum(1 for _ in node.itersiblings(node.tag, preceding=True))
-            steps.insert(0, tag if tag in ("html", "body", "*") else f"{tag}:nth-of-type({place})")
-        return " > ".join(steps)
+    The parser's own `css_path` goes by no class, and positions change as scripts add to a page.
+    """
+    *_, document = element.node.ancestors
+    steps: list[str] = []
+    for node in (element, *element.iterancestors()):
+        names = [("#", node.get("id", "")), *((".", name) for name in node.get("class", "").split()[:5])]
+        for sign, name in names if len(steps) < 8 else ():
+            if _PLAIN_NAME.fullmatch(name) and len(document.select(sign + name)) == 1:
+                return " > ".join([sign + name, *steps])
+        tag = node.tag if _PLAIN_NAME.fullmatch(node.tag) else "*"
+        place = 1 + sum(1 for _ in node.itersiblings(node.tag, preceding=True))
+        steps.insert(0, tag if tag in ("html", "body", "*") else f"{tag}:nth-of-type({place})")
+    return " > ".join(steps)
 
 
 def without_fragment(url: str) -> str:
@@ -93,17 +65,48 @@ def ancestors(element: Element, most: int = _FAR_ENOUGH) -> list[Element]:
     return list(islice(element.iterancestors(), most))
 
 
+def leading_text(element: Element) -> str:
+    """The text before an element's first child."""
+    return _text_up_to_element(element.node)
+
+
+def text_after(element: Element) -> str:
+    """The text between an element and the next."""
+    return _text_up_to_element(element.node.next_siblings)
+
+
+def _text_up_to_element(nodes: Iterable[Node]) -> str:
+    text = ""
+    for node in nodes:
+        if isinstance(node, ElementNode):
+            break
+        if isinstance(node, Text):
+            text += node.data
+    return text
+
+
+def walk(element: Element, skips: Callable[[Element], bool]) -> Iterator[tuple[Element, bool]]:
+    """Each element as it starts (True) and as it ends. One that is skipped only ends."""
+    open_elements: list[tuple[Element | None, Iterator[Element]]] = [(None, iter([element]))]
+    while open_elements:
+        parent, children = open_elements[-1]
+        child = next(children, None)
+        if child is None:
+            open_elements.pop()
+            if parent is not None:
+                yield parent, False
+        elif skips(child):
+            yield child, False
+        else:
+            yield child, True
+            open_elements.append((child, child.iterchildren()))
+
+
 def text_pieces(element: Element, leave_out: Element | None = None) -> Iterator[str]:
     """The text inside an element, piece by piece, with a space wherever a block begins or ends."""
-    walk = etree.iterwalk(element, events=("start", "end"))
-    for event, node in walk:
+    for node, starts in walk(element, lambda node: node is leave_out or node.tag in (*_NEVER_SHOWN, "select")):
         gap = "" if node.tag in _INLINE else " "
-        if event == "end":
-            yield gap + ("" if node is element else node.tail or "")
-        elif node is leave_out or node.tag in _NEVER_SHOWN or node.tag == "select":
-            walk.skip_subtree()
-        else:
-            yield gap + (node.text or "")
+        yield gap + (leading_text(node) if starts else "" if node is element else text_after(node))
 
 
 def text_of(element: Element, limit: int = 300, leave_out: Element | None = None) -> str:
@@ -144,8 +147,10 @@ def icons_of(element: Element) -> str:
 
 def kind_of(control: Element) -> str:
     """A control's type, with HTML's defaults; the tag for anything else."""
-    default = {"input": "text", "button": "submit"}.get(control.tag)
-    return control.get("type", "").strip().lower() or default if default else control.tag
+    written = control.get("type", "").strip().lower()
+    if control.tag == "button":
+        return written if written in ("button", "reset") else "submit"
+    return (written or "text") if control.tag == "input" else control.tag
 
 
 def weigh(*evidence: tuple[float, object]) -> float:

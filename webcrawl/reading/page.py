@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from turbohtml import Document, Element
+from turbohtml.etree import ElementView
 
+from webcrawl.reading.elements import hidden_elements, without_fragment
+from webcrawl.reading.form_tags import FormTags
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import Role, anchors, holders, keyword
+from webcrawl.reading.references.markup import Holder, Role, anchors, holders, keyword
 from webcrawl.web import charsets, media, urls
 
 MAX_PARSE_SIZE = 32 * 2**20
@@ -20,7 +24,7 @@ _READERS: dict[str, syntax.Reader] = {
     **dict.fromkeys(media.SCRIPTS, syntax.script),
 }
 _SELF_CLOSED_TEXT = re.compile(rb"<(script|style|title|textarea|iframe)((?:\s[^<>]*)?)/>")
-_CSS_CHARSET = re.compile(rb'@charset "([^"]+)";')
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Reference(NamedTuple):
@@ -30,7 +34,10 @@ class Reference(NamedTuple):
 
 
 class Page:
-    """`root` is the folder that stands for the site's root when `url` is a local file."""
+    """Parsed once, on demand. Every reader shares the tree, so none may change it: see `editable_copy`.
+
+    `root` is the folder that stands for the site's root when `url` is a local file.
+    """
 
     def __init__(
         self,
@@ -47,6 +54,20 @@ class Page:
         self.url, self.body, self.media_type, self.root = url, body, media_type, root
         self._declared_charset, self._locations = charset, locations
 
+    @classmethod
+    def of_html(cls, html: str, url: str, charset: str = "utf-8") -> Self:
+        """A page that is text already, as a browser gives it. Its forms and queries are sent in `charset`."""
+        text = _SURROGATE.sub("\ufffd", html)
+        page = cls(urls.resolve(url) or url, text.encode(), "text/html", "utf-8")
+        page.text, page.charset = text.removeprefix(charsets.BOM), charset
+        return page
+
+    def editable_copy(self) -> "Page":
+        """The same page with a tree of its own, whose elements do not know their places in the source."""
+        twin = Page(self.url, self.body, self.media_type, self._declared_charset, root=self.root)
+        twin.document, twin.charset = deepcopy(self.document), self.charset
+        return twin
+
     @property
     def is_html(self) -> bool:
         return self.media_type in media.HTML
@@ -62,14 +83,34 @@ class Page:
 
     @cached_property
     def document(self) -> Document:
-        return charsets.parse_html(self.body, self._declared_charset, locations=self._locations)
+        stated = charsets.stated_charset(self.body, self.media_type, self._declared_charset)
+        return charsets.parse_html(self.body, stated, locations=self._locations)
+
+    @cached_property
+    def tree(self) -> ElementView:
+        """The <html> element of `document`, seen with elements as the only children."""
+        assert self.document.root
+        return ElementView(self.document.root)
+
+    @cached_property
+    def elements(self) -> list[ElementView]:
+        """In document order."""
+        return list(self.tree.iter())
+
+    @cached_property
+    def hidden(self) -> set[ElementView]:
+        """The elements that the markup alone keeps out of sight."""
+        return hidden_elements(self.elements)
+
+    @cached_property
+    def form_tags(self) -> FormTags:
+        return FormTags(self.text)
 
     @cached_property
     def charset(self) -> str:
         if self.is_markup:
             return charsets.known_charset(self.document.encoding) or "utf-8"
-        rule = _CSS_CHARSET.match(self.body)
-        return charsets.sniff(self.body, self._declared_charset or (rule[1].decode("latin-1") if rule else None))
+        return charsets.charset_of(self.body, self.media_type, self._declared_charset)
 
     @cached_property
     def text(self) -> str:
@@ -104,6 +145,17 @@ class Page:
         """The absolute form of a URL written in this page."""
         return self._resolve(written, self.base)
 
+    def web_url(self, written: str) -> str | None:
+        """The same, if it leads to the web."""
+        url = self.resolve(written)
+        return url if url and url.startswith(urls.WEB_SCHEMES) else None
+
+    def destination(self, link: ElementView) -> str | None:
+        """Where on the web a link leads, unless it stays on this page."""
+        written = link.get("href", "").strip()
+        url = self.web_url(written) if written and not written.startswith("#") else None
+        return url if url and without_fragment(url) != without_fragment(self.url) else None
+
     def address(self, written: str) -> str | None:
         """What a crawl would fetch for a URL written in this page."""
         base = self.base
@@ -125,6 +177,16 @@ class Page:
     def _query_charset(self) -> str | None:
         return self.charset if self.is_markup else None
 
+    @cached_property
+    def anchors(self) -> list[tuple[Element, str, str]]:
+        """Each link, with the name and the value of the attribute that holds its URL."""
+        return list(anchors(self.document))
+
+    @cached_property
+    def holders(self) -> list[Holder]:
+        """Every other place in the markup that holds URLs."""
+        return list(holders(self.document))
+
     def references(self) -> list[Reference]:
         """Each URL that the body names, once for each role, in the order written."""
         found: dict[tuple[str, Role], Reference] = {}
@@ -140,11 +202,11 @@ class Page:
         if not self.is_markup:
             return
         seen = {""} if self.base == self.url else set()  # a jump within the page is no link
-        for element, _, value in anchors(self.document):
+        for element, _, value in self.anchors:
             if (written := value.partition("#")[0]) not in seen:
                 seen.add(written)
                 yield written, Role.LINK, element
-        for holder in holders(self.document):
+        for holder in self.holders:
             if holder.role is Role.ADDRESS:
                 continue
             named_by = holder.element if holder.attribute and holder.read is not syntax.css else None

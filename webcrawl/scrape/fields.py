@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from webcrawl import values
-from webcrawl.reading.extractors import Between, Css, Extractor, Fragment, Regex, XPath
+from webcrawl.scrape.extractors import Between, Css, Extractor, Fragment, Regex, XPath
 
 _KINDS = {"css": Css, "xpath": XPath, "regex": Regex}
 _KEYS = (*_KINDS, "begin", "end", "format", "all")
@@ -46,7 +46,7 @@ class Fields:
 
     def records(self, whole: Fragment) -> Iterator[dict[str, Any]]:
         """A record in which no field matched is no record."""
-        for fragment in [Fragment(whole.page, node) for node in self.each.nodes(whole)] if self.each else [whole]:
+        for fragment in map(whole.part, self.each.nodes(whole)) if self.each else [whole]:
             found = {name: (each, each.values(fragment)) for name, each in self.extractors.items()}
             record = {
                 name: list(matches) if each.all else next(matches, None) for name, (each, matches) in found.items()

@@ -15,7 +15,6 @@ from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.middlewares.render import RENDER, RenderMiddleware
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
-from webcrawl.search.results.scoring import Baseline
 from webcrawl.web import media, urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Reason
@@ -40,7 +39,7 @@ class PageView:
     rendered: str | None = None
 
     @cached_property
-    def page(self) -> Page:
+    def source(self) -> Page:
         declared, body = header(self.response.headers, "Content-Type"), self.response.body
         media_type = media.media_type(declared, urls.split(self.url).path, body[:512])
         return Page(self.url, body, media_type, media.declared_charset(declared))
@@ -49,13 +48,9 @@ class PageView:
     def url(self) -> str:
         return self.response.url
 
-    @property
-    def html(self) -> str:
-        return self.page.text if self.rendered is None else self.rendered
-
-    @property
-    def baseline(self) -> Baseline:
-        return Baseline(self.html, self.url)
+    @cached_property
+    def page(self) -> Page:
+        return self.source if self.rendered is None else Page.of_html(self.rendered, self.url, self.source.charset)
 
 
 class SearchClient(Component):

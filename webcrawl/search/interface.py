@@ -60,9 +60,9 @@ async def find_interface(start: PageView, options: SearchOptions, client: Search
     if obstacle := next((error for error in errors if not isinstance(error, NoSearchFormError)), None):
         raise obstacle
     hints = ["Give the page that has the form as start, or name it with the options form and field"]
-    if options.render == "never" and has_scripts(start.html):
+    if options.render == "never" and has_scripts(start.page):
         hints.append(f"if scripts draw it, {USE_RENDER}")
-    if not options.login and sign_in_form(start.html, start.url):
+    if not options.login and sign_in_form(start.page):
         hints.append("if it is behind a sign-in, see the options login and cookies")
     raise FormError(f"{errors[0]}. {'; '.join(hints)}")
 
@@ -79,17 +79,17 @@ async def _candidates(start: PageView, options: SearchOptions, client: SearchCli
                 yield SearchInterface(view)
                 views.append(view)
                 waiting += _leads(view)
-    described = None if options.form or options.field else alternatives.opensearch_link(start.html, start.url)
+    described = None if options.form or options.field else alternatives.opensearch_link(start.page)
     if described and (description := await client.look_at(described, start.url)):
         yield SearchInterface(start, description)
     for view in views[:3] if options.render != "never" else ():
-        if has_scripts(view.html):
+        if has_scripts(view.page):
             yield SearchInterface(await _with_box_revealed(view, client))
 
 
 def _leads(view: PageView) -> list[str]:
-    framed = [each.url for each in view.page.references() if each.role in (Role.REFRESH, Role.FRAME)]
-    found = map(urls.address, [*alternatives.search_links(view.html, view.url), *framed])
+    framed = [each.url for each in view.source.references() if each.role in (Role.REFRESH, Role.FRAME)]
+    found = map(urls.address, [*alternatives.search_links(view.page), *framed])
     return [url for url in found if url and url.startswith(urls.WEB_SCHEMES)]
 
 
@@ -97,24 +97,22 @@ async def _with_box_revealed(view: PageView, client: SearchClient) -> PageView:
     from webcrawl.search.browser.actions import reveal_box
 
     async with client.open(view) as tab:
-        return PageView(view.response, await reveal_box(tab))
+        return PageView(view.response, (await reveal_box(tab)).text)
 
 
 def _by_page(view: PageView, query: str, options: SearchOptions, client: SearchClient) -> QueryMethod:
     try:
         filled = fill_search_form(
-            view.html,
-            view.url,
+            view.page,
             query,
             date_from=options.date_from,
             date_to=options.date_to,
-            encoding=view.page.charset,
             form=options.form,
             field=options.field,
             prefer=lambda action: not (action.startswith(urls.WEB_SCHEMES) and client.refusal(action)),
         )
     except NoSearchFormError:
-        box = None if options.form else alternatives.script_search_box(view.html, view.url, field=options.field)
+        box = None if options.form else alternatives.script_search_box(view.page, field=options.field)
         if box is None:
             raise
         description = f"the box {box.field} on {view.url}"
@@ -126,7 +124,7 @@ def _by_page(view: PageView, query: str, options: SearchOptions, client: SearchC
 
 def _by_opensearch(description: PageView, query: str, options: SearchOptions) -> QueryMethod:
     name = f"the OpenSearch description {description.url}"
-    submission = alternatives.opensearch_submission(description.html, description.url, query)
+    submission = alternatives.opensearch_submission(description.page.text, description.url, query)
     if submission is None:
         raise NoSearchFormError(f"{name} offers no page of results")
     if options.has_dates:

@@ -9,7 +9,7 @@ from webcrawl import values
 from webcrawl.errors import OptionError
 from webcrawl.files import lists
 from webcrawl.options import CONTENT, Options, option, path
-from webcrawl.reading.extractors import Css
+from webcrawl.reading.selectors import css_to_xpath
 from webcrawl.search.queries.periods import first_day, last_day
 from webcrawl.starts import read_text
 
@@ -27,7 +27,11 @@ def _words(value: object) -> str:
 def _selector(value: object) -> str:
     if "::" in (selector := str(value).strip()):
         raise ValueError("expected a selector of elements, without ::text or ::attr")
-    return Css(selector).query
+    try:
+        css_to_xpath(selector)
+    except ValueError as error:
+        raise ValueError(f"css {selector!r} is not valid: {error}") from None
+    return selector
 
 
 @dataclass(frozen=True, kw_only=True)

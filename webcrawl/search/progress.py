@@ -1,13 +1,12 @@
 """How far a search has come. The store keeps each step with its request, and what it found with its page."""
 
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from webcrawl.search.results.repeats import ResultSet, SearchResult
+from webcrawl.store import search_steps
 from webcrawl.store.database import Store
-from webcrawl.store.schema import ENDED
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,8 @@ class StepFacts:
     is_answer: bool = False
 
     @classmethod
-    def read(cls, facts: str) -> "StepFacts":
-        fields = json.loads(facts)
-        return cls(**fields | {"results": [SearchResult(**result) for result in fields["results"]]})
+    def read(cls, fields: dict[str, Any]) -> "StepFacts":
+        return replace(cls(**fields), results=[SearchResult(**result) for result in fields["results"]])
 
 
 class StoredStep(NamedTuple):
@@ -48,18 +46,10 @@ class StoredStep(NamedTuple):
     reason: str | None
 
 
-def entries(store: Store) -> Iterator[StoredStep]:
+def stored_steps(store: Store) -> Iterator[StoredStep]:
     """The start pages of this run, then its steps in order, pending ones too."""
-    rows = store.db.execute(
-        f"""SELECT id, json_extract(request, '$.cb_kwargs'),
-                   iif(outcome = 'fetched' AND state = {ENDED}, facts, NULL), reason
-            FROM urls LEFT JOIN pages ON url_id = id
-            WHERE run = (SELECT max(id) FROM runs) AND (start OR variant != '')
-            ORDER BY variant != '', place, id"""
-    )
-    for url_id, step, facts, reason in rows.fetchall():
-        fields: dict[str, Any] = json.loads(step or "{}")
-        yield StoredStep(url_id, Step(**fields) if fields else None, StepFacts.read(facts) if facts else None, reason)
+    for url_id, step, facts, reason in search_steps.in_order(store):
+        yield StoredStep(url_id, Step(**step) if step else None, StepFacts.read(facts) if facts else None, reason)
 
 
 class SearchProgress:
@@ -69,7 +59,7 @@ class SearchProgress:
         self.answers: dict[str, ResultSet] = {}
         self.distinct = ResultSet()
         self._in_this_pass: dict[str, ResultSet] = {}
-        for _, step, facts, _ in entries(store):
+        for _, step, facts, _ in stored_steps(store):
             if step and step.start == start:
                 self.answers.setdefault(step.query, ResultSet())
                 for result in facts.results if facts else ():

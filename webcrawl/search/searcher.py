@@ -23,9 +23,9 @@ from webcrawl.search.interface import USE_RENDER
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import SearchProgress, Step, StepFacts
 from webcrawl.search.queries.choosing import QueryChooser
-from webcrawl.search.results.extraction import says_nothing_was_found
 from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.results.scoring import reports_no_results
 from webcrawl.search.site import NONSENSE, SearchedSite
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
@@ -148,7 +148,7 @@ class Searcher:
     ) -> Request | None:
         visit: Visit = view.response.meta[meta.VISIT]
         is_first, is_stale = step.page == 1, step.process != _PROCESS
-        if visit.status == 404 and (not is_first or says_nothing_was_found(view.html, view.url)):
+        if visit.status == 404 and (not is_first or reports_no_results(view.page)):
             visit.outcome, visit.reason = Outcome.FETCHED, None  # the site's way to say that there is no more
         is_had = visit.status is not None and visit.status < 300
         results = site.results_on(view, step.query, is_first=is_first, redirected=step.hops > 0) if is_had else []
@@ -164,7 +164,7 @@ class Searcher:
                 visit.skip(BROWSER_INSTEAD)
                 return await self._ask(site, step.query)
             if not site.found_nothing(view, step.query):
-                may_help = self._options.render == "never" and signs.has_scripts(view.html)
+                may_help = self._options.render == "never" and signs.has_scripts(view.page)
                 collector.facts.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
         if is_refused:
             return None
@@ -185,7 +185,7 @@ class Searcher:
     async def _next_page(
         self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, results: list[SearchResult]
     ) -> Request | None:
-        onward = next_step(view.html, view.url, selector=self._options.next, encoding=view.page.charset)
+        onward = next_step(view.page, selector=self._options.next)
         may_render = self._options.render != "never"
         if onward and not (onward.click and may_render) and (onward.url or onward.submission):
             submission = onward.submission or Submission("GET", onward.url or "")
@@ -195,13 +195,13 @@ class Searcher:
             collector.facts.pagers.append(onward.description)
             return self._request(submission, view.url, replace(step, page=step.page + 1, hops=0))
         is_long = len(results) >= FEWEST_ON_A_FULL_PAGE and len(results) > site.longest_whole_list
-        may_scroll = step.page == 1 and is_long and signs.has_scripts(view.html)
+        may_scroll = step.page == 1 and is_long and signs.has_scripts(view.page)
         if may_render and (onward or may_scroll):
             await self._in_browser(site).go_on(view, collector)
             site.longest_whole_list = max(site.longest_whole_list, len(results) * (collector.page == 2))
         elif onward:
             collector.facts.shortfall = f"only a script leads to the next page; {USE_RENDER}"
-        elif may_scroll and signs.loads_on_scroll(view.html):
+        elif may_scroll and signs.loads_on_scroll(view.page):
             collector.facts.shortfall = f"the page seems to load more as it is scrolled; {USE_RENDER}"
         return None
 
@@ -220,6 +220,6 @@ class Searcher:
         from webcrawl.search.browser.searching import BrowserSearch
 
         if not site.needs_browser:
-            return BrowserSearch(self._options, self._client, site.interface.view.baseline, site.empty)
+            return BrowserSearch(self._options, self._client, site.interface.view.page, site.empty)
         self._browser = self._browser or BrowserSearch(self._options, self._client)
         return self._browser

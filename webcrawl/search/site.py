@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from webcrawl.fetching.failures import FetchError
 from webcrawl.reading.forms.submission import Submission
+from webcrawl.reading.page import Page
 from webcrawl.search.browser.signs import awaits_scripts, has_scripts, text_shown
 from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.forms.filling import FormError
 from webcrawl.search.interface import USE_RENDER, QueryMethod, SearchInterface, find_interface
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.results.extraction import extract_results, says_nothing_was_found
+from webcrawl.search.results.extraction import extract_results
 from webcrawl.search.results.repeats import SearchResult
-from webcrawl.search.results.scoring import Baseline
+from webcrawl.search.results.scoring import reports_no_results
 from webcrawl.web import reasons
 from webcrawl.web.reasons import Cause, Reason
 
@@ -24,7 +25,7 @@ class SearchedSite:
         self, start: PageView, interface: SearchInterface, options: SearchOptions, client: SearchClient
     ) -> None:
         self.start, self.interface = start, interface
-        self.empty: Baseline | None = None
+        self.empty: Page | None = None
         self.answers_plainly = False  # plain HTTP has given results
         self.longest_whole_list = 0  # that scrolling did not lengthen
         self._options, self._client = options, client
@@ -61,11 +62,12 @@ class SearchedSite:
         return asking
 
     def results_on(self, view: PageView, query: str, *, is_first: bool, redirected: bool) -> list[SearchResult]:
+        if not view.page.is_html:
+            return []
         return extract_results(
-            view.html if view.page.is_html else "",
-            view.url,
+            view.page,
             query,
-            start=self.interface.view.baseline,
+            start=self.interface.view.page,
             empty=self.empty,
             redirected=redirected and is_first,
             is_first=is_first,
@@ -74,25 +76,25 @@ class SearchedSite:
 
     def found_nothing(self, view: PageView, query: str) -> bool:
         """Whether a page says so, in words that are known or in those that the site has for nonsense."""
-        if says_nothing_was_found(view.html, view.url):
+        if reports_no_results(view.page):
             return True
         if not self.empty:
             return False
-        usual = text_shown(self.empty.html).replace(NONSENSE, query)
-        return _letters(text_shown(view.html)) == _letters(usual)
+        usual = text_shown(self.empty).replace(NONSENSE, query)
+        return _letters(text_shown(view.page)) == _letters(usual)
 
     def wants_browser(self, view: PageView, query: str, *, is_refused: bool) -> bool:
         """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
         if self.answers_plainly:
             return False
-        form_page = self.interface.view.html
-        is_needed = self._is_scripted if is_refused else awaits_scripts(view.html, form_page)
+        form_page = self.interface.view.page
+        is_needed = self._is_scripted if is_refused else awaits_scripts(view.page, form_page)
         if self._options.render == "never":
             if is_needed:
                 raise FormError(f"{self.description} gives no results without scripts; {USE_RENDER}")
             return False
-        is_in_doubt = self._is_scripted or is_refused or not says_nothing_was_found(view.html, view.url)
-        return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.html)))
+        is_in_doubt = self._is_scripted or is_refused or not reports_no_results(view.page)
+        return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.page)))
 
     async def _probe(self) -> None:
         """Learn what a page without results looks like."""
@@ -100,7 +102,7 @@ class SearchedSite:
         assert submission
         view = await self._client.fetch(submission, self.interface.view.url)
         if view.response.status in (200, 404):
-            self.empty = view.baseline
+            self.empty = view.page
 
 
 def _letters(text: str) -> str:

@@ -18,9 +18,9 @@ from webcrawl.fetching.plan import Plan
 from webcrawl.fetching.requests import CONTINUES, STORABLE
 from webcrawl.items import Visit
 from webcrawl.options import CONTENT, EXTENT, Options, option, path
-from webcrawl.reading.extractors import FORMATS, PATTERN_SECONDS, Extractor, Fragment, MainContent
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
+from webcrawl.scrape.extractors import FORMATS, PATTERN_SECONDS, Extractor, Fragment, MainContent
 from webcrawl.scrape.fields import Fields, extractor, repeated
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import read_text
@@ -158,7 +158,7 @@ class ScrapeSpider(BaseSpider):
     def _next_page(self, page: Page, mark: str, visit: Visit) -> Iterable[Request]:
         from webcrawl.reading.paging.next_step import next_step
 
-        step = next_step(page.text, page.url, encoding=page.charset)
+        step = next_step(page)
         marks = {CONTINUES: mark, STORABLE: True, "verbatim_url": True}
         if step and step.url:
             yield Request(step.url.partition("#")[0], meta=marks)

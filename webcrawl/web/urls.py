@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 
 from ada_url import URL, join_url
 
-from webcrawl.web.charsets import python_codec
+from webcrawl.web.charsets import encode
 
 WEB_SCHEMES = ("http://", "https://")
 
@@ -57,7 +57,9 @@ def resolve(reference: str, base: str | None = None, charset: str | None = None)
 
 
 def _encoded(query: str, charset: str) -> str:
-    return quote(query.strip(), safe=string.punctuation + "\t\r\n", encoding=python_codec(charset), errors="replace")
+    """What the charset lacks goes as `&#233;`, escaped so that it ends neither the parameter nor the query."""
+    escaped = re.sub(rb"&#(\d+);", rb"%26%23\1%3B", encode(query.strip(), charset))
+    return quote(escaped, safe=string.punctuation.replace("#", "") + "\t\r\n")
 
 
 def canonical(url: str) -> str | None:

@@ -1,5 +1,6 @@
 """A page's forms as a person meets them: boxes to type in, their labels, and buttons."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,24 +8,35 @@ from itertools import islice
 
 from webcrawl.reading.elements import (
     Element,
-    Page,
     ancestors,
     captions_of,
     icons_of,
     kind_of,
+    leading_text,
     names_of,
     squeeze,
+    text_after,
     text_of,
     words,
 )
+from webcrawl.reading.page import Page
 
 _CONTROL_TAGS = ("input", "button", "select", "textarea")
+
+
+@dataclass(frozen=True)
+class MenuOption:
+    value: str
+    text: str
+    is_marked: bool  # as `selected`
+    is_disabled: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Control:
     element: Element
     label: str = ""
+    is_disabled: bool = False
 
     @cached_property
     def kind(self) -> str:
@@ -68,13 +80,41 @@ class Control:
         """The name as words, without the containers that frameworks put before it."""
         return words(self.name.rpartition("$")[2])
 
+    @cached_property
+    def options(self) -> list[MenuOption]:
+        return [_read_option(option) for option in self.element.iter("option")]
+
+    @property
+    def selected(self) -> list[MenuOption]:
+        """The options that a menu shows as chosen."""
+        marked = [option for option in self.options if option.is_marked]
+        if self.element.get("multiple") is not None:
+            return marked
+        is_list = re.match(r"\s*0*(?:[2-9]|1\d)", self.element.get("size", ""))  # only a drop-down must show one
+        return marked[-1:] or ([] if is_list else [option for option in self.options if not option.is_disabled][:1])
+
 
 @dataclass(frozen=True, eq=False)
 class Form:
     page: Page
     element: Element
-    position: int
-    controls: list[Control]
+    all_controls: list[Control]
+
+    @property
+    def index(self) -> int:
+        """Its place among the page's forms as parsel finds them."""
+        return self.page.form_tags.index(self.element.node.position or (0, 0))
+
+    @cached_property
+    def controls(self) -> list[Control]:
+        """Those that are not disabled."""
+        return [control for control in self.all_controls if not control.is_disabled]
+
+    @property
+    def default_button(self) -> Control | None:
+        """The one that Enter presses. If it is disabled, no later one stands in for it."""
+        button = next((control for control in self.all_controls if control.is_submit), None)
+        return None if button is None or button.is_disabled else button
 
     @property
     def is_post(self) -> bool:
@@ -97,27 +137,39 @@ class Form:
         return [control for control in self.controls if control.kind in kinds]
 
 
-def forms_of(page: Page, owned: dict[Element | None, list[Control]]) -> list[Form]:
-    """Every form in document order, each with its share of `controls_by_form`."""
-    elements = page.root.iter("form")
-    return [Form(page, element, position, owned.get(element, [])) for position, element in enumerate(elements)]
+def forms_of(page: Page) -> list[Form]:
+    """In document order."""
+    owned = _controls_by_form(page)
+    return [Form(page, element, owned[element]) for element in page.tree.iter("form")]
 
 
-def controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:
-    """The enabled controls of each form; those of no form are under `None`."""
-    forms_by_id = {form.get("id"): form for form in page.root.iter("form") if form.get("id")}
-    labels = {label.get("for"): text_of(label, 80) for label in page.root.iter("label") if label.get("for")}
-    enclosing: dict[Element | None, Element | None] = {None: None}
-    disabled: set[Element] = set()
+def loose_controls(page: Page) -> list[Control]:
+    """The enabled controls that belong to no form."""
+    return [control for control in _controls_by_form(page)[None] if not control.is_disabled]
+
+
+def _controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:
+    forms = list(page.tree.iter("form"))
+    by_id = {form.get("id"): form for form in reversed(forms)}
+    by_position = {form.node.position: form for form in forms}
+    labels = {label.get("for"): text_of(label, 80) for label in page.tree.iter("label") if label.get("for")}
+
+    def owner(element: Element) -> Element | None:
+        if named := element.get("form"):
+            return by_id.get(named)
+        around = list(element.iterancestors())
+        if forms and around and around[-1] is page.tree and (position := element.node.position):
+            # A form that opens between table rows, or in a <div> that ends too soon, holds none of its controls.
+            written_in = by_position.get(page.form_tags.open_at(position))
+            if written_in is not None:
+                return written_in
+        return next((node for node in around if node.tag == "form"), None)
+
     owned: defaultdict[Element | None, list[Control]] = defaultdict(list)
-    for element in page.elements:
-        parent = element.getparent()
-        enclosing[element] = element if element.tag == "form" else enclosing[parent]
-        if parent in disabled or (element.tag in (*_CONTROL_TAGS, "fieldset") and element.get("disabled") is not None):
-            disabled.add(element)
-        elif element.tag in _CONTROL_TAGS:
+    for element in page.tree.iter(*_CONTROL_TAGS):
+        if not element.node.closest("datalist, svg"):
             label = labels.get(element.get("id")) or _text_before(element)
-            owned[forms_by_id.get(element.get("form"), enclosing[element])].append(Control(element, label))
+            owned[owner(element)].append(Control(element, label, element.node.matches(":disabled")))
     return owned
 
 
@@ -130,17 +182,18 @@ def _text_before(control: Element) -> str:
         if parent is None or node.tag == "form":
             break
         for sibling in islice(node.itersiblings(preceding=True), 4):
-            if text := squeeze(sibling.tail or ""):
+            if text := squeeze(text_after(sibling)):
                 return text[-60:]
             if any(part.tag in _CONTROL_TAGS and kind_of(part) != "hidden" for part in islice(sibling.iter(), 20)):
                 return ""
             if sibling.tag != "a" and (text := text_of(sibling, 61)):
                 return text if len(text) <= 60 else ""
-        if text := squeeze(parent.text or ""):
+        if text := squeeze(leading_text(parent)):
             return text[-60:]
     return ""
 
 
-def options_of(select: Element) -> list[tuple[str, str]]:
-    """The value and the text of each option."""
-    return [(option.get("value", text_of(option)), text_of(option)) for option in select.iter("option")]
+def _read_option(option: Element) -> MenuOption:
+    text = option.text_content()
+    value = option.get("value", " ".join(re.findall(r"[^ \t\n\f\r]+", text)))  # a no-break space is part of it
+    return MenuOption(value, squeeze(text), option.get("selected") is not None, option.node.matches(":disabled"))

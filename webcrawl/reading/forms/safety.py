@@ -47,7 +47,7 @@ def is_harmless(button: Control) -> bool:
 def _is_search_block(form: Form, button: Control | None) -> bool:
     """One box and a button that says "search", posted to whichever page they stand on."""
     fields = [control for control in form.controls if control.kind != "hidden" and not control.is_button]
-    is_sent_here = form.page.resolve(form.element.get("action", "")) == form.page.url
+    is_sent_here = form.page.web_url(form.element.get("action", "")) == form.page.url
     return len(fields) == 1 and is_sent_here and bool(button and says.SEARCH.search(button.caption))
 
 
@@ -95,9 +95,7 @@ def _command_word(form: Form, button: Control | None, address_is_incidental: boo
         return found[0]
     commands = _COMMAND_PARAMETER.findall(query)
     for control in form.of_kind("hidden", "select"):
-        chosen = control.element.find(".//option[@selected]")
-        chosen = control.element.find(".//option") if chosen is None else chosen
-        value = control.value if chosen is None else chosen.get("value", chosen.text or "")
+        value = " ".join(option.value for option in control.selected) or control.value
         if control.name == "_method" and value.upper() in ("PUT", "PATCH", "DELETE"):
             return value
         if _COMMAND_FIELD.fullmatch(control.own_name):

@@ -3,11 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from form2request import form2request
-from form2request._base import Request
-from parsel import Selector
+from webcrawl.reading.forms.controls import Control, Form, forms_of
+from webcrawl.reading.forms.submission import Submission, submit
+from webcrawl.reading.page import Page
 
-_PASSWORD = "input[translate(@type, 'PASWORD', 'pasword')='password']"
 _NAME_TYPES = ("text", "email", "tel")
 _NAME_HINT = re.compile(r"user|login|mail|name|account", re.I)
 _NEW_ACCOUNT = re.compile(r"regist|sign.?up|new.?password|create", re.I)
@@ -15,22 +14,31 @@ _NEW_ACCOUNT = re.compile(r"regist|sign.?up|new.?password|create", re.I)
 
 @dataclass(frozen=True)
 class SignInForm:
-    form: Selector
-    name_field: str | None
-    password_field: str
+    form: Form
+    name_box: Control | None
+    password_box: Control
 
-    def submission(self, username: str, password: str) -> Request:
-        """What a browser would send, hidden fields included."""
-        named = {self.name_field: username} if self.name_field else {}
-        return form2request(self.form, {**named, self.password_field: password})
+    def submission(self, username: str, password: str) -> Submission | None:
+        """What a browser sends when Enter is pressed. `None` if only a script can send it."""
+        named = {self.name_box: username} if self.name_box else {}
+        return submit(self.form, self.form.default_button, {**named, self.password_box: password})
 
 
-def sign_in_form(html: str, url: str) -> SignInForm | None:
+def sign_in_form(page: Page) -> SignInForm | None:
     """The form that asks for one password. One that asks twice makes an account or changes a password."""
-    forms = Selector(html, type="html", base_url=url).xpath(f"//form[count(.//{_PASSWORD}[@name]) = 1]")
+    forms = [form for form in forms_of(page) if len(_named(form, "password")) == 1]
     if not forms:
         return None
-    form = min(forms, key=lambda each: bool(_NEW_ACCOUNT.search(" ".join(each.xpath("@* | .//input/@*").getall()))))
-    boxes = [box for box in form.xpath(".//input[@name]") if box.attrib.get("type", "text").lower() in _NAME_TYPES]
-    box = next((box for box in boxes if _NAME_HINT.search(" ".join(box.attrib.values()))), boxes[0] if boxes else None)
-    return SignInForm(form, None if box is None else box.attrib["name"], form.xpath(f".//{_PASSWORD}/@name").get(""))
+    form = min(forms, key=_makes_an_account)
+    boxes = _named(form, *_NAME_TYPES)
+    hinted = (box for box in boxes if _NAME_HINT.search(" ".join(box.element.values())))
+    return SignInForm(form, next(hinted, boxes[0] if boxes else None), _named(form, "password")[0])
+
+
+def _named(form: Form, *kinds: str) -> list[Control]:
+    return [control for control in form.of_kind(*kinds) if control.name]
+
+
+def _makes_an_account(form: Form) -> bool:
+    inputs = (control.element for control in form.controls if control.element.tag == "input")
+    return any(_NEW_ACCOUNT.search(" ".join(element.values())) for element in (form.element, *inputs))

@@ -1,23 +1,21 @@
 """The request that a browser would send for a form."""
 
-import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import NamedTuple
+from urllib.parse import quote_plus
 
-from form2request import form2request
-from parsel import Selector
-
-from webcrawl.reading.elements import text_of, without_fragment
+from webcrawl.reading.elements import without_fragment
 from webcrawl.reading.forms.controls import Control, Form
 from webcrawl.reading.forms.safety import is_posted
+from webcrawl.web import charsets
 
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|WebForm_PostBackOptions)\(\s*\\?['"]([^'"\\]*)\\?['"]\s*,\s*\\?['"]([^'"\\]*)"""
 )
-# HTML reads these labels as other encodings than Python does.
-_SENT_AS = {"ascii": "cp1252", "iso8859-1": "cp1252", "gb2312": "gbk", "euc_kr": "cp949", "shift_jis": "cp932"}
+_ONE_LINE = ("text", "search", "tel", "password", "url", "email")
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,16 @@ class Submission:
     body: bytes = b""
 
 
+class _Entry(NamedTuple):
+    name: str
+    value: str
+    is_file: bool = False
+
+
 def submit(
     form: Form,
     button: Control | None,
     values: Mapping[Control, str],
-    encoding: str | None = None,
     extra: Mapping[str, str] | None = None,
 ) -> Submission | None:
     """Press `button` with `values` typed in and `extra` fields set as a script would. `None` if it goes nowhere."""
@@ -40,21 +43,23 @@ def submit(
     def setting(name: str) -> str:
         return ((button.element.get(f"form{name}") if button else None) or form.element.get(name, "")).strip()
 
-    action = form.page.resolve(setting("action") or form.page.url)
+    action = form.page.web_url(setting("action") or form.page.url)
     if action is None or setting("method").lower() == "dialog":
         return None
-    action, extra, charset = without_fragment(action), extra or {}, _charset(form, encoding)
-    fields = [(name, value) for name, value in _entries(form, button, values, charset) if name not in extra]
-    pairs = [(_encode(name, charset), _encode(value, charset)) for name, value in (*fields, *extra.items())]
-    method = "POST" if is_posted(form, button) else "GET"
-    if method == "POST" and setting("enctype").lower() == "multipart/form-data":
-        return _multipart(action, pairs)
-    if method == "POST" and setting("enctype").lower() == "text/plain":
-        return Submission(method, action, (("Content-Type", "text/plain"),), b"".join(b"%s=%s\r\n" % p for p in pairs))
-    # Given the real form, form2request would send disabled controls, no click on an image, and always UTF-8.
-    blank = Selector(text="<form></form>", type="html", base_url=action).css("form")
-    request = form2request(blank, pairs, click=False, method=method)
-    return Submission(request.method, request.url, tuple(request.headers), request.body)
+    action, extra, charset = without_fragment(action), extra or {}, _charset(form)
+    entries = [entry for entry in _entries(form, button, values, charset) if entry.name not in extra]
+    entries += [_Entry(name, value) for name, value in extra.items()]
+    pairs = [(_encode(entry.name, charset), _encode(entry.value, charset)) for entry in entries]
+    if not is_posted(form, button):
+        return Submission("GET", f"{action.partition('?')[0]}?{_urlencoded(pairs)}")
+    match setting("enctype").lower():
+        case "multipart/form-data":
+            return _multipart(action, pairs, [entry.is_file for entry in entries])
+        case "text/plain":
+            content_type, body = "text/plain", b"".join(b"%s=%s\r\n" % pair for pair in pairs)
+        case _:
+            content_type, body = "application/x-www-form-urlencoded", _urlencoded(pairs).encode()
+    return Submission("POST", action, (("Content-Type", content_type),), body)
 
 
 def postback_fields(script: str) -> dict[str, str] | None:
@@ -63,21 +68,25 @@ def postback_fields(script: str) -> dict[str, str] | None:
     return {"__EVENTTARGET": call[1], "__EVENTARGUMENT": call[2]} if call else None
 
 
-def _entries(
-    form: Form, button: Control | None, values: Mapping[Control, str], charset: str
-) -> Iterator[tuple[str, str]]:
+def _entries(form: Form, button: Control | None, values: Mapping[Control, str], charset: str) -> Iterator[_Entry]:
+    ticked = [control for control in form.all_controls if control.element.get("checked") is not None]
+    last_ticked = {control.name: control for control in ticked if control.kind == "radio"}
     for control in form.controls:
         name = control.name
         if control is button and control.kind == "image":
-            yield from ((f"{name}.{axis}" if name else axis, "1") for axis in "xy")
-        elif name == "_charset_" and control.kind == "hidden":
-            yield name, charset.upper().replace("CP125", "windows-125")
-        elif name and control in values:
-            yield name, values[control]
-        elif name and control is button and control.is_submit:
-            yield name, control.element.get("value", "Submit" if control.element.tag == "input" else "")
-        elif name and not control.is_button and control.kind != "reset":
-            yield from ((name, value) for value in _defaults(control))
+            yield from (_Entry(f"{name}.{axis}" if name else axis, "1") for axis in "xy")
+        elif not name or (control.kind == "radio" and control not in values and last_ticked.get(name) is not control):
+            continue
+        elif name.lower() == "_charset_" and control.kind == "hidden":
+            yield _Entry(name, charset if charset.startswith("windows") else charset.upper())
+        elif control in values:
+            yield _Entry(name, values[control])
+        elif control is button and control.is_submit:
+            yield _Entry(name, control.element.get("value", "Submit" if control.element.tag == "input" else ""))
+        elif control.kind == "file":
+            yield _Entry(name, "", is_file=True)
+        elif not control.is_button and control.kind != "reset":
+            yield from (_Entry(name, value) for value in _defaults(control))
 
 
 def _defaults(control: Control) -> list[str]:
@@ -85,40 +94,34 @@ def _defaults(control: Control) -> list[str]:
     if control.kind in ("checkbox", "radio"):
         return [] if element.get("checked") is None else [element.get("value", "on")]
     if control.kind == "textarea":
-        return [(element.text or "").removeprefix("\n")]
-    if control.kind != "select":
-        return [control.value]
-    options = list(element.iter("option"))
-    chosen = [option for option in options if option.get("selected") is not None]
-    if element.get("multiple") is None:
-        chosen = chosen[-1:] or [option for option in options if option.get("disabled") is None][:1]
-    return [option.get("value", text_of(option)) for option in chosen if option.get("disabled") is None]
+        return [element.text_content()]
+    if control.kind == "select":
+        return [option.value for option in control.selected if not option.is_disabled]
+    return [re.sub(r"[\r\n]", "", control.value) if control.kind in _ONE_LINE else control.value]
 
 
-def _charset(form: Form, page_encoding: str | None) -> str:
-    declared = [
-        meta.get("charset") or meta.get("content", "").lower().partition("charset=")[2]
-        for meta in form.page.root.iter("meta")
-    ]
-    for label in (*form.element.get("accept-charset", "").replace(",", " ").split(), page_encoding, *declared):
-        try:
-            name = codecs.lookup((label or "").strip("\"'; ")).name
-            keeps_ascii = "a.-\\é".encode(name, "xmlcharrefreplace").startswith(b"a.-\\") and "escape" not in name
-        except (LookupError, ValueError):
-            continue
-        return _SENT_AS.get(name, name) if keeps_ascii else "utf-8"
-    return "utf-8"
+def _charset(form: Form) -> str:
+    accepted = map(charsets.known_charset, form.element.get("accept-charset", "").replace(",", " ").split())
+    return charsets.output_charset(next(filter(None, accepted), form.page.charset))
 
 
 def _encode(text: str, charset: str) -> bytes:
-    return re.sub(r"\r\n?|\n", "\r\n", text).encode(charset, "xmlcharrefreplace")
+    return charsets.encode(re.sub(r"\r\n?|\n", "\r\n", text), charset)
 
 
-def _multipart(url: str, pairs: list[tuple[bytes, bytes]]) -> Submission:
+def _urlencoded(pairs: list[tuple[bytes, bytes]]) -> str:
+    return "&".join("=".join(quote_plus(part, safe="*") for part in pair) for pair in pairs).replace("~", "%7E")
+
+
+def _multipart(url: str, pairs: list[tuple[bytes, bytes]], are_files: list[bool]) -> Submission:
     # Derived from the content, so that it is not in the content and a resumed crawl builds the same request.
     boundary = sha256(repr(pairs).encode()).hexdigest()[:32]
-    marker = b"--" + boundary.encode()
-    part = b'%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n'
-    parts = (part % (marker, name.replace(b'"', b"%22").replace(b"\r\n", b"%0D%0A"), value) for name, value in pairs)
+    marker, parts = b"--" + boundary.encode(), []
+    for (name, value), is_file in zip(pairs, are_files, strict=True):
+        quoted = name.replace(b'"', b"%22").replace(b"\r\n", b"%0D%0A")
+        no_file = b'; filename=""\r\nContent-Type: application/octet-stream' * is_file
+        parts.append(
+            b'%s\r\nContent-Disposition: form-data; name="%s"%s\r\n\r\n%s\r\n' % (marker, quoted, no_file, value)
+        )
     header = ("Content-Type", f"multipart/form-data; boundary={boundary}")
     return Submission("POST", url, (header,), b"".join(parts) + marker + b"--\r\n")

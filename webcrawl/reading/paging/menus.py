@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from webcrawl.reading.elements import words
-from webcrawl.reading.forms.controls import Control, options_of
+from webcrawl.reading.forms.controls import Control
 from webcrawl.reading.paging.numbers import names_a_page
 
 _NUMBER = re.compile(r"\D{0,12}(\d{1,6})(?:\D{1,8}\d{1,6})?\W*")  # 2, "Page 2", "2 of 7"
@@ -13,11 +13,10 @@ _NUMBER = re.compile(r"\D{0,12}(\d{1,6})(?:\D{1,8}\d{1,6})?\W*")  # 2, "Page 2",
 def following_choices(controls: list[Control]) -> Iterator[tuple[Control, str]]:
     """Each menu that counts pages from 1, with the value of the option after the chosen one."""
     for menu in (control for control in controls if control.kind == "select"):
-        options = options_of(menu.element)
-        numbers = [int(found[1]) if (found := _NUMBER.fullmatch(text)) else None for _, text in options]
+        options = menu.options
+        numbers = [int(found[1]) if (found := _NUMBER.fullmatch(each.text)) else None for each in options]
         # Days, quantities and ratings also count from 1.
-        names = (menu.own_name, words(menu.element.get("id")), menu.caption, *(text for _, text in options[:1]))
+        names = (menu.own_name, words(menu.element.get("id")), menu.caption, *(each.text for each in options[:1]))
         if numbers == list(range(1, len(options) + 1)) and any(names_a_page(name.lower()) for name in names):
-            marks = [option.get("selected") is not None for option in menu.element.iter("option")]
-            chosen = max((n for n, is_chosen in enumerate(marks) if is_chosen), default=0)
-            yield from ((menu, value) for value, _ in options[chosen + 1 : chosen + 2])
+            following = options.index(menu.selected[-1]) + 1 if menu.selected else 1
+            yield from ((menu, option.value) for option in options[following : following + 1])

@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from urllib.parse import SplitResult, urlsplit
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import (
     Element,
-    Page,
     ancestors,
     captions_of,
+    css_path,
     icons_of,
     kind_of,
     names_of,
@@ -21,9 +20,10 @@ from webcrawl.reading.elements import (
     without_fragment,
     words,
 )
-from webcrawl.reading.forms.controls import Control, Form, controls_by_form, forms_of
+from webcrawl.reading.forms.controls import Control, Form, forms_of, loose_controls
 from webcrawl.reading.forms.safety import hazard
 from webcrawl.reading.forms.submission import Submission, postback_fields, submit
+from webcrawl.reading.page import Page
 from webcrawl.reading.paging.menus import following_choices
 from webcrawl.reading.paging.numbers import (
     continues_search,
@@ -32,6 +32,7 @@ from webcrawl.reading.paging.numbers import (
     numbered_successors,
     page_number,
 )
+from webcrawl.reading.selectors import select
 
 _ENOUGH_EVIDENCE = 3.0
 _ARROW = re.compile(r"-*[>›→⟩〉❯▶►▸⇒➔➜＞⟶]")
@@ -60,41 +61,50 @@ class NextStep:
 def next_page(html: str, url: str) -> str | None:
     """The absolute URL of the link that a page calls its next.
 
-    Some blogs mark "older" as previous and "newer" as next, and are taken at their word. To get through a whole
-    listing, whichever way it runs, use `next_step`.
+    Some blogs mark "older" as previous and "newer" as next, and are taken at their word.
     """
-    pager = _Pager(Page(html, url))
-    links = (control for control, _ in pager.ranked() if not _is_marked(control, says.OLDER, _PREVIOUS_NAME))
-    newer = (link for link in pager.page.root.iter("a") if pager.number and _is_marked(link, says.NEWER, _NEXT_NAME))
-    return next(filter(None, map(pager.address, chain(links, newer))), None)
+    steps = next_steps(Page.of_html(html, url), towards_older=False)
+    return next((step.url for step in steps if step.url), None)
 
 
-def next_step(html: str, url: str, *, selector: str | None = None, encoding: str | None = None) -> NextStep | None:
-    """How to get the next page, or `None` on the last. `selector` names the control; `encoding` is the page's."""
-    pager = _Pager(Page(html, url), encoding)
-    controls = pager.named(selector) if selector else pager.ranked()
-    steps = (pager.step(control, description) for control, description in controls)
-    return next(filter(None, steps if selector else chain(steps, pager.menu_steps())), None)
+def next_step(page: Page, *, selector: str | None = None) -> NextStep | None:
+    """How to get the next page, or `None` on the last."""
+    return next(next_steps(page, selector=selector), None)
 
 
-def next_controls(html: str, url: str, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
+def next_steps(page: Page, *, selector: str | None = None, towards_older: bool = True) -> Iterator[NextStep]:
+    """The ways to the next page, best first. `selector` names the control.
+
+    A blog starts with its newest page, so only going `towards_older` gets through it, whatever it calls that way.
+    """
+    pager = _Pager(page)
+    controls = list(pager.named(selector)) if selector else pager.ranked()
+    if not towards_older:
+        controls = [each for each in controls if not _is_marked(each[0], says.OLDER, _PREVIOUS_NAME)]
+        links = page.tree.iter("a") if pager.number else ()
+        controls += [(link, '"newer" link') for link in links if _is_marked(link, says.NEWER, _NEXT_NAME)]
+    yield from filter(None, (pager.step(control, description) for control, description in controls))
+    if not selector:
+        yield from pager.menu_steps()
+
+
+def next_controls(page: Page, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
     """For a browser: a description and a CSS selector of each control that leads on, best first."""
-    pager = _Pager(Page(html, url))
+    pager = _Pager(page)
     for best, description in pager.named(selector) if selector else pager.ranked():
         if pager.step(best, description):
             address = pager.address(best)
-            twins = [link for link in pager.page.root.iter("a") if address and pager.address(link) == address]
-            yield from ((description, pager.page.css_path(control)) for control in dict.fromkeys([best, *twins]))
+            twins = [link for link in pager.page.tree.iter("a") if address and pager.address(link) == address]
+            yield from ((description, css_path(control)) for control in dict.fromkeys([best, *twins]))
 
 
 class _Pager:
-    def __init__(self, page: Page, encoding: str | None = None) -> None:
+    def __init__(self, page: Page) -> None:
         self.page = page
-        self.encoding = encoding
         self.number = page_number(page.url)
 
     def named(self, selector: str) -> Iterator[tuple[Element, str]]:
-        for element in self.page.select(selector):
+        for element in select(self.page, selector):
             control = next(filter(_is_control, element.iter()), element)
             if not self._is_disabled(control):
                 yield control, f"selector {selector}"
@@ -104,7 +114,7 @@ class _Pager:
         successors = dict(numbered_successors(self.page))
         evidence: defaultdict[str | Element, dict[str, float]] = defaultdict(dict)
         controls: dict[str | Element, Element] = {}
-        links = {link: self.page.destination(link) for link in self.page.root.iter("a") if "=" in link.get("href", "")}
+        links = {link: self.page.destination(link) for link in self.page.tree.iter("a") if "=" in link.get("href", "")}
         following = following_address(self.page.url, filter(None, links.values()))
         for control in filter(_is_control, self.page.elements):
             signs = dict(_signs(control))
@@ -133,7 +143,7 @@ class _Pager:
             return target
         for name in _ADDRESS_ATTRIBUTES:
             reference = control.get(name, "")
-            target = self.page.resolve(reference) if re.match(r"[/?]|https?:", reference) else None
+            target = self.page.web_url(reference) if re.match(r"[/?]|https?:", reference) else None
             if target and target != self.page.url:
                 return target
         return None
@@ -143,33 +153,32 @@ class _Pager:
             return NextStep(description, url=target)
         if fields := postback_fields(f"{control.get('href')} {control.get('onclick')}"):
             form = next((form for form in self._forms if form.wraps_page), None)
-            if form and (submission := submit(form, None, {}, self.encoding, fields)):
+            if form and (submission := submit(form, None, {}, fields)):
                 return NextStep(f"{description}, by postback", submission=submission)
         if control in self._submit_buttons:
             form, button = self._submit_buttons[control]
             if not form.wraps_page and hazard(form, None, button):
                 return None
             # A button with a script and no name of its own would only send the same page again.
-            if (button.name or not control.get("onclick")) and (submission := submit(form, button, {}, self.encoding)):
+            if (button.name or not control.get("onclick")) and (submission := submit(form, button, {})):
                 return NextStep(f"{description}, by form", submission=submission)
         if target := self.address(control):
-            return NextStep(description, url=target, click=self.page.css_path(control))
+            return NextStep(description, url=target, click=css_path(control))
         reference = control.get("href", "#").strip()
         is_scripted = reference.startswith(("#", "javascript:")) or not reference or control.get("onclick")
         if control.tag == "link" or not is_scripted:
             return None
-        return NextStep(f"{description}, in the browser", click=self.page.css_path(control))
+        return NextStep(f"{description}, in the browser", click=css_path(control))
 
     def menu_steps(self) -> Iterator[NextStep]:
         """A menu's options are addresses for a script to go to, or values for its form."""
-        forms: dict[Element | None, Form] = {form.element: form for form in self._forms}
-        for owner, controls in self._controls.items():
+        for form, controls in [*((form, form.controls) for form in self._forms), (None, loose_controls(self.page))]:
             for menu, value in following_choices(controls):
-                if re.search(r"[/?]", value) and (target := self.page.resolve(value)):
+                if re.search(r"[/?]", value) and (target := self.page.web_url(value)):
                     yield NextStep("page menu", url=target)
-                elif menu.name and (form := forms.get(owner)) and not hazard(form, None, None):
+                elif menu.name and form and not hazard(form, None, None):
                     fields = postback_fields(menu.element.get("onchange", "")) or {}
-                    if submission := submit(form, None, {}, self.encoding, {**fields, menu.name: value}):
+                    if submission := submit(form, None, {}, {**fields, menu.name: value}):
                         yield NextStep("page menu, by form", submission=submission)
 
     def _offers_more(self, control: Element) -> bool:
@@ -190,12 +199,8 @@ class _Pager:
         return not is_positioned and there.path != urlsplit(self.page.url).path
 
     @cached_property
-    def _controls(self) -> dict[Element | None, list[Control]]:
-        return controls_by_form(self.page)
-
-    @cached_property
     def _forms(self) -> list[Form]:
-        return forms_of(self.page, self._controls)
+        return forms_of(self.page)
 
     @cached_property
     def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:

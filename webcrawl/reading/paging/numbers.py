@@ -6,10 +6,18 @@ from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from lxml import etree
-
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, Page, ancestors, kind_of, names_of, words
+from webcrawl.reading.elements import (
+    Element,
+    ancestors,
+    kind_of,
+    leading_text,
+    names_of,
+    text_after,
+    walk,
+    words,
+)
+from webcrawl.reading.page import Page
 
 _NUMBER = re.compile(r"[\s\[(|]*(?:(?:page|seite|p\.)\s*)?(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?[\s\])|.,·]*", re.I)
 _SEPARATOR = re.compile(r"[\W_]*|\s*\(?(?:current|page)\)?\s*", re.I)
@@ -99,7 +107,7 @@ def _is_marked(page: Page, number: _Number) -> bool:
         if says.CURRENT.search(names_of(node)):
             return True
     reference = None if number.control is None else number.control.get("href")
-    return bool(reference) and page.resolve(reference or "") == page.url
+    return bool(reference) and page.web_url(reference or "") == page.url
 
 
 def _rows(page: Page) -> Iterator[list[_Number]]:
@@ -136,14 +144,9 @@ def _is_control(element: Element) -> bool:
 
 
 def _texts(page: Page) -> Iterator[tuple[str, Element]]:
-    walk = etree.iterwalk(page.root, events=("start", "end"))
-    for event, node in walk:
-        holder = node if event == "start" else node.getparent()
-        text = node.text if event == "start" else node.tail
-        if event == "start" and node.tag in ("script", "style", "select", "template"):
-            walk.skip_subtree()
-            continue
-        if event == "start" and kind_of(node) in ("submit", "button", "image", "img"):
-            text = text or node.get("alt") or node.get("value")
+    for node, starts in walk(page.tree, lambda node: node.tag in ("script", "style", "select", "template")):
+        holder, text = (node, leading_text(node)) if starts else (node.getparent(), text_after(node))
+        if starts and kind_of(node) in ("submit", "button", "image", "img"):
+            text = text or node.get("alt") or node.get("value", "")
         if text and holder is not None and (text := text.strip()):
             yield text, holder

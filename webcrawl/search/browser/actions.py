@@ -6,6 +6,7 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Locator
 
 from webcrawl.fetching.browser.tab import Tab
+from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_controls
 from webcrawl.search.forms.alternatives import SearchBox, search_openers
 
@@ -23,14 +24,18 @@ _ENTER = """(box) => {
 }"""
 
 
-async def reveal_box(tab: Tab) -> str:
+async def shown_in(tab: Tab) -> Page:
+    return Page.of_html(await tab.html(), tab.page.url)
+
+
+async def reveal_box(tab: Tab) -> Page:
     """The page at rest, once a button that opens its search has been pressed, if it needs that."""
     await tab.settle()
-    html = await tab.html()
-    for selector in search_openers(html, tab.page.url):
+    page = await shown_in(tab)
+    for selector in search_openers(page):
         if await _press_if_shown(tab, selector):
-            return await tab.html()
-    return html
+            return await shown_in(tab)
+    return page
 
 
 async def type_query(tab: Tab, box: SearchBox, query: str) -> None:
@@ -55,9 +60,9 @@ async def submit_query(tab: Tab, box: SearchBox) -> None:
         await tab.settle()
 
 
-async def press_next(tab: Tab, html: str, selector: str | None) -> str | None:
+async def press_next(tab: Tab, selector: str | None) -> str | None:
     """Press the control that leads to more results, and say which it was."""
-    for description, control in next_controls(html, tab.page.url, selector=selector):
+    for description, control in next_controls(await shown_in(tab), selector=selector):
         if await _press_if_shown(tab, control):
             return description
     return None

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from webcrawl.fetching.failures import SkippedError
+from webcrawl.reading.page import Page
 from webcrawl.search.browser import actions
 from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.collecting import ResultCollector
 from webcrawl.search.forms.filling import FormError
 from webcrawl.search.interface import QueryMethod, SearchInterface
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.results.extraction import extract_results, says_nothing_was_found
+from webcrawl.search.results.extraction import extract_results
 from webcrawl.search.results.repeats import SearchResult
-from webcrawl.search.results.scoring import Baseline
+from webcrawl.search.results.scoring import reports_no_results
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
@@ -24,21 +25,21 @@ if TYPE_CHECKING:
 class BrowserSearch:
     options: SearchOptions
     client: SearchClient
-    start: Baseline | None = None
-    empty: Baseline | None = None
+    start: Page | None = None
+    empty: Page | None = None
 
     async def probe(self, interface: SearchInterface, nonsense: str) -> None:
         """Learn what a page without results looks like."""
         async with self.client.open(interface.view) as tab:
             await self._ask(tab, interface, nonsense)
-            self.empty = Baseline(await tab.html(), tab.page.url)
+            self.empty = await actions.shown_in(tab)
 
     async def search(self, interface: SearchInterface, collector: ResultCollector) -> None:
         """Raises FormError or FetchError."""
         async with self.client.open(interface.view) as tab:
             asking, results = await self._ask(tab, interface, collector.query)
             collector.facts.entrance = f"{asking.description}, in the browser"
-            if not results and tab.relay.refused and not says_nothing_was_found(await tab.html(), tab.page.url):
+            if not results and tab.relay.refused and not reports_no_results(await actions.shown_in(tab)):
                 raise SkippedError(Reason(Cause.BROWSER, f"the page's search asks for {tab.relay.refused}"))
             is_on_a_hit = any(result.url == tab.page.url for result in results)
             if collector.take(results) and not is_on_a_hit:
@@ -52,8 +53,8 @@ class BrowserSearch:
             await self._page_through(tab, collector)
 
     async def _ask(self, tab: "Tab", interface: SearchInterface, query: str) -> tuple[QueryMethod, list[SearchResult]]:
-        shown = PageView(interface.view.response, await actions.reveal_box(tab))
-        self.start = shown.baseline
+        shown = PageView(interface.view.response, (await actions.reveal_box(tab)).text)
+        self.start = shown.page
         asking = SearchInterface(shown, interface.opensearch).asking(query, self.options, self.client)
         as_typed: list[SearchResult] = []
         tab.relay.refused = None
@@ -80,7 +81,7 @@ class BrowserSearch:
                 collector.facts.shortfall = "the browser stopped at max_pages"
                 return
             tab.relay.refused = None
-            pager = await actions.press_next(tab, await tab.html(), self.options.next)
+            pager = await actions.press_next(tab, self.options.next)
             if not (pager and collector.take(await self._results(tab, collector.query))):
                 pager = actions.SCROLLING
                 await actions.scroll_on(tab)
@@ -93,8 +94,7 @@ class BrowserSearch:
 
     async def _results(self, tab: "Tab", query: str, *, redirected: bool = False) -> list[SearchResult]:
         return extract_results(
-            await tab.html(),
-            tab.page.url,
+            await actions.shown_in(tab),
             query,
             start=self.start,
             empty=self.empty,

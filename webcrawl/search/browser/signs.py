@@ -3,37 +3,35 @@
 import re
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Page, names_of, text_of
+from webcrawl.reading.elements import names_of, text_of
 from webcrawl.reading.needs_browser import needs_browser
-from webcrawl.search.results.extraction import says_nothing_was_found
-from webcrawl.web import charsets
+from webcrawl.reading.page import Page
+from webcrawl.search.results.scoring import reports_no_results
 
 _SCRIPT = re.compile(r"<script\b(?![^>]*json)|\son(?:submit|click|key\w+|input|scroll)\s*=|javascript:", re.I)
 _ON_SCROLL = re.compile(
     r"""IntersectionObserver|onscroll|["']scroll["']|\.scroll\(|(?:infinite|endless)[-_ ]?scroll|sentinel""", re.I
 )
-_NOWHERE = "http://page.invalid/"
 _WHOLE_PAGE = 100_000
 
 
-def has_scripts(html: str) -> bool:
-    return bool(_SCRIPT.search(html))
+def has_scripts(page: Page) -> bool:
+    return bool(_SCRIPT.search(page.text))
 
 
-def loads_on_scroll(html: str) -> bool:
-    return bool(_ON_SCROLL.search(html))
+def loads_on_scroll(page: Page) -> bool:
+    return bool(_ON_SCROLL.search(page.text))
 
 
-def text_shown(html: str) -> str:
-    return text_of(Page(html, _NOWHERE).root, _WHOLE_PAGE)
+def text_shown(page: Page) -> str:
+    return text_of(page.tree, _WHOLE_PAGE)
 
 
-def awaits_scripts(answer: str, form_page: str) -> bool:
+def awaits_scripts(answer: Page, form_page: Page) -> bool:
     """Whether an answer with no results is only the shell that scripts would put them in."""
-    if not has_scripts(answer) or says_nothing_was_found(answer, _NOWHERE):
+    if not has_scripts(answer) or reports_no_results(answer):
         return False
-    page = Page(answer, _NOWHERE)
     is_unchanged = text_shown(answer) == text_shown(form_page)
-    holders = (node for node in page.root.iter("div", "ul", "ol", "section", "tbody") if not text_of(node, 20))
-    has_vacancy = any(says.RESULT.search(names_of(node)) and node not in page.hidden for node in holders)
-    return is_unchanged or has_vacancy or needs_browser(charsets.parse_html(answer.encode(errors="replace"), "utf-8"))
+    holders = (node for node in answer.tree.iter("div", "ul", "ol", "section", "tbody") if not text_of(node, 20))
+    has_vacancy = any(says.RESULT.search(names_of(node)) and node not in answer.hidden for node in holders)
+    return is_unchanged or has_vacancy or needs_browser(answer.document)

@@ -8,10 +8,22 @@ from urllib.parse import quote, urlsplit
 from lxml import etree
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, Page, ancestors, captions_of, icons_of, names_of, weigh, words
-from webcrawl.reading.forms.controls import Control, controls_by_form
+from webcrawl.reading.elements import (
+    Element,
+    ancestors,
+    captions_of,
+    css_path,
+    icons_of,
+    names_of,
+    weigh,
+    words,
+)
+from webcrawl.reading.forms.controls import Control, loose_controls
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.search.forms.ranking import box_score, search_forms
+from webcrawl.reading.page import Page
+from webcrawl.reading.selectors import select
+from webcrawl.search.forms.ranking import box_score, search_forms_on
+from webcrawl.web import charsets
 from webcrawl.web.urls import resolve
 
 _TEMPLATE_PARAMETER = re.compile(r"\{([^{}?]*)(\??)\}")
@@ -26,11 +38,10 @@ class SearchBox:
     other_values: tuple[tuple[str, str], ...] = ()
 
 
-def search_links(html: str, url: str) -> list[str]:
+def search_links(page: Page) -> list[str]:
     """The URLs of pages that probably hold a search form, best first."""
-    page = Page(html, url)
     scores: dict[str, float] = {}
-    for link in page.root.iter("a", "link"):
+    for link in page.tree.iter("a", "link"):
         target = page.destination(link)
         if target is None or "xml" in link.get("type", ""):
             continue
@@ -49,10 +60,9 @@ def search_links(html: str, url: str) -> list[str]:
     return sorted(scores, key=lambda target: -scores[target])
 
 
-def opensearch_link(html: str, url: str) -> str | None:
+def opensearch_link(page: Page) -> str | None:
     """The URL of the page's OpenSearch description."""
-    page = Page(html, url)
-    links = (link for link in page.root.iter("link") if "opensearchdescription" in link.get("type", "").lower())
+    links = (link for link in page.tree.iter("link") if "opensearchdescription" in link.get("type", "").lower())
     return next(filter(None, map(page.destination, links)), None)
 
 
@@ -65,23 +75,20 @@ def opensearch_submission(description: str, url: str, query: str) -> Submission 
         return None
     if root is None:
         return None
-    encoding = (root.findtext("{*}InputEncoding") or "UTF-8").strip()
-    try:
-        terms = quote(query, safe="", encoding=encoding, errors="xmlcharrefreplace")
-    except (LookupError, ValueError):
-        terms, encoding = quote(query, safe="", errors="replace"), "UTF-8"
+    encoding = charsets.output_charset(root.findtext("{*}InputEncoding"))
+    terms = quote(charsets.encode(query, encoding), safe="")
     for entry in root.iter("{*}Url"):
         if "html" in entry.get("type", "") and (submission := _from_template(entry, url, terms, encoding)):
             return submission
     return None
 
 
-def _from_template(entry: Element, url: str, terms: str, encoding: str) -> Submission | None:
+def _from_template(entry: etree._Element, url: str, terms: str, encoding: str) -> Submission | None:
     known = {
         "searchTerms": terms,
         "startIndex": entry.get("indexOffset", "1"),
         "startPage": entry.get("pageOffset", "1"),
-        "inputEncoding": encoding,
+        "inputEncoding": encoding.upper(),
         "outputEncoding": "UTF-8",
     }
     required = {"count": "20", "language": "*"}
@@ -103,11 +110,10 @@ def _from_template(entry: Element, url: str, terms: str, encoding: str) -> Submi
     return Submission("GET", target + ("&" if "?" in target else "?") + expand(fields) if fields else target)
 
 
-def script_search_box(html: str, url: str, *, field: str | None = None) -> SearchBox | None:
+def script_search_box(page: Page, *, field: str | None = None) -> SearchBox | None:
     """A search box that belongs to no form, so that only a browser can use it. The `field` selector names one."""
-    page = Page(html, url)
-    named = set(page.select(field)) if field else None
-    loose = controls_by_form(page)[None]
+    named = set(select(page, field)) if field else None
+    loose = loose_controls(page)
     boxes = [box for box in loose if (box.is_box if named is None else box.element in named and box.kind != "password")]
 
     def score(box: Control) -> float:
@@ -123,17 +129,16 @@ def script_search_box(html: str, url: str, *, field: str | None = None) -> Searc
     if best is None or (named is None and score(best) < 1.5):
         return None
     button = _button_beside(best.element)
-    return SearchBox(page.css_path(best.element), None if button is None else page.css_path(button))
+    return SearchBox(css_path(best.element), None if button is None else css_path(button))
 
 
-def search_openers(html: str, url: str) -> list[str]:
+def search_openers(page: Page) -> list[str]:
     """CSS selectors of the buttons that may bring up a search box, on a page that shows none."""
-    if any(form.has_box for form in search_forms(html, url)) or script_search_box(html, url):
+    if any(form.has_box for form in search_forms_on(page)) or script_search_box(page):
         return []
-    page = Page(html, url)
     buttons = (element for element in page.elements if _starts_search(element) and element not in page.hidden)
     loose = (button for button in buttons if next(button.iterancestors("form"), None) is None)
-    return [page.css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]
+    return [css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]
 
 
 def _button_beside(box: Element) -> Element | None:

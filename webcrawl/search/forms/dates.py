@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import date
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import words
-from webcrawl.reading.forms.controls import Control, Form, options_of
+from webcrawl.reading.elements import text_after, words
+from webcrawl.reading.forms.controls import Control, Form
 
 _NATIVE = {"date": "%Y-%m-%d", "month": "%Y-%m", "week": "%G-W%V", "datetime-local": "%Y-%m-%dT{time}"}
 _PART = r"(yyyy|jjjj|aaaa|гггг|åååå|rrrr|yy|jj|aa|гг|mm|мм|dd|tt|gg|дд)"
@@ -68,10 +68,10 @@ def _layout(control: Control, form: Form) -> str | None:
     if control.kind not in ("text", "number"):
         return None
     declared = (control.element.get(name, "") for name in ("data-date-format", "data-format"))
-    hints = " ".join([*declared, control.caption, (control.element.tail or "")[:40]]).lower()
+    hints = " ".join([*declared, control.caption, text_after(control.element)[:40]]).lower()
     if hint := _FORMAT_HINT.search(hints):
         return _layout_of_hint(hint)
-    language = form.page.root.get("lang", "").lower()
+    language = form.page.tree.get("lang", "").lower()
     if example := _EXAMPLE.search(hints):
         return _layout_of_example(example, is_american=language in ("", "en", "en-us"))
     unit = next((unit for unit, name in _UNITS.items() if name.search(control.clues)), None)
@@ -96,7 +96,7 @@ def _layout_of_example(example: re.Match[str], is_american: bool) -> str:
 
 
 def _unit_of_menu(menu: Control) -> str | None:
-    options = options_of(menu.element)
+    options = [(option.value, option.text) for option in menu.options]
     if sum(bool(_YEAR.fullmatch(text)) for _, text in options) >= max(2, len(options) - 2):
         return "%Y"
     numbers = {int(text) for _, text in options if text.isdecimal() and len(text) < 3}
@@ -110,7 +110,7 @@ def _unit_of_menu(menu: Control) -> str | None:
 
 
 def _option_for(menu: Control, unit: str, number: int) -> str:
-    options = options_of(menu.element)
+    options = [(option.value, option.text) for option in menu.options]
     numbered = {int(text): value for value, text in options if text.isdecimal() and len(text) < 5}
     if unit == "%m" and number not in numbered:
         return options[number - 13][0]

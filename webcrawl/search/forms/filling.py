@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Page, ancestors, captions_of, names_of
+from webcrawl.reading.elements import ancestors, captions_of, css_path, names_of
 from webcrawl.reading.forms.controls import Control
 from webcrawl.reading.forms.submission import Submission, postback_fields, submit
+from webcrawl.reading.page import Page
+from webcrawl.reading.selectors import select
 from webcrawl.search.forms.alternatives import SearchBox
 from webcrawl.search.forms.dates import date_values
 from webcrawl.search.forms.ranking import FormChoice, SearchForm, rank_forms
@@ -37,23 +39,20 @@ class FilledForm:
 
 
 def fill_search_form(
-    html: str,
-    url: str,
+    page: Page,
     query: str,
     *,
     date_from: date | None = None,
     date_to: date | None = None,
-    encoding: str | None = None,
     form: str | None = None,
     field: str | None = None,
     prefer: Callable[[str], bool] = bool,
 ) -> FilledForm:
     """Fill in the best search form that can take the query and the dates.
 
-    `encoding` is the one the page was decoded with. `form` and `field` are CSS selectors; they overrule a guess, but
-    not a hazard. Forms whose action passes `prefer` are tried first. Raises `FormError`.
+    `form` and `field` are CSS selectors; they overrule a guess, but not a hazard.
+    Forms whose action passes `prefer` are tried first. Raises `FormError`.
     """
-    page = Page(html, url)
     refusals = []
     for choice in sorted(_candidates(page, form, field), key=lambda choice: not prefer(choice.summary.action)):
         try:
@@ -61,14 +60,14 @@ def fill_search_form(
         except LookupError as error:
             refusals.append(f"{choice.summary}: {error}")
         else:
-            return _fill(choice, query, dates, encoding)
+            return _fill(choice, query, dates)
     raise FormError("; ".join(refusals))
 
 
 def _candidates(page: Page, form: str | None, field: str | None) -> list[FormChoice]:
-    choices = rank_forms(page, set(page.select(field)) if field else None)
+    choices = rank_forms(page, set(select(page, field)) if field else None)
     if form:
-        named = set(page.select(form))
+        named = set(select(page, form))
         choices = [c for c in choices if named.intersection([c.form.element, *ancestors(c.form.element)])]
     usable = [c for c in choices if c.box and (c.summary.is_safe if form or field else c.summary.is_search)]
     if usable:
@@ -82,15 +81,15 @@ def _candidates(page: Page, form: str | None, field: str | None) -> list[FormCho
     raise NoSearchFormError(f"no search form on {page.url}" + (f": {found}" if found else ""))
 
 
-def _fill(choice: FormChoice, query: str, dates: dict[Control, str], encoding: str | None) -> FilledForm:
+def _fill(choice: FormChoice, query: str, dates: dict[Control, str]) -> FilledForm:
     form, box, button = choice.form, choice.box, choice.button
     assert box is not None
     postback = _postback(choice) if form.wraps_page else None
-    submission = submit(form, None if postback else button, {box: query, **dates}, encoding, postback)
+    submission = submit(form, None if postback else button, {box: query, **dates}, postback)
     in_browser = SearchBox(
-        field=form.page.css_path(box.element),
-        button=form.page.css_path(button.element) if button and not postback else None,
-        other_values=tuple((form.page.css_path(control.element), value) for control, value in dates.items()),
+        field=css_path(box.element),
+        button=css_path(button.element) if button and not postback else None,
+        other_values=tuple((css_path(control.element), value) for control, value in dates.items()),
     )
     hidden = form.of_kind("hidden")
     has_token = any(

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from itertools import islice
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, Page, ancestors, names_of, text_of, weigh, words
-from webcrawl.reading.forms.controls import Control, Form, controls_by_form, forms_of
+from webcrawl.reading.elements import (
+    Element,
+    ancestors,
+    names_of,
+    text_of,
+    weigh,
+    words,
+)
+from webcrawl.reading.forms.controls import Control, Form, forms_of
 from webcrawl.reading.forms.safety import hazard, is_harmless, is_posted
+from webcrawl.reading.page import Page
 
 _ENOUGH_EVIDENCE = 2.0
 _SHORT_QUERY_NAME = re.compile(r"[sqkw]|wd|key|keys|text|word|what")
@@ -64,7 +72,11 @@ class FormChoice:
 
 def search_forms(html: str, url: str) -> list[SearchForm]:
     """The page's search forms, best first. Forms that are unsafe to submit are never among them."""
-    return [choice.summary for choice in rank_forms(Page(html, url)) if _searches_by_itself(choice)]
+    return search_forms_on(Page.of_html(html, url))
+
+
+def search_forms_on(page: Page) -> list[SearchForm]:
+    return [choice.summary for choice in rank_forms(page) if _searches_by_itself(choice)]
 
 
 def _searches_by_itself(choice: FormChoice) -> bool:
@@ -72,16 +84,16 @@ def _searches_by_itself(choice: FormChoice) -> bool:
     return choice.summary.is_search and not (choice.form.wraps_page and choice.summary.query_field is None)
 
 
-def describe_forms(html: str, url: str) -> list[str]:
+def describe_forms(page: Page) -> list[str]:
     """One line for each of the page's forms, saying why it was or was not taken for a search form."""
-    summaries = sorted((choice.summary for choice in rank_forms(Page(html, url))), key=lambda form: form.index)
+    summaries = sorted((choice.summary for choice in rank_forms(page)), key=lambda form: form.index)
     return [f"{summary}: {summary.verdict}" for summary in summaries]
 
 
 def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[FormChoice]:
     """Every form, the likeliest first. With `boxes`, only forms that hold one of them, which then takes the query."""
     choices = []
-    for form in forms_of(page, controls_by_form(page)):
+    for form in forms_of(page):
         candidates = form.boxes if boxes is None else [control for control in form.controls if control.element in boxes]
         if candidates or boxes is None:
             choices.append(_assess(form, max(candidates, key=box_score, default=None)))
@@ -107,9 +119,9 @@ def box_score(box: Control) -> float:
 
 def _assess(form: Form, box: Control | None) -> FormChoice:
     button = _listing_button(form, box)
-    action = form.page.resolve(form.element.get("action", "").strip() or form.page.url)
+    action = form.page.web_url(form.element.get("action", "").strip() or form.page.url)
     summary = SearchForm(
-        index=form.position,
+        index=form.index,
         query_field=(box.name or None) if box else None,
         method="POST" if is_posted(form, button) else "GET",
         action=action or form.element.get("action", ""),

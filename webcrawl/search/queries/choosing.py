@@ -43,8 +43,8 @@ class QueryChooser:
 
     async def _read_site(self, start: PageView) -> Discovery:
         discovery = Discovery()
-        discovery.read_page(start.html, start.url)
-        links = (each for each in start.page.references() if each.role is Role.LINK and each.url != start.url)
+        discovery.read_page(start.page)
+        links = (each for each in start.source.references() if each.role is Role.LINK and each.url != start.url)
         safe = [
             link
             for link in links
@@ -53,5 +53,5 @@ class QueryChooser:
         # A long caption is a title, and so leads to content.
         for link in sorted(safe, key=lambda link: -len(link.text))[:PAGES_READ_FOR_WORDS]:
             if (view := await self._client.look_at(link.url, start.url)) and view.page.is_html:
-                discovery.read_page(view.html, view.url)
+                discovery.read_page(view.page)
         return discovery

@@ -9,7 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from webcrawl.reading.elements import Page
+from webcrawl.reading.elements import leading_text, text_after
+from webcrawl.reading.page import Page
 from webcrawl.search.results.layout import PageLayout, Zone
 from webcrawl.search.results.repeats import SearchResult
 
@@ -36,13 +37,12 @@ class Discovery:
     def distinct_results(self) -> int:
         return len(self._seen)
 
-    def read_page(self, html: str, url: str) -> None:
+    def read_page(self, page: Page) -> None:
         """Learn words from a page of the site, for the first queries."""
-        page = Page(html, url)
         layout = PageLayout(page)
         for node in page.elements:
             is_frame = layout.zones[node] is Zone.FURNITURE or node.tag in ("label", "button", "option", "form")
-            texts = () if node in page.hidden else (node.text, *(child.tail for child in node))
+            texts = () if node in page.hidden else (leading_text(node), *map(text_after, node))
             # What every page repeats counts once.
             for text in (text for text in texts if text and text not in self._site_texts):
                 self._site_texts.add(text)

@@ -3,32 +3,50 @@
 import re
 from itertools import islice
 
-from lxml import etree
+from turbohtml.etree import SubElement
 
-from webcrawl.reading.elements import Element, Page, text_of
+from webcrawl.reading.elements import Element, leading_text, text_of
+from webcrawl.reading.page import Page
+from webcrawl.reading.selectors import select
 from webcrawl.search.results.layout import HEADINGS
 
 _OPENED = re.compile(r"""(?:location(?:\.href)?\s*=|(?:\bopen|location\.assign)\()\s*(['"])([^'"]+)\1\s*(?!\s*\+)""")
 _CARDS = ("tr", "li", "div", "article")
 
 
-def page_with_plain_links(html: str, url: str) -> Page:
-    """The page, with an ordinary link written in for each of those."""
-    page = Page(html, url)
-    for element in list(page.root.iter("a", *_CARDS)):
-        reference = element.get("href", "").strip()
-        opened = _OPENED.search(f"{reference} {element.get('onclick', '')}")
-        target = element.get("data-href") or (opened[2] if opened else None)
-        if element.tag != "a":
-            if target and element.find(".//a[@href]") is None:
-                _set(etree.SubElement(element, "a"), href=target, title=caption_of_record(element))
-        elif target and reference[:11] in ("", "#", "javascript:"):
-            _set(element, href=target)
-        elif reference and not len(element) and not (element.text or "").strip() and not element.get("title"):
-            card = element.getparent()
-            if card is not None and len(card) < 10 and len(card.findall(".//a")) == 1 and _heading(card) is not None:
-                _set(element, title=caption_of_record(card))
-    return page
+class PlainLinks:
+    """`page` has an ordinary link written in for each of those. It is a copy if there are any."""
+
+    def __init__(self, original: Page) -> None:
+        self._original = self.page = original
+        self._copies: dict[Element, Element] = {}
+        if found := [(each, link) for each in original.tree.iter("a", *_CARDS) if (link := _hidden_link(each))]:
+            self.page = original.editable_copy()
+            self._copies = dict(zip(original.elements, self.page.tree.iter(), strict=True))
+        for element, attributes in found:
+            copy = self._copies[element]
+            (copy if copy.tag == "a" else SubElement(copy, "a")).attrib.update(attributes)
+
+    def select(self, css: str) -> list[Element]:
+        return [self._copies.get(element, element) for element in select(self._original, css)]
+
+
+def _hidden_link(element: Element) -> dict[str, str]:
+    """The attributes that would make an ordinary link of it."""
+    reference = element.get("href", "").strip()
+    opened = _OPENED.search(f"{reference} {element.get('onclick', '')}")
+    target = element.get("data-href") or (opened[2] if opened else None)
+    if element.tag != "a":
+        if target and element.find(".//a[@href]") is None:
+            return {"href": target, "title": caption_of_record(element)}
+        return {}
+    if target and reference[:11] in ("", "#", "javascript:"):
+        return {"href": target}
+    if reference and not len(element) and not leading_text(element).strip() and not element.get("title"):
+        card = element.getparent()
+        if card is not None and len(card) < 10 and len(card.findall(".//a")) == 1 and _heading(card) is not None:
+            return {"title": caption_of_record(card)}
+    return {}
 
 
 def caption_of_record(record: Element) -> str:
@@ -41,8 +59,3 @@ def caption_of_record(record: Element) -> str:
 
 def _heading(record: Element) -> Element | None:
     return next((node for node in islice(record.iter(), 50) if node.tag in HEADINGS), None)
-
-
-def _set(element: Element, **attributes: str) -> None:
-    for name, value in attributes.items():
-        element.set(name, re.sub("[\x00-\x1f\ufffe\uffff]", "", value))  # lxml refuses these

@@ -8,7 +8,8 @@ from enum import Enum, auto
 from urllib.parse import parse_qsl, urlsplit
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, Page, ancestors, text_of, words
+from webcrawl.reading.elements import Element, ancestors, text_of, words
+from webcrawl.reading.page import Page
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
@@ -53,13 +54,13 @@ class PageLayout:
     def link_groups(self) -> list[list[WordedLink]]:
         """The page's links, grouped by their place in the template."""
         places: dict[tuple[int, str, bool], int] = {}
-        place_of = {self.page.root: -1}
+        place_of = {self.page.tree: -1}
         groups: defaultdict[tuple[int, int], list[WordedLink]] = defaultdict(list)
         for parent in self.page.elements:
             if not len(parent):
                 continue
             for child, step in _steps(parent):
-                place_of[child] = places.setdefault((place_of[parent], step, child in self.frames), len(places))
+                place_of[child] = places.setdefault((place_of.get(parent, -1), step, child in self.frames), len(places))
         turns: defaultdict[Element | None, dict[tuple[str, str], int]] = defaultdict(dict)
         for node in self.page.elements:
             if node.tag in ("br", "hr"):

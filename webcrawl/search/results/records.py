@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, ancestors, squeeze, text_of, text_pieces
+from webcrawl.reading.elements import Element, ancestors, squeeze, text_after, text_of, text_pieces
 from webcrawl.search.results.hidden_links import caption_of_record
 from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone
 
@@ -34,9 +34,9 @@ class Record:
         heading = next(self.link.element.iter(*HEADINGS), self.link.element)
         pieces = [text_of(self.element, _LONGEST_SNIPPET, leave_out=heading)]
         if self.sequel or self.element is self.link.element:
-            pieces.append(self.element.tail or "")
+            pieces.append(text_after(self.element))
         for sibling in self.sequel:
-            pieces += [text_of(sibling, _LONGEST_SNIPPET), sibling.tail or ""]
+            pieces += [text_of(sibling, _LONGEST_SNIPPET), text_after(sibling)]
         return squeeze(" ".join(pieces)).strip(" -–—|·:,")[:_LONGEST_SNIPPET]
 
     @property

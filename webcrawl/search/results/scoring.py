@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from urllib.parse import urlsplit
 
 from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, Page, ancestors, text_of
-from webcrawl.search.results.hidden_links import page_with_plain_links
+from webcrawl.reading.elements import Element, ancestors, leading_text, text_after, text_of
+from webcrawl.reading.page import Page
+from webcrawl.search.results.hidden_links import PlainLinks
 from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone, read_link
 from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.records import Record, records_of
@@ -23,16 +23,8 @@ _TITLE_NAME = re.compile(r"title|heading|headline|subject|\bname\b")
 _PAGER_TEXT = re.compile(r"[\W\d]*")
 
 
-@dataclass(frozen=True)
-class Baseline:
-    """Another page of the site, to compare with."""
-
-    html: str
-    url: str
-
-
 class GroupScorer:
-    def __init__(self, page: Page, query: QueryTerms, start: Baseline | None, empty: Baseline | None) -> None:
+    def __init__(self, page: Page, query: QueryTerms, start: Page | None, empty: Page | None) -> None:
         self.page = page
         self.query = query
         self.layout = PageLayout(page)
@@ -58,7 +50,7 @@ class GroupScorer:
 
     def is_the_hit_itself(self) -> bool:
         """Whether a redirect led to a page about the query, and not to a list with an address of its own."""
-        headings = " ".join(text_of(node) for node in self.page.root.iter("title", "h1")).lower()
+        headings = " ".join(text_of(node) for node in self.page.tree.iter("title", "h1")).lower()
         if says.RESULT.search(headings) or says.NOTHING_FOUND.search(headings):
             return False
         if self.page.url in self.known_urls:
@@ -73,17 +65,17 @@ class GroupScorer:
             return False
         if self.query.is_mentioned_in(headings):
             return not (self.carriers - {"/"}) and not (len(found) > 1 and says.SEARCH.search(headings))
-        return len(found) < 2 and not self.carriers and self.query.is_mentioned_in(text_of(self.page.root, 50_000))
+        return len(found) < 2 and not self.carriers and self.query.is_mentioned_in(text_of(self.page.tree, 50_000))
 
     def shows_the_hit_in_place(self, records: list[Record]) -> bool:
         """Whether the search's own address answered with a page about the query, under a heading of its own."""
         if not self.empty or any(map(self._mentions, records)) or reports_no_results(self.page):
             return False
-        usual = {text_of(node) for node in Page(self.empty.html, self.empty.url).root.iter("h1")}
-        heading = next((text for text in map(text_of, self.page.root.iter("h1")) if text not in usual), "").lower()
+        usual = {text_of(node) for node in self.empty.tree.iter("h1")}
+        heading = next((text for text in map(text_of, self.page.tree.iter("h1")) if text not in usual), "").lower()
         if not heading or says.SEARCH.search(heading) or says.RESULT.search(heading) or len(records) > 1:
             return False
-        return any(self.query.is_mentioned_in(text_of(node)) for node in self.page.root.iter("p", "dd", "td"))
+        return any(self.query.is_mentioned_in(text_of(node)) for node in self.page.tree.iter("p", "dd", "td"))
 
     def _candidates(self, links: list[WordedLink]) -> list[Record]:
         """The group's records, less any adverts, navigation and pager links that share their place."""
@@ -187,8 +179,10 @@ class GroupScorer:
         link = record.link.element
         for node in (link, *ancestors(link, 2)):
             previous, parent = node.getprevious(), node.getparent()
-            before = previous.tail if previous is not None else parent.text if parent is not None else ""
-            if len(re.findall(r"[^\W\d]{2,}", (before or "")[-80:])) >= 2:
+            before = (
+                text_after(previous) if previous is not None else leading_text(parent) if parent is not None else ""
+            )
+            if len(re.findall(r"[^\W\d]{2,}", before[-80:])) >= 2:
                 return True
             if parent is None or parent.tag not in ("b", "strong", "em", "i", "span"):
                 break
@@ -231,12 +225,12 @@ def _place(identity: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4)
-def _links_on(baseline: Baseline) -> frozenset[tuple[str, ...]]:
-    page = page_with_plain_links(baseline.html, baseline.url)
-    return frozenset(map(_identity, filter(None, (read_link(page, link) for link in page.root.iter("a")))))
+def _links_on(baseline: Page) -> frozenset[tuple[str, ...]]:
+    page = PlainLinks(baseline).page
+    return frozenset(map(_identity, filter(None, (read_link(page, link) for link in page.tree.iter("a")))))
 
 
 def reports_no_results(page: Page) -> bool:
     shown = (node for node in page.elements if node not in page.hidden and node.tag != "a")
-    texts = (text.strip().lower() for node in shown for text in (node.text, node.tail) if text)
+    texts = (text.strip().lower() for node in shown for text in (leading_text(node), text_after(node)) if text)
     return any(says.NOTHING_FOUND.search(text[:80]) for text in texts if 5 < len(text) < 300)

@@ -1,0 +1,88 @@
+"""A page's tree as its source reads, which is what people write selectors for.
+
+A browser's tree has a <tbody> in every table, and no rows in a form that opens between them.
+"""
+
+import re
+from copy import deepcopy
+from functools import cached_property
+from itertools import takewhile
+
+from turbohtml import Document, DocumentFragment, Element, Node
+
+from webcrawl.reading.page import Page
+
+_MAY_BE_IMPLIED = ("tbody", "tr", "colgroup", "p")
+_TAG_TO_LINE_END = re.compile(r"<[^>]*>$")
+_TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr")
+
+
+class WrittenTree:
+    """`root` is that of the page's own tree where the two agree, and otherwise that of a copy."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._originals: dict[Element, Element] = {}
+
+    def original(self, element: Element) -> Element:
+        """The element of the page's own tree for one that was found under `root`."""
+        return self._originals.get(element, element)
+
+    def opens_with_line_break(self, element: Element) -> bool:
+        """Whether its start tag ends a line. The tree has lost that break if the element is a <pre>."""
+        line, column = self.original(element).position or (0, 0)
+        return 0 < line <= len(self._lines) and bool(_TAG_TO_LINE_END.match(self._lines[line - 1], column))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return re.split(r"\r\n?|\n", self.page.text)
+
+    @cached_property
+    def root(self) -> Element:
+        document = self.page.document
+        implied = [element for element in document.iter_elements(_MAY_BE_IMPLIED) if element.position is None]
+        emptied = [form for form in document.iter_elements("form") if _stands_between_cells(form)]
+        capitalised = list(filter(_has_capitals, document.select("svg, svg *")))
+        if not (implied or emptied or capitalised or document.find("template")):
+            return self.page.tree.node
+        twin = deepcopy(document)
+        copies = dict(zip(document.iter_elements(), twin.iter_elements(), strict=True))
+        self._originals = {copy: original for original, copy in copies.items()}
+        for element in implied:
+            copies[element].unwrap()
+        for form in emptied:
+            self._refill(copies[form])
+        for element in capitalised:
+            _to_lower_case(copies[element])
+        _open_templates(twin)
+        assert twin.root
+        return twin.root
+
+    def _refill(self, form: Element) -> None:
+        def is_inside(node: Node) -> bool:
+            position = self.original(node).position if isinstance(node, Element) else None
+            return position is None or self.page.form_tags.open_at(position) == self.original(form).position
+
+        form.extend(list(takewhile(is_inside, form.next_siblings)))
+
+
+def _stands_between_cells(form: Element) -> bool:
+    return isinstance(form.parent, Element) and form.parent.tag in _TABLE_PARTS
+
+
+def _has_capitals(element: Element) -> bool:
+    return not "".join([element.tag, *element.attrs]).islower()
+
+
+def _to_lower_case(element: Element) -> None:
+    attributes = {name.lower(): element.attr(name) for name in element.attrs}
+    element.tag = element.tag.lower()
+    element.attrs.clear()
+    element.attrs.update(attributes)
+
+
+def _open_templates(document: Document) -> None:
+    """Make a template's content its children, so that `template > p` matches."""
+    for template in list(document.iter_elements("template")):
+        for content in [child for child in template if isinstance(child, DocumentFragment)]:
+            content.replace_with(*content)
