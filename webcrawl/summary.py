@@ -22,7 +22,7 @@ class ReasonCount(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A table of the report, with at most MOST_TABLE_ROWS rows."""
 
     name: str
@@ -50,11 +50,15 @@ class Summary:
     notes: list[str] = field(default_factory=list)
     results: list[str] = field(default_factory=list)  # what was made, and where it is
     to_open: Path | None = None
-    tables: list[Table] = field(default_factory=list)  # the spider's own, which the report shows first
+    tables: list[ReportTable] = field(default_factory=list)  # the spider's own, which the report shows first
 
     @property
     def met_page_limit(self) -> bool:
         return any(each.cause is Cause.PAGE_LIMIT for each in self.reasons)
+
+    @property
+    def spelled_changes(self) -> str:
+        return ", ".join(f"{count:,} {change}" for change, count in self.changes.items())
 
     def conclude(self, status: Exit, verdict: str) -> None:
         self.status, self.verdict = status, verdict
@@ -66,7 +70,7 @@ class Summary:
         ]
         lines = [f"{self.spider}: {self.verdict}", f"  {', '.join(counts)} in {duration(seconds)}"]
         if self.changes:
-            lines.append("  since the last run: " + ", ".join(f"{n:,} {name}" for name, n in self.changes.items()))
+            lines.append(f"  since the last run: {self.spelled_changes}")
         for outcome, reason, count, example, _ in self.reasons[:MOST_REASONS_SHOWN]:
             if outcome == Outcome.OUTSIDE:
                 lines.append(f"  {count:,} left out: {reason}")

@@ -3,7 +3,7 @@ from html import escape
 from tests.support.sites import html, linking, moved, text
 from webcrawl.check.balance import tag_problems
 from webcrawl.report.outline import MOST_ROWS as MOST_ROWS_DRAWN
-from webcrawl.report.tables import MOST_ROWS
+from webcrawl.summary import MOST_TABLE_ROWS as MOST_ROWS
 
 
 def rows(tab, table):

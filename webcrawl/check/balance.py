@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from webcrawl.check import elements
 from webcrawl.check.elements import Language
-from webcrawl.check.tags import Source, Tag, TagProblem
+from webcrawl.check.tags import MarkupSource, Tag, TagProblem
 
 
 def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[TagProblem]:
@@ -18,7 +18,7 @@ def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[
     `strict` demands the end tags that HTML lets authors omit. `xml` is for pages served as application/xhtml+xml,
     where every element must be closed and any may close itself.
     """
-    source = Source(html, xml)
+    source = MarkupSource(html, xml)
     return _Checker(source, strict or xml, xml).run()
 
 
@@ -49,7 +49,7 @@ class _Cut:
 class _Checker:
     """Matches the end tags of one page to its start tags."""
 
-    def __init__(self, source: Source, strict: bool, xml: bool) -> None:
+    def __init__(self, source: MarkupSource, strict: bool, xml: bool) -> None:
         self.source, self.strict, self.xml = source, strict, xml
         self.stack = [_Element(Tag("", 1, 1))]
         self.depths: defaultdict[str, list[int]] = defaultdict(list)  # By name, and by "#fence".

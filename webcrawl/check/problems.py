@@ -1,4 +1,4 @@
-"""A check's findings for people and editors: problems.csv, a line for each problem, and a table of pages."""
+"""A check's findings for people and editors: problems.csv, a line for each problem, and tables."""
 
 import os
 from collections.abc import Iterator
@@ -9,26 +9,23 @@ from typing import TextIO
 from webcrawl.errors import harmless
 from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.starts import local_path
+from webcrawl.store import problems
 from webcrawl.store.database import Store
+from webcrawl.store.problems import Problem
+from webcrawl.summary import MOST_TABLE_ROWS, ReportTable
 from webcrawl.words import counted
 
-COLUMNS = ("url", "kind", "line", "column", "detail")
 MOST_PAGES_SHOWN = 40
-
-WORST_FIRST = """
-    SELECT json_extract(data, '$.url') AS url, json_extract(data, '$.balanced') AS balanced,
-           json_extract(data, '$.reachable') AS reachable, json_extract(data, '$.problems') AS problems
-    FROM results ORDER BY problems DESC, position LIMIT ?"""
 
 
 def write_problems(store: Store, path: Path) -> None:
-    write_csv(path, COLUMNS, (map(cell, row) for row in store.db.execute("SELECT * FROM problems ORDER BY rowid")))
+    write_csv(path, Problem._fields, (map(cell, problem) for problem in problems.in_order(store)))
 
 
 def print_problems(store: Store, stream: TextIO) -> None:
     """As compilers print theirs, so that editors and CI can jump to each."""
     try:
-        for url, kind, line, column, detail in store.db.execute("SELECT * FROM problems ORDER BY rowid"):
+        for url, kind, line, column, detail in problems.in_order(store):
             text = harmless(f"{shown(url)}:{line}:{column}: {kind}: {detail}")
             print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
         stream.flush()
@@ -40,12 +37,40 @@ def page_table(store: Store) -> Iterator[str]:
     """The page comes last, so that a long name is never cut."""
     unlinked = set(store.meta("unlinked"))
     yield f"\n{'tags':<12}{'reachable':>9}{'problems':>10}  page"
-    for url, balanced, reachable, problems in store.db.execute(WORST_FIRST, (MOST_PAGES_SHOWN,)):
+    for url, balanced, reachable, found in problems.worst_pages(store, MOST_PAGES_SHOWN):
         remark = "  (nothing links to it)" * (url in unlinked)
-        yield f"{'balanced' if balanced else 'unbalanced':<12}{reachable:>9,}{problems:>10,}  {shown(url)}{remark}"
-    if (rest := store.value("SELECT count(*) FROM results") - MOST_PAGES_SHOWN) > 0:
+        yield f"{'balanced' if balanced else 'unbalanced':<12}{reachable:>9,}{found:>10,}  {shown(url)}{remark}"
+    if (rest := problems.count_pages(store) - MOST_PAGES_SHOWN) > 0:
         yield f"and {counted(rest, 'more page')}; -O FILE lists them all"
     yield ""
+
+
+def report_tables(store: Store, unlinked: list[str]) -> Iterator[ReportTable]:
+    some = problems.sample(store, MOST_TABLE_ROWS)
+    yield ReportTable(
+        "problems",
+        "Problems",
+        {"Page": "url", "Line": "text", "Kind": "tag", "Detail": "text"},
+        [(url, f"{line}:{column}", kind, detail) for url, kind, line, column, detail in some],
+        total=sum(problems.by_kind(store).values()),
+        rest="problems.csv has them all",
+    )
+    worst = problems.worst_pages(store, MOST_TABLE_ROWS)
+    yield ReportTable(
+        "checked",
+        "Pages checked",
+        {"Page": "url", "Tags": "tag", "Reachable": "number", "Problems": "number"},
+        [(url, "balanced" if balanced else "unbalanced", *counts) for url, balanced, *counts in worst],
+        total=problems.count_pages(store),
+    )
+    yield ReportTable(
+        "unlinked",
+        "Unlinked pages",
+        {"Page": "url"},
+        list(zip(unlinked[:MOST_TABLE_ROWS])),
+        total=len(unlinked),
+        rest="in the graph export, their links_in is 0",
+    )
 
 
 @lru_cache(maxsize=1)

@@ -53,7 +53,7 @@ _XML_OPAQUE = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\
 _TAG_OPENING = re.compile(r"<(/?)([a-z?][^\s/<>\ue000]{0,40})", re.I)
 
 
-class Source:
+class MarkupSource:
     """A page's tags, and the places where markup was lost to something left open."""
 
     def __init__(self, html: str, xml: bool) -> None:

@@ -1,13 +1,15 @@
 """Work out what a check found, and put it in the summary."""
 
 from webcrawl.check.destinations import Destinations
-from webcrawl.check.findings import Findings
-from webcrawl.check.problems import shown, write_problems
-from webcrawl.check.wholeness import Mirror, mirrors_among
+from webcrawl.check.findings import SiteCheck
+from webcrawl.check.problems import report_tables, shown, write_problems
+from webcrawl.check.wholeness import MirrorState, mirrors_among
 from webcrawl.errors import Exit
 from webcrawl.starts import Starts, local_path
+from webcrawl.store import outcomes, problems
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
+from webcrawl.web.reasons import Outcome
 from webcrawl.web.scope import Scope
 from webcrawl.words import counted
 
@@ -17,14 +19,15 @@ MOST_NAMED = 5
 def conclude_check(store: Store, summary: Summary, scope: Scope, starts: Starts, *, strict: bool) -> None:
     mirrors = list(mirrors_among(starts.folders))
     destinations = Destinations(store, scope)
-    findings = Findings(store, destinations, starts, {url: why for each in mirrors for url, why in each.gaps.items()})
-    findings.record(strict=strict)
+    check = SiteCheck(store, destinations, starts, {url: why for each in mirrors for url, why in each.gaps.items()})
+    check.record(strict=strict)
     write_problems(store, store.folder / "problems.csv")
 
-    is_cut_short = bool(store.value("SELECT 1 FROM urls WHERE state = 1"))
-    unlinked = [] if is_cut_short else _unlinked(findings, starts, mirrors)
+    is_cut_short = bool(outcomes.count_pending(store))
+    unlinked = [] if is_cut_short else _unlinked(check, starts, mirrors)
     store.set_meta("unlinked", unlinked)
-    doubts = [each for each in destinations.endings.values() if destinations.is_in_doubt(each)]
+    summary.tables += report_tables(store, unlinked)
+    doubts = [each for each in destinations.outcomes.values() if destinations.is_in_doubt(each)]
     if unlinked:
         summary.notes.append(f"{counted(len(unlinked), 'page')} that nothing links to: {_some(unlinked)}")
     if doubts:
@@ -35,16 +38,16 @@ def conclude_check(store: Store, summary: Summary, scope: Scope, starts: Starts,
     is_owed = any(each.retry and scope.has_host(each.url) for each in doubts) or _has_postponed(store, scope)
     if summary.status is not Exit.FAILED and not is_cut_short and not is_owed:
         _conclude(store, summary, all(mirror.is_whole for mirror in mirrors))
-    if kinds := store.db.execute("SELECT count(*), kind FROM problems GROUP BY kind ORDER BY 1 DESC, 2").fetchall():
-        counts = ", ".join(f"{count:,} {kind}" for count, kind in kinds)
+    if kinds := problems.by_kind(store):
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
         summary.results.append(f"{counts} in {store.folder / 'problems.csv'}")
 
 
 def _conclude(store: Store, summary: Summary, mirrors_are_whole: bool) -> None:
-    pages = counted(store.value("SELECT count(*) FROM results"), "page")
-    limited = ", as far as max_pages" * ("max_pages" in summary.verdict)
-    if problems := store.value("SELECT count(*) FROM problems"):
-        summary.conclude(Exit.PROBLEMS, f"{counted(problems, 'problem')} found in {pages} checked{limited}")
+    pages = counted(problems.count_pages(store), "page")
+    limited = ", as far as max_pages" * (summary.status is Exit.COMPLETE and summary.met_page_limit)
+    if found := sum(problems.by_kind(store).values()):
+        summary.conclude(Exit.PROBLEMS, f"{counted(found, 'problem')} found in {pages} checked{limited}")
     elif not mirrors_are_whole:
         summary.conclude(Exit.PROBLEMS, "the mirror is not whole")
     elif summary.status is Exit.COMPLETE:
@@ -53,19 +56,18 @@ def _conclude(store: Store, summary: Summary, mirrors_are_whole: bool) -> None:
 
 def _has_postponed(store: Store, scope: Scope) -> bool:
     """Whether the site's own robots.txt was out of order, and kept some of its URLs from being tested."""
-    skipped = store.db.execute("SELECT url FROM latest WHERE retry AND outcome = 'skipped'")
-    return any(scope.has_host(url) for (url,) in skipped)
+    return any(each.outcome == Outcome.SKIPPED and scope.has_host(each.url) for each in outcomes.to_retry(store))
 
 
-def _unlinked(findings: Findings, starts: Starts, mirrors: list[Mirror]) -> list[str]:
+def _unlinked(check: SiteCheck, starts: Starts, mirrors: list[MirrorState]) -> list[str]:
     """Only a folder shows what else there is. Its front page needs no link."""
     fronts = {folder / name for folder in starts.folders for name in ("index.html", "index.htm")}
     fronts.update(entry for mirror in mirrors for entry in mirror.entries)
-    files = ((url, local_path(url)) for url in findings.unlinked() if url.startswith("file:"))
+    files = ((url, local_path(url)) for url in check.unlinked() if url.startswith("file:"))
     return [url for url, file in files if file not in fronts and any(map(file.is_relative_to, starts.folders))]
 
 
-def _wholeness(mirror: Mirror) -> str:
+def _wholeness(mirror: MirrorState) -> str:
     name = f"the mirror in {shown(mirror.folder.as_uri())}"
     if mirror.is_whole:
         limited = f"; depth or max_pages left out {counted(mirror.beyond_limits, 'page')}" * bool(mirror.beyond_limits)

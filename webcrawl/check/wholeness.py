@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from webcrawl.errors import WebcrawlError
-from webcrawl.store.database import FILE_NAME, Store
+from webcrawl.files.names import at_any_length
+from webcrawl.store import copy_files
+from webcrawl.store.database import Store
+from webcrawl.store.locating import crawl_folder
 from webcrawl.store.runs import State, last_run
-from webcrawl.web.reasons import Cause
 
 
 @dataclass(frozen=True)
-class Mirror:
+class MirrorState:
     folder: Path
     files: int
     damaged: list[str]  # the files that are missing, or not of the size that was written
@@ -25,37 +27,30 @@ class Mirror:
         return self.is_finished and not self.damaged
 
 
-def mirrors_among(folders: Iterable[Path]) -> Iterator[Mirror]:
-    """A mirror is known by its own folder, its `site`, or a host's folder in that."""
-    nearby = (each for folder in folders for each in (folder, *(p.parent for p in _sites(folder))))
-    for folder in dict.fromkeys(each for each in nearby if (each / FILE_NAME).is_file()):
+def mirrors_among(folders: Iterable[Path]) -> Iterator[MirrorState]:
+    for folder in dict.fromkeys(filter(None, map(crawl_folder, folders))):
         try:
             store = Store(folder)
         except WebcrawlError:
             continue  # another program's file
         with store:
-            if store.value("PRAGMA user_version") and store.meta("spider") == "mirror":
-                yield _survey(store)
+            if copy_files.is_mirror(store):
+                yield _state_of(store)
 
 
-def _sites(folder: Path) -> list[Path]:
-    return [each for each in (folder, folder.parent) if each.name == "site"]
-
-
-def _survey(store: Store) -> Mirror:
-    run = last_run(store)
+def _state_of(store: Store) -> MirrorState:
+    run, sizes, folder = last_run(store), copy_files.sizes(store), at_any_length(store.folder)
     is_finished = run is not None and run.state is State.COMPLETE
-    files = store.db.execute("SELECT path, size FROM files").fetchall()
-    damaged = [path for path, size in files if _size(store.folder / path) != size or size is None]
-    unfetched = """SELECT url, 'not in the mirror: ' || iif(state = 1, 'not fetched yet', reason) FROM urls
-                   WHERE run = (SELECT max(id) FROM runs) AND (state = 1 OR retry) AND path IS NULL"""
-    gaps = {} if is_finished else dict(store.db.execute(unfetched).fetchall())
-    beyond_limits = store.value(
-        "SELECT count(*) FROM latest WHERE cause IN (?, ?)", Cause.PAGE_LIMIT, Cause.DEPTH_LIMIT
+    unfetched = {} if is_finished else copy_files.unfetched(store)
+    return MirrorState(
+        store.folder,
+        files=len(sizes),
+        damaged=[path for path, size in sizes.items() if size is None or _size(folder / path) != size],
+        gaps={url: f"not in the mirror: {reason or 'not fetched yet'}" for url, reason in unfetched.items()},
+        is_finished=is_finished,
+        beyond_limits=copy_files.count_beyond_limits(store),
+        entries=[store.folder / entry.path for entry in copy_files.entry_points(store)],
     )
-    starts = store.db.execute("SELECT path FROM latest WHERE start AND path NOT NULL")
-    entries = [store.folder / path for (path,) in starts]
-    return Mirror(store.folder, len(files), damaged, gaps, is_finished, beyond_limits, entries)
 
 
 def _size(file: Path) -> int | None:

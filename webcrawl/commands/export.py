@@ -27,7 +27,7 @@ def main(words: list[str]) -> Exit:
     )
     parsed = parser.parse_args(words)
     with Store(parsed.out) as store:
-        store.db.execute("BEGIN")  # one view of a crawl that may be running
+        store.freeze_view()  # the crawl may be running
         _EXPORTS[parsed.what](store, parsed.output)
     return Exit.COMPLETE
 

@@ -23,6 +23,7 @@ from webcrawl.files.replacing import replacing
 from webcrawl.options import Options
 from webcrawl.reading.page import Page
 from webcrawl.spiders.base import BaseSpider
+from webcrawl.store import pages
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media
@@ -50,29 +51,26 @@ class GetSpider(BaseSpider):
         return ()
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
-        row = store.db.execute("SELECT * FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched'").fetchone()
-        if not row:
-            raise WebcrawlError(summary.verdict.removeprefix("failed: ").removeprefix("no start page could be had. "))
-        content = row["rendered"] or row["digest"]
+        stored = pages.first_fetched(store)
+        if not stored:
+            raise WebcrawlError(summary.failure or summary.verdict)
+        if self._shown.headers:
+            return
+        if not stored.content or not store.bodies.has(stored.content):
+            raise WebcrawlError(f"the body of {stored.url} could not be kept")
+        not_text = WebcrawlError(f"{stored.url} is {stored.content_type}, not text; --save FILE keeps it")
         if self._shown.text or self._shown.links:
-            self._show(
-                Page(
-                    row["url"],
-                    store.bodies.read(content),
-                    row["content_type"],
-                    "utf-8" if row["rendered"] else row["charset"],
-                )
-            )
-        elif not self._shown.headers:
-            target = replacing(self._shown.save) if self._shown.save else standard_output()
-            with store.bodies.open(content) as body, target as file:
-                if file.isatty() and not media.is_text(row["content_type"]):
-                    raise WebcrawlError(f"{row['url']} is {row['content_type']}, not text; --save FILE keeps it")
-                shutil.copyfileobj(body, file)
+            if not media.is_text(stored.content_type) or not (page := pages.read(store, stored)):
+                raise not_text
+            self._show(page)
+            return
+        target = replacing(self._shown.save) if self._shown.save else standard_output()
+        with store.bodies.open(stored.content) as body, target as file:
+            if file.isatty() and not media.is_text(stored.content_type):
+                raise not_text
+            shutil.copyfileobj(body, file)
 
     def _show(self, page: Page) -> None:
-        if not media.is_text(page.media_type):
-            raise WebcrawlError(f"{page.url} is {page.media_type}, not text; --save FILE keeps it")
         if self._shown.links:
             _say(dict.fromkeys(reference.url for reference in page.references()))
         else:
@@ -101,6 +99,6 @@ def main(words: list[str]) -> Exit:
         raise WebcrawlError(f"cannot write to {parsed.save}: --save takes a file in a folder that exists")
     settings = own_settings()
     settings.set(QUIET_SETTING, True)
-    with tempfile.TemporaryDirectory(prefix="webcrawl-") as folder:
+    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
         arguments = {**given(parsed, table), "out": folder, "_shown": parsed}
         return run_spider(AsyncCrawlerProcess(settings), GetSpider, arguments)

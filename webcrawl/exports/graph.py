@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from pathlib import Path
 
 import rustworkx
@@ -12,12 +12,9 @@ from webcrawl.exports.graph_formats import FORMATS, Edge, Node
 from webcrawl.files.replacing import replacing
 from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.store.database import Store
-from webcrawl.store.graph import PAGES
+from webcrawl.store.graph import graph_links, graph_pages
 
 DAMPING = 0.85
-
-_EDGES = """SELECT page.url, target, kind, text FROM urls AS page CROSS JOIN edges ON source = page.id
-            ORDER BY page.url, page.variant, position"""
 
 
 def write_graph(store: Store, path: Path) -> None:
@@ -41,15 +38,14 @@ class _Graph:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        rows = store.db.execute(f"{PAGES} ORDER BY url, variant DESC").fetchall()
-        self._pages = {row["url"]: row for row in rows}
-        self._urls = {row["id"]: row["url"] for row in rows}
+        self._pages = {page.url: page for page in graph_pages(store)}
+        self._ids = {page.id for page in graph_pages(store)}
 
     def edges(self) -> Iterator[Edge]:
-        for source, links in groupby(self._store.db.execute(_EDGES), itemgetter(0)):
+        for source, links in groupby(graph_links(self._store), attrgetter("source")):
             seen = {source}
-            for _, target_id, kind, text in links if source in self._pages else ():
-                if (target := self._urls.get(target_id)) and target not in seen:
+            for _, target, target_id, kind, text in links if source in self._pages else ():
+                if target_id in self._ids and target not in seen:
                     seen.add(target)
                     yield Edge(source, target, kind, text)
 
@@ -60,6 +56,6 @@ class _Graph:
             graph.add_edge(index[edge.source], index[edge.target], None)
         ranks = dict(rustworkx.pagerank(graph, alpha=DAMPING, tol=1e-13, max_iter=1000).items())
         for url, node in index.items():
-            row, rank = self._pages[url], float(f"{ranks[node]:.9g}")
-            facts = (row[name] for name in ("status", "outcome", "content_type", "depth", "title"))
+            page, rank = self._pages[url], float(f"{ranks[node]:.9g}")
+            facts = page.status, page.outcome, page.content_type, page.depth, page.title
             yield Node._make((url, *facts, graph.in_degree(node), graph.out_degree(node), rank))

@@ -1,105 +1,112 @@
-"""The report's picture, as SVG: a tree of rows, a bar for each, and arcs for the links between them."""
+"""The geometry of the report's picture: a tree of rows, a bar for each, and arcs for the links between them."""
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from webcrawl.report.markup import Html, fill, joined
-from webcrawl.report.outline import Group, Row
+from webcrawl.report.outline import OutlineRow, PageGroup
 from webcrawl.words import counted
 
 MOST_ARCS = 60
+LONGEST_TIP = 300
 
 _TOP, _STEP, _INDENT = 40, 22, 16
 _LABEL_WIDTH, _CHARACTER_WIDTH = 330, 7.3
 _BAR_LEFT, _BAR_WIDTH = 400, 230
 _ARC_LEFT, _ARC_WIDTH = 660, 400
 
-_PICTURE = """<section id="structure"><h2>Structure</h2><div class="wide">
-<svg viewBox="0 0 1000 {height}" role="img" aria-label="The site's folders, and the links between them">
-<marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="8" markerHeight="8" markerUnits="userSpaceOnUse"
- orient="auto-start-reverse"><path d="M0 1L8 4L0 7z"/></marker>
-<g class="captions"><text x="8" y="14">Folder or page</text><text x="{bars}" y="14">Pages</text>
-<text x="{dots}" y="14">Links between them</text></g>
-{arcs}
-{rows}
-</svg></div>
-<p class="quiet legend"><i class="fetched"></i> fetched <i class="skipped"></i> skipped <i class="failed"></i> failed.
-A thicker arc is more links{heaviest}. Point at a row to see its own.</p></section>"""
-_ROW = """<g class="row {classes}" data-row="{number}"><title>{about}</title>
-<rect class="band" y="{top}" width="{width}" height="{height}" rx="4"/>
-<text x="{x}" y="{y}" dy="4">{label}</text>{parts}</g>"""
-_ARC = """<path class="arc" d="M{edge} {top}C{bulge:.0f} {top} {bulge:.0f} {bottom} {edge} {bottom}" data-rows="{rows}"
- stroke-width="{width:.1f}" marker-start="{start}" marker-end="{end}"><title>{about}</title></path>"""
+
+class Arc(NamedTuple):
+    path: str
+    upper: int
+    lower: int
+    width: float
+    points_up: bool
+    points_down: bool
+    about: str
 
 
-def draw(rows: list[Row], links: Counter[tuple[int, int]]) -> Html:
+class Bar(NamedTuple):
+    outcome: str
+    left: float
+    width: float
+
+
+class DrawnRow(NamedTuple):
+    x: int
+    y: int
+    label: str
+    about: str
+    classes: str
+    pages: int  # 0 for a single page, which shows no count
+    branch: str  # the path of the line from its parent
+    bars: list[Bar]
+
+
+class Picture(NamedTuple):
+    rows: list[DrawnRow]
+    arcs: list[Arc]
+    linked_pairs: int
+    height: int
+    bars_x: int = _BAR_LEFT
+    dots_x: int = _ARC_LEFT
+
+
+def draw(rows: list[OutlineRow], links: Counter[tuple[int, int]]) -> Picture | None:
     if not rows:
-        return Html()
+        return None
     largest = max(row.group.pages for row in rows if not row.is_heading)
     pairs: Counter[tuple[int, int]] = Counter()
     for (source, target), count in links.items():
         pairs[min(source, target), max(source, target)] += count
-    return fill(
-        _PICTURE,
-        height=_y(len(rows)),
-        bars=_BAR_LEFT,
-        dots=_ARC_LEFT - 4,
-        arcs=joined(_arcs(rows, links, pairs.most_common(MOST_ARCS))),
-        rows=joined(_row(number, row, largest) for number, row in enumerate(rows)),
-        heaviest=f"; these are the heaviest {MOST_ARCS} of {len(pairs)}" * (len(pairs) > MOST_ARCS),
-    )
+    drawn = [_row(number, row, largest) for number, row in enumerate(rows)]
+    return Picture(drawn, list(_arcs(rows, links, pairs.most_common(MOST_ARCS))), len(pairs), _y(len(rows)))
 
 
-def _arcs(rows: list[Row], links: Counter[tuple[int, int]], pairs: list[tuple[tuple[int, int], int]]) -> Iterator[Html]:
+def _arcs(
+    rows: list[OutlineRow], links: Counter[tuple[int, int]], pairs: list[tuple[tuple[int, int], int]]
+) -> Iterator[Arc]:
     for (upper, lower), count in reversed(pairs):
         down, up = links[upper, lower], links[lower, upper]
-        yield fill(
-            _ARC,
-            edge=_ARC_LEFT + 5,
-            top=_y(upper),
-            bottom=_y(lower),
-            bulge=_ARC_LEFT + 25 + _ARC_WIDTH * (lower - upper) / max(len(rows), 14),
-            rows=f"{upper} {lower}",
-            width=1 + 6 * (count - 1) / max(pairs[0][1], 20),
-            start="url(#arrow)" if up else "none",
-            end="url(#arrow)" if down else "none",
-            about=f"{rows[upper].label} to {rows[lower].label}: {counted(down, 'link')}, and {up:,} back",
+        edge, top, bottom = _ARC_LEFT + 5, _y(upper), _y(lower)
+        bulge = round(_ARC_LEFT + 25 + _ARC_WIDTH * (lower - upper) / max(len(rows), 14))
+        ends = " to ".join(rows[number].label[:LONGEST_TIP] for number in (upper, lower))
+        yield Arc(
+            f"M{edge} {top}C{bulge} {top} {bulge} {bottom} {edge} {bottom}",
+            upper,
+            lower,
+            width=round(1 + 6 * (count - 1) / max(pairs[0][1], 20), 1),
+            points_up=bool(up),
+            points_down=bool(down),
+            about=f"{ends}: {counted(down, 'link')}, and {up:,} back",
         )
 
 
-def _row(number: int, row: Row, largest: int) -> Html:
+def _row(number: int, row: OutlineRow, largest: int) -> DrawnRow:
     x, y, group = 8 + _INDENT * min(row.level, 10), _y(number), row.group
-    parts = [] if row.is_heading else list(_bar(group, y, largest))
-    if row.parent is not None:
-        parts.append(fill('<path class="branch" d="M{} {}V{}H{}"/>', x - _INDENT + 4, _y(row.parent) + 9, y, x - 4))
-    if not group.is_page:
-        parts.append(fill('<text class="count" x="{}" y="{}" dy="4">{:,}</text>', _BAR_LEFT - 10, y, group.pages))
     label, room = unquote(row.label).removeprefix("file://"), int((_LABEL_WIDTH - x) / _CHARACTER_WIDTH)
     classes = {"heading": row.is_heading, "rest": row.is_rest, "failed": group.failed == group.pages}
-    return fill(
-        _ROW,
-        classes=" ".join(name for name, applies in classes.items() if applies),
-        number=number,
-        about=f"{group.prefix}: {counted(group.pages, 'page')}, {group.failed:,} failed, {group.skipped:,} skipped",
-        top=y - _STEP // 2,
-        width=_ARC_LEFT + 5,
-        height=_STEP,
-        x=x,
-        y=y,
+    counts = f"{counted(group.pages, 'page')}, {group.failed:,} failed, {group.skipped:,} skipped"
+    return DrawnRow(
+        x,
+        y,
         label=label if len(label) <= room else f"…{label[1 - room :]}",
-        parts=joined(parts),
+        about=f"{group.prefix[:LONGEST_TIP]}: {counts}",
+        classes=" ".join(name for name, applies in classes.items() if applies),
+        pages=0 if group.is_page else group.pages,
+        branch="" if row.parent is None else f"M{x - _INDENT + 4} {_y(row.parent) + 9}V{y}H{x - 4}",
+        bars=[] if row.is_heading else list(_bars(group, largest)),
     )
 
 
-def _bar(group: Group, y: int, largest: int) -> Iterator[Html]:
-    yield fill('<path class="leader" d="M{0} {2}H{1}"/><circle cx="{1}" cy="{2}" r="3.5"/>', _BAR_LEFT, _ARC_LEFT, y)
+def _bars(group: PageGroup, largest: int) -> Iterator[Bar]:
     left = float(_BAR_LEFT)
     counts = {"fetched": group.pages - group.failed - group.skipped, "skipped": group.skipped, "failed": group.failed}
     for outcome, count in counts.items():
         if count:
             width = max(3, _BAR_WIDTH * count / max(largest, 20))
-            yield fill('<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="12"/>', outcome, left, y - 6, width)
+            yield Bar(outcome, round(left, 1), round(width, 1))
             left += width
 
 

@@ -1,8 +1,9 @@
 """What a run came to, as the store has it. The terminal and the report both show this."""
 
 from webcrawl.errors import Exit
+from webcrawl.store import listing, outcomes
 from webcrawl.store.database import Store
-from webcrawl.summary import ReasonCount, Summary
+from webcrawl.summary import Summary
 from webcrawl.web import traps, urls
 from webcrawl.web.reasons import Cause
 from webcrawl.web.scope import Scope
@@ -11,74 +12,63 @@ from webcrawl.words import counted
 
 def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
     """`cut_short` says why the crawl stopped with work left, if it did."""
-    outcomes = dict(store.db.execute("SELECT outcome, count(*) FROM latest GROUP BY 1").fetchall())
-    reasons = [
-        ReasonCount(row[0], row[1], row[2], row[3], Cause(row[4]))
-        for row in store.db.execute(
-            """SELECT outcome, reason, count(*), min(url), cause FROM latest WHERE cause != ? GROUP BY 1, 2
-               ORDER BY outcome != 'failed', outcome != 'skipped', 3 DESC, 2""",
-            (Cause.NO_HTTPS,),
-        )
-    ]
-    size = store.value("SELECT total(size) FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched'")
-    changes = dict(store.db.execute("SELECT change, count(*) FROM latest WHERE change NOT NULL GROUP BY 1").fetchall())
-    status, verdict = _verdict(store, scope, cut_short)
-    is_whole = status is Exit.COMPLETE and not any(each.cause is Cause.PAGE_LIMIT for each in reasons)
-    if status is Exit.COMPLETE and not is_whole:
-        verdict = "complete, as far as max_pages"
-    changes = {} if changes.keys() <= {"added"} else changes
-    return Summary(
+    changes = outcomes.by_change(store)
+    summary = Summary(
         store.meta("spider"),
-        status,
-        verdict,
-        outcomes,
-        int(size),
-        reasons,
-        changes,
-        is_whole,
-        bool(cut_short),
+        Exit.COMPLETE,
+        "complete",
+        outcomes.by_outcome(store),
+        outcomes.fetched_size(store),
+        outcomes.by_reason(store),
+        changes={} if changes.keys() <= {"added"} else changes,
+        is_whole=False,
+        is_cut_short=bool(cut_short),
         notes=_notes(store),
     )
-
-
-def _verdict(store: Store, scope: Scope, cut_short: str) -> tuple[Exit, str]:
     if cut_short:
-        pending = store.value("SELECT count(*) FROM urls WHERE state = 1")
-        return (
-            Exit.INCOMPLETE,
-            f"incomplete: {cut_short} with {counted(pending, 'URL')} to go. The same command continues.",
-        )
-    if not store.value("SELECT 1 FROM latest WHERE start AND outcome = 'fetched'"):
-        return Exit.FAILED, f"failed: {_why_no_start(store)}"
-    retries = store.db.execute("SELECT url FROM urls WHERE retry AND run = (SELECT max(id) FROM runs)")
+        pending = counted(outcomes.count_pending(store), "URL")
+        summary.conclude(Exit.INCOMPLETE, f"incomplete: {cut_short} with {pending} to go. The same command continues.")
+    elif not outcomes.has_fetched_start(store) and not _has_own_items(store):
+        preface, summary.failure = _why_no_start(store)
+        summary.conclude(Exit.FAILED, f"failed: {preface}{summary.failure}")
     # What is dead on someone else's host is no failure of this crawl.
-    if failing := sum(scope.has_host(url) for (url,) in retries):
-        return Exit.INCOMPLETE, f"incomplete: {counted(failing, 'URL')} still failing. The same command tries again."
-    return Exit.COMPLETE, "complete"
+    elif failing := sum(scope.has_host(each.url) for each in outcomes.to_retry(store)):
+        verdict = f"incomplete: {counted(failing, 'URL')} still failing. The same command tries again."
+        summary.conclude(Exit.INCOMPLETE, verdict)
+    elif summary.met_page_limit:
+        summary.conclude(Exit.COMPLETE, "complete, as far as max_pages")
+    else:
+        summary.is_whole = True
+    return summary
 
 
-def _why_no_start(store: Store) -> str:
-    if row := store.db.execute("SELECT referrer, url FROM latest WHERE cause = ?", (Cause.MOVED_AWAY,)).fetchone():
-        return f"{row[0]} redirects to another site, {row[1]}. To crawl that, give it as start."
-    row = store.db.execute(
-        "SELECT url, reason, cause FROM latest WHERE reason NOT NULL ORDER BY NOT start, place"
-    ).fetchone()
-    if row and row[2] == Cause.SPIDER_FAILED:
-        return f"on the start page {row[0]}, {row[1]}"
-    return f"no start page could be had. {row[0]}: {row[1]}" if row else "the spider made no request"
+def _has_own_items(store: Store) -> bool:
+    """An ordinary spider may give items from `start()`, or from an errback, with no page fetched."""
+    return store.meta("items") == listing.Source.ITEMS and next(listing.items(store), None) is not None
+
+
+def _why_no_start(store: Store) -> tuple[str, str]:
+    """Words that lead up to the cause in a verdict, and the cause."""
+    for moved in outcomes.with_cause(store, Cause.MOVED_AWAY, 1):
+        return "", f"{moved.referrer} redirects to another site, {moved.url}. To crawl that, give it as start."
+    first = outcomes.first_with_reason(store)
+    if not first:
+        return "", "the spider made no request"
+    if first.cause == Cause.SPIDER_FAILED:
+        return "", f"on the start page {first.url}, {first.reason}"
+    return "no start page could be had. ", f"{first.url}: {first.reason}"
 
 
 def _notes(store: Store) -> list[str]:
-    noted = "SELECT count(*), note, min(url) FROM latest WHERE note NOT NULL AND outcome = 'fetched' GROUP BY note"
-    notes = [f"{counted(n, 'page')}: {note} - {'such as ' * (n > 1)}{url}" for n, note, url in store.db.execute(noted)]
-    sitemaps = "SELECT url, reason FROM urls WHERE variant = 'sitemap' AND run = (SELECT max(id) FROM runs)"
-    notes += [f"sitemap {url}: {why}" for url, why in store.db.execute(f"{sitemaps} AND reason NOT NULL LIMIT 5")]
-    bare = store.db.execute("SELECT url, reason FROM latest WHERE cause = ? LIMIT 3", (Cause.NO_HTTPS,))
-    notes += [f"{urls.split(url).host} has {reason}" for url, reason in bare]
-    landings = "SELECT referrer, url FROM latest WHERE start AND referrer NOT NULL AND outcome = 'fetched' LIMIT 3"
-    for start, landing in store.db.execute(landings):
-        if traps.is_sign_in_page(landing):
+    notes = [f"{counted(n, 'page')}: {note} - {'such as ' * (n > 1)}{url}" for note, n, url in outcomes.by_note(store)]
+    notes += [f"sitemap {each.url}: {each.reason}" for each in outcomes.unread_sitemaps(store, 5)]
+    notes += [
+        f"{urls.split(each.url).host} has {each.reason}" for each in outcomes.with_cause(store, Cause.NO_HTTPS, 3)
+    ]
+    for landing in outcomes.start_landings(store, 3):
+        start = landing.referrer or ""
+        if traps.is_sign_in_page(landing.url):
             notes.append(f"{start} leads to a sign-in page; see the options login and cookies")
-        elif urls.split(start).site != urls.split(landing).site:
-            notes.append(f"{start} redirects to another site, {landing}")
+        elif urls.split(start).site != urls.split(landing.url).site:
+            notes.append(f"{start} redirects to another site, {landing.url}")
     return notes

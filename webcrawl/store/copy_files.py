@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from webcrawl.store import pages, redirects
+from webcrawl.store import pages, redirects, schema
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
 from webcrawl.web.reasons import Cause
@@ -48,6 +48,10 @@ class SavedTarget(NamedTuple):
 class EntryPoint(NamedTuple):
     url: str
     path: str
+
+
+def is_mirror(store: Store) -> bool:
+    return bool(schema.version_of(store.db)) and store.meta("spider") == "mirror"
 
 
 def saved_urls(store: Store) -> Iterator[tuple[int, str, str]]:

@@ -90,6 +90,10 @@ class Store:
     def set_meta(self, key: str, value: object) -> None:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
+    def freeze_view(self) -> None:
+        """From the next read on, see nothing that another process writes."""
+        self.db.execute("BEGIN")
+
     def commit(self) -> None:
         self.db.commit()
 

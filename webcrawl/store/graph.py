@@ -1,13 +1,92 @@
-"""Which of a crawl's URLs are the pages of its link graph."""
+"""A crawl's link graph: its pages, its links, and who links to what."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from webcrawl.store import redirects
+from webcrawl.store.database import Store
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause
 
 _IS_HTML = "content_type IN ({})".format(", ".join(f"'{name}'" for name in sorted(media.HTML)))
 
 PAGES = f"""
-    SELECT id, url, iif(state = 2, status, NULL) AS status, outcome, depth, title, content_type
+    SELECT id, url, iif(state = 2, status, NULL) AS status, outcome, content_type, depth, title
     FROM latest LEFT JOIN pages ON url_id = id AND outcome = 'fetched'
     WHERE outcome != 'outside' AND cause IS NOT '{Cause.UNLINKED}'
     AND (NOT asset OR start OR {_IS_HTML} AND digest NOT NULL)"""
 """Every URL in scope that the latest run came to, however it ended, except what pages only load."""
+
+
+class GraphPage(NamedTuple):
+    id: int
+    url: str
+    status: int | None
+    outcome: str
+    content_type: str | None
+    depth: int
+    title: str | None
+
+
+class GraphLink(NamedTuple):
+    source: str
+    target: str
+    target_id: int
+    kind: str
+    text: str
+
+
+class LinkingPages(NamedTuple):
+    first: list[str]  # the shallowest
+    total: int
+
+
+def graph_pages(store: Store) -> Iterator[GraphPage]:
+    """In order of URL. Of several requests for one URL, the plain one comes last."""
+    return map(GraphPage._make, store.db.execute(f"{PAGES} ORDER BY url, variant DESC"))
+
+
+def graph_links(store: Store) -> Iterator[GraphLink]:
+    """In order of source, which its index gives, so that no sort has to hold the whole graph."""
+    rows = store.db.execute(
+        """SELECT page.url, other.url, target, kind, text
+           FROM urls AS page CROSS JOIN edges ON source = page.id CROSS JOIN urls AS other ON other.id = target
+           ORDER BY page.url, page.variant, position"""
+    )
+    return map(GraphLink._make, rows)
+
+
+def targets_of(store: Store, source: int) -> list[int]:
+    return [target for (target,) in store.db.execute("SELECT target FROM links WHERE source = ?", (source,))]
+
+
+def start_urls(store: Store) -> Iterator[str]:
+    return (url for (url,) in store.db.execute("SELECT url FROM urls WHERE start"))
+
+
+def web_urls(store: Store) -> Iterator[str]:
+    """Every http and https URL that any run saw."""
+    return (url for (url,) in store.db.execute("SELECT url FROM urls WHERE url LIKE 'http%'"))
+
+
+def pages_linking_to(store: Store, url_ids: list[int], limit: int) -> dict[int, LinkingPages]:
+    """For each URL that has any, the pages that link to it or to a redirect that ends there."""
+    db = store.db
+    redirects.tabulate_landings(store, latest_only=True)
+    db.execute("DROP TABLE IF EXISTS temp.leads")
+    db.execute("CREATE TEMP TABLE leads (id INTEGER PRIMARY KEY, wanted INTEGER)")
+    db.executemany("INSERT INTO leads VALUES (?, ?)", zip(url_ids, url_ids, strict=True))
+    db.execute("INSERT OR IGNORE INTO leads SELECT landings.id, wanted FROM landings JOIN leads ON leads.id = landing")
+    rows = db.execute(
+        """SELECT wanted, url, total FROM (
+               SELECT wanted, url, count(*) OVER (PARTITION BY wanted) AS total,
+                      row_number() OVER (PARTITION BY wanted ORDER BY depth, url) AS rank
+               FROM (SELECT DISTINCT wanted, source FROM links CROSS JOIN leads ON leads.id = target)
+               CROSS JOIN latest ON latest.id = source WHERE outcome = 'fetched')
+           WHERE rank <= ? ORDER BY wanted, rank""",
+        (limit,),
+    )
+    found: dict[int, LinkingPages] = {}
+    for url_id, url, total in rows:
+        found.setdefault(url_id, LinkingPages([], total)).first.append(url)
+    return found

@@ -1,6 +1,7 @@
 """Read what is stored for a URL: as a record, and as a `Page`."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from webcrawl.reading.page import Page
@@ -44,6 +45,13 @@ def fetched_at(store: Store, url: str) -> StoredPage | None:
 
 def first_fetched(store: Store) -> StoredPage | None:
     return _one(store, "latest", "outcome = 'fetched' ORDER BY id")
+
+
+def all_fetched(store: Store) -> Iterator[StoredPage]:
+    """The latest run's, the shallowest first."""
+    query = f"""SELECT {COLUMNS} FROM latest JOIN pages ON url_id = id
+                WHERE outcome = 'fetched' ORDER BY depth, place, url"""
+    return map(StoredPage._make, store.db.execute(query))
 
 
 def facts(store: Store, url_id: int) -> Any:
