@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import os
 import re
+import ssl
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, Self
 
 from webcrawl import __version__, values
 from webcrawl.errors import OptionError, suggestion
-from webcrawl.web import urls
+from webcrawl.web import proxies, urls
 
 
 class Affects(Enum):
@@ -36,12 +37,12 @@ class Option(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        return self.read is values.patterns
+        return self.read in _REPEATABLE
 
 
 def option(default: str, read: Callable[[Any], Any], meaning: str, affects: Affects = Affects.NOTHING) -> Any:
     """A row of the table. The default is spelled as a user would type it; empty means none."""
-    value = read(default) if default or read is values.patterns else None
+    value = read(default) if default or read in _REPEATABLE else None
     return field(default=value, metadata={"row": (default, read, meaning, affects)})
 
 
@@ -55,6 +56,41 @@ def expanded(written: str) -> Path:
     return Path(os.path.expanduser(written))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
 
 
+def authorities(value: object) -> Path:
+    file = path(value)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+    except ssl.SSLError:
+        raise ValueError("expected certificates in PEM format, which begin with -----BEGIN CERTIFICATE-----") from None
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+    return file
+
+
+def header_lines(value: Any) -> tuple[tuple[str, str], ...]:
+    """`Name: value` on each line, a list of such lines, or a mapping. No message shows a value."""
+    written = [f"{name}: {text}" for name, text in value.items()] if isinstance(value, Mapping) else value
+    headers: dict[str, str] = {}
+    for line in filter(str.strip, _typed(written).splitlines()):
+        name, colon, text = (part.strip() for part in line.partition(":"))
+        if not colon or not re.fullmatch(r"[-!#$%&'*+.^`|~\w]+", name, re.A) or not text.isprintable():
+            raise ValueError("expected Name: value")
+        if not text:
+            raise ValueError(f"{name} has no value; values are never stored, so each run needs them again")
+        if (name := name.title()) in _SET_FOR_EACH_REQUEST:
+            raise ValueError(f"{name} depends on the request, and cannot be given")
+        headers[name] = f"{headers[name]}{'; ' if name == 'Cookie' else ', '}{text}" if name in headers else text
+    return tuple(headers.items())
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return "\n".join(_typed(each) for each in value)
+    return value.pattern if isinstance(value, re.Pattern) else str(value)
+
+
+_SET_FOR_EACH_REQUEST = ("Content-Length", "Transfer-Encoding", "Range", "If-Range")
+_REPEATABLE = (values.patterns, header_lines)
 EXTENT, CONTENT = Affects.EXTENT, Affects.CONTENT
 
 
@@ -115,9 +151,20 @@ class Options:
     max_size: int = option("2GB", values.size, "Largest file, after decompression.", EXTENT)
     timeout: float = option("30", values.positive_seconds, "Seconds without progress before a download is given up.")
     cookies: Path | None = option("", path, "A Netscape cookies.txt file.")
+    header: tuple[tuple[str, str], ...] = option(
+        "", header_lines, "Name: value, sent to the start hosts alone, and never stored or logged."
+    )
+    proxy: str | None = option(
+        "",
+        values.optional(proxies.proxy_url),
+        "An http:// or socks5:// URL, with credentials if needed; the environment's proxy unless given.",
+    )
+    ca_file: Path | None = option("", authorities, "A PEM file of further certificate authorities.")
     login: str | None = option("", str, "A sign-in page. The password comes from WEBCRAWL_PASSWORD or a prompt.")
     username: str | None = option("", str, "The user name for login.", CONTENT)
-    insecure: bool = option("no", values.boolean, "Accept certificates that cannot be verified, self-signed ones too.")
+    insecure: bool = option(
+        "no", values.boolean, "Accept certificates that cannot be verified, and old versions and ciphers of TLS."
+    )
     private: bool = option(
         "no", values.boolean, "Let a crawl of a public site fetch loopback, private and link-local addresses.", EXTENT
     )
@@ -156,7 +203,8 @@ class Options:
             try:
                 read[name] = None if value is None else table[name].read(value)
             except ValueError as error:
-                shown = f"={urls.without_credentials(value)}" if isinstance(value, str) else ""
+                is_shown = isinstance(value, str) and name not in ("header", "proxy")
+                shown = f"={urls.without_credentials(value)}" if is_shown else ""
                 raise OptionError(f"{name}{shown}: {error}") from None
         return cls(**read, given=given)
 
@@ -178,6 +226,10 @@ class Options:
         public = {name: _typed(value) for name, value in self.given.items()}
         with_secrets = public.keys() & {"start", "login"}
         public |= {name: urls.without_credentials(public[name]) for name in with_secrets}
+        if self.proxy and "proxy" in public:
+            public["proxy"] = proxies.without_credentials(self.proxy)
+        if "header" in public:  # the names stay, so that a crawl is never repeated without them in silence
+            public["header"] = "\n".join(f"{name}:" for name, _ in self.header or ())
         return public | ({"redis": urls.redis_address(self.redis)} if self.redis else {})
 
     def fingerprint(self, affects: Affects) -> str:
@@ -185,9 +237,3 @@ class Options:
         fields = (each for each in dataclasses.fields(self) if each.metadata and each.metadata["row"][3] is affects)
         chosen = [(f.name, _typed(getattr(self, f.name))) for f in fields if getattr(self, f.name) != f.default]
         return hashlib.sha1(repr(chosen).encode()).hexdigest()
-
-
-def _typed(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return "\n".join(_typed(each) for each in value)
-    return value.pattern if isinstance(value, re.Pattern) else str(value)

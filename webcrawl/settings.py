@@ -28,9 +28,11 @@ DOWNLOADER_MIDDLEWARES_BASE = {
     "webcrawl.middlewares.useragent.UserAgentMiddleware": 500,
     "webcrawl.middlewares.conditional.ConditionalMiddleware": 520,
     "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
+    "webcrawl.middlewares.digest.DigestMiddleware": 560,
+    "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
     "webcrawl.middlewares.redirect.RedirectMiddleware": 600,
     "webcrawl.middlewares.cookies.CookiesMiddleware": 700,
-    "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+    "webcrawl.middlewares.proxy.ProxyMiddleware": 750,
     "webcrawl.middlewares.delay.DelayMiddleware": 950,
 }
 SPIDER_MIDDLEWARES_BASE = {

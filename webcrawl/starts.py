@@ -51,6 +51,21 @@ class Starts:
     def _root_urls(self) -> set[str]:
         return {_file_url(root).rstrip("/") + "/" for root in self.roots}
 
+    def shares_secrets(self, start: str, url: str) -> bool:
+        """Whether what was given for a start URL may go to `url`: on the same site, and never from https to http."""
+        given, target = urls.split(start), urls.split(url)
+        return target.site == given.site and (target.scheme in (given.scheme, "https") or start in self.bare)
+
+    def may_send_secrets_to(self, url: str) -> bool:
+        return any(self.shares_secrets(start, url) for start in self._by_site.get(urls.split(url).site, ()))
+
+    @cached_property
+    def _by_site(self) -> dict[str, list[str]]:
+        by_site: dict[str, list[str]] = {}
+        for start in self.urls:
+            by_site.setdefault(urls.split(start).site, []).append(start)
+        return by_site
+
     def may_read(self, path: Path) -> bool:
         """Whether a file, once links are followed, lies in a folder that was given."""
         real = path.resolve()

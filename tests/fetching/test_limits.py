@@ -1,48 +1,12 @@
 import asyncio
-import gzip
 import itertools
 import time
-import zlib
 
-import brotli
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scrapy.exceptions import ResponseDataLossError
 
 from tests.support.sites import Answer, html, linking, moved
 from webcrawl.fetching.address_guard import AddressGuard
 from webcrawl.fetching.failures import SkippedError
-from webcrawl.fetching.unpacking import unpacker_for
-
-PACKERS = [
-    ("gzip", gzip.compress),
-    ("deflate", zlib.compress),
-    ("deflate", lambda body: zlib.compress(body, wbits=-15)),
-    ("br", brotli.compress),
-]
-
-
-def unpacked(encoding, packed, step):
-    unpacker = unpacker_for(encoding, packed[:2])
-    pieces = [piece for at in range(0, len(packed), step) for piece in unpacker.feed(packed[at : at + step])]
-    unpacker.finish()
-    return pieces
-
-
-@given(st.binary(), st.integers(1, 50))
-@pytest.mark.parametrize(("encoding", "pack"), PACKERS)
-def test_unpacking_in_any_pieces_and_noticing_a_cut(encoding, pack, body, step):
-    packed = pack(b"start" + body)
-    assert b"".join(unpacked(encoding, packed, step)) == b"start" + body
-    with pytest.raises(ResponseDataLossError):
-        unpacked(encoding, packed[:-1], step)
-
-
-@pytest.mark.parametrize(("encoding", "pack"), PACKERS)
-def test_a_bomb_is_unpacked_in_small_pieces(encoding, pack):
-    sizes = [len(piece) for piece in unpacked(encoding, pack(bytes(2**24)), 2**16)]
-    assert (sum(sizes), max(sizes) <= 2**21) == (2**24, True)
 
 
 def test_bad_responses_end_with_a_reason_and_leave_no_file(serve, run):
@@ -79,15 +43,13 @@ class StandInResolver:
     def __init__(self, **answers):
         self.answers = answers
 
-    async def resolve(self, host, port, family):
-        return [{"host": address} for address in self.answers[host].split()]
+    async def __call__(self, host):
+        return self.answers[host].split()
 
 
 def is_refused(guard, host):
     async def reach():
-        await guard.check(host)
-        if host.isalpha():
-            await guard.resolve(host)
+        await (guard.resolve(host) if host.isalpha() else guard.check(host))
 
     try:
         asyncio.run(reach())
@@ -101,14 +63,14 @@ def is_refused(guard, host):
 )
 def test_a_public_crawl_stays_public(host):
     resolver = StandInResolver(public="93.184.216.34", inner="192.168.0.1", both="93.184.216.34 127.0.0.1")
-    assert is_refused(AddressGuard(["http://public/"], is_open=False, resolver=resolver), host)
-    assert not is_refused(AddressGuard(["http://public/"], is_open=True, resolver=resolver), host)
-    assert not is_refused(AddressGuard(["http://inner/"], is_open=False, resolver=resolver), host)
+    assert is_refused(AddressGuard(["http://public/"], is_open=False, look_up=resolver), host)
+    assert not is_refused(AddressGuard(["http://public/"], is_open=True, look_up=resolver), host)
+    assert not is_refused(AddressGuard(["http://inner/"], is_open=False, look_up=resolver), host)
 
 
 def test_a_start_host_cannot_turn_private_or_open_the_way_for_others():
     resolver = StandInResolver(public="93.184.216.34", inner="192.168.0.1")
-    guard = AddressGuard(["http://public/", "http://inner/"], is_open=False, resolver=resolver)
+    guard = AddressGuard(["http://public/", "http://inner/"], is_open=False, look_up=resolver)
     assert [is_refused(guard, host) for host in ("public", "inner", "10.0.0.1")] == [False, False, True]
     resolver.answers["public"] = "127.0.0.1"
     assert is_refused(guard, "public")

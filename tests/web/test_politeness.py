@@ -91,3 +91,9 @@ def test_the_recrawl_interval_moves_to_its_bound(changed, bound):
 
 def test_looking_early_does_not_lengthen_the_interval():
     assert schedule.next_interval(schedule.FIRST, 60, changed=False) == schedule.FIRST
+
+
+@pytest.mark.parametrize("line", ["Note: read this", "Request-rate: 1/5", "Allowed: all", "<br>", "Sitemap: /s.xml"])
+def test_a_line_that_is_not_understood_does_not_end_its_group(line):
+    rules = Robots(f"User-agent: webcrawl\n{line}\nUser-agent: other\nDissalow: /a\nDisallow /b".encode(), "webcrawl")
+    assert [rules.allows(f"http://site.test/{name}") for name in "abc"] == [False, False, True]

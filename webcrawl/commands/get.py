@@ -30,7 +30,7 @@ from webcrawl.web import media
 
 _OPTIONS = (
     "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
-    "private", "render", "wait_for", "assets", "delay", "delay_factor",
+    "private", "render", "wait_for", "assets", "delay", "delay_factor", "header", "proxy", "ca_file",
 )  # fmt: skip
 
 

@@ -63,7 +63,11 @@ def _names_local_files(notice: SharedCrawl) -> bool:
     """No collector sends these: what is read from Redis must not make a worker read its own disk."""
     arguments = notice.arguments
     is_web = all(url.startswith(("http://", "https://")) for url in arguments["start"].splitlines())
-    return not is_web or bool(arguments.keys() & {"start_file", "cookies"}) or "\n" not in arguments.get("fields", "\n")
+    return (
+        not is_web
+        or bool(arguments.keys() & {"start_file", "cookies", "ca_file"})
+        or "\n" not in arguments.get("fields", "\n")
+    )
 
 
 def _report(crawler: Crawler, crawling: asyncio.Future[None]) -> None:

@@ -1,11 +1,8 @@
 """Keep a crawl of the public web out of the machine and the network that it runs in."""
 
-import socket
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
-from aiohttp.abc import AbstractResolver, ResolveResult
-from aiohttp.resolver import ThreadedResolver
-
+from webcrawl.fetching import names
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.web import urls
 from webcrawl.web.addresses import ip_address, is_private
@@ -13,16 +10,16 @@ from webcrawl.web.reasons import Cause, Reason
 
 REASON = Reason(Cause.PRIVATE_ADDRESS, "a private address, in a crawl of a public site (private=yes allows it)")
 
+LookUp = Callable[[str], Awaitable[list[str]]]
 
-class AddressGuard(AbstractResolver):
-    """A resolver that refuses private addresses, unless the user started there.
 
-    The addresses that it checks are the ones connected to, so a name cannot change its answer in between.
-    """
+class AddressGuard:
+    """Refuses private addresses with SkippedError, unless the user started there."""
 
-    def __init__(self, starts: Iterable[str], *, is_open: bool, resolver: AbstractResolver | None = None) -> None:
-        self._is_open, self._resolver = is_open, resolver
+    def __init__(self, starts: Iterable[str], *, is_open: bool, look_up: LookUp = names.look_up) -> None:
+        self._is_open, self._look_up = is_open, look_up
         self._start_is_private: dict[str, bool | None] = {}  # by the first answer for each; None until then
+        self._known: dict[str, list[str]] = {}  # the hosts that only a proxy connects to
         for url in starts:
             self.add_start(url)
 
@@ -30,24 +27,16 @@ class AddressGuard(AbstractResolver):
         if host := urls.split(url).hostname.strip("[]"):
             self._start_is_private.setdefault(host, None)
 
+    async def resolve(self, host: str) -> list[str]:
+        """The addresses to connect to. They are the ones checked, so a name cannot change its answer in between."""
+        addresses = await self._look_up(host)
+        await self._permit(host, addresses)
+        return addresses
+
     async def check(self, host: str, *, look_up: bool = False) -> None:
-        """For a host that `resolve` will not see: an address, or with `look_up` a name that a proxy resolves."""
-        if ip_address(host):
-            await self._permit(host, [host])
-        elif look_up:
-            await self._permit(host, await self._addresses(host))
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        self._resolver = self._resolver or ThreadedResolver()
-        results = await self._resolver.resolve(host, port, family)
-        await self._permit(host, [result["host"] for result in results])
-        return results
-
-    async def close(self) -> None:
-        if self._resolver:
-            await self._resolver.close()
+        """For a host that `resolve` will not see: an address, or a name that a proxy resolves."""
+        if not self._is_open:
+            await self._permit(host, [host, *await self._addresses(host)] if look_up else [host])
 
     async def _permit(self, host: str, addresses: list[str]) -> None:
         if self._is_open:
@@ -67,12 +56,9 @@ class AddressGuard(AbstractResolver):
         return True
 
     async def _addresses(self, host: str) -> list[str]:
-        self._resolver = self._resolver or ThreadedResolver()
-        try:
-            return (
-                [host]
-                if ip_address(host)
-                else [r["host"] for r in await self._resolver.resolve(host, 0, socket.AF_UNSPEC)]
-            )
-        except OSError:
-            return []
+        if host not in self._known:
+            try:
+                self._known[host] = [host] if ip_address(host) else await self._look_up(host)
+            except OSError:
+                self._known[host] = []
+        return self._known[host]

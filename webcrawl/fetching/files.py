@@ -1,14 +1,19 @@
-"""The download handler for the local files that the user named. No page on the web can lead here."""
+"""The download handler for local files: those that the user named, and those that a spider's own code asks for.
+
+No page on the web can lead here.
+"""
 
 from pathlib import Path
 
 from scrapy import Request
+from scrapy.core.downloader.handlers.file import FileDownloadHandler
+from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from webcrawl.fetching.body import BodyCollector
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.body import BodyCollector, BodyLimits
+from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.failures import FetchError, SkippedError
-from webcrawl.fetching.meta import VISIT
+from webcrawl.fetching.meta import KEEP, VISIT
 from webcrawl.starts import local_path
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Reason
@@ -16,12 +21,19 @@ from webcrawl.web.reasons import Cause, Reason
 OUTSIDE = Reason(Cause.OTHER_FOLDER, "outside the folders that were given")
 
 
-class LocalFileHandler(Component):
+class LocalFileHandler(FileDownloadHandler):
     """Answers as a plain web server would: 404 for what is missing, and a redirect from a folder to its index."""
 
     lazy = True
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawl = crawl_of(crawler)
+        self._starts, self._limits = crawl.plan.starts, BodyLimits(crawl.scratch, crawl.options.max_size)
+
     async def download_request(self, request: Request) -> Response:
+        if not request.meta.get(KEEP):
+            return await super().download_request(request)
         try:
             return self._read(request, local_path(request.url))
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -31,23 +43,22 @@ class LocalFileHandler(Component):
                 Reason(Cause.UNREADABLE, f"cannot be read: {getattr(error, 'strerror', 'a loop of links')}")
             ) from error
 
-    async def close(self) -> None:
-        """Nothing stays open between requests."""
-
     def _read(self, request: Request, path: Path) -> Response:
-        if not self.crawl.plan.starts.may_read(path):
+        if not self._starts.may_read(path):
             raise SkippedError(OUTSIDE)
         if path.is_dir():
             index = next((file for name in ("index.html", "index.htm") if (file := path / name).exists()), None)
             return Response(request.url, 301 if index else 404, {"Location": (index or path).as_uri()}, request=request)
         if not path.is_file():
             raise FileNotFoundError
-        headers = Headers({"Content-Length": str(path.stat().st_size)})
+        size = path.stat().st_size
+        headers = Headers({"Content-Length": str(size)})
         is_start = VISIT in request.meta and request.meta[VISIT].job.start
         # A file that the user named is a page unless its name says otherwise.
         if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
             headers["Content-Type"] = media_type
-        body = BodyCollector(request, 200, headers, self.crawl.scratch, self.options.max_size)
+        body = BodyCollector(request, 200, headers, self._limits)
+        body.expect(size)
         with path.open("rb") as opened:
             while body.wants_more and (piece := opened.read(2**18)):
                 body.add(piece)

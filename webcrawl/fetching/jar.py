@@ -1,25 +1,28 @@
-"""A crawl's cookies. They live in memory only."""
+"""A crawl's cookies, kept by the rules of RFC 6265. They live in memory only."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
-from http.cookiejar import Cookie, DefaultCookiePolicy
 from typing import TYPE_CHECKING
 
-from scrapy import Request
-from scrapy.http import Response
-from scrapy.http.cookies import CookieJar
+from webcrawl.web import urls
+from webcrawl.web.addresses import ip_address
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
 
+MOST_PER_DOMAIN = 180
+
 _LINE = re.compile(r"(\S+)\s+(true|false)\s+(\S+)\s+(true|false)\s+(?:(-?\d+)(?:\.\d+)?\s+)?(\S+)\s*(.*)", re.I)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
 class PlainCookie:
-    """A cookie as a file, a browser or another machine has it. A domain that starts with a dot has subdomains."""
+    """A domain that starts with a dot has subdomains. Bytes that are not UTF-8 are held as surrogate escapes."""
 
     name: str
     value: str
@@ -27,53 +30,66 @@ class PlainCookie:
     path: str = "/"
     secure: bool = False
     expires: int | None = None
+    http_only: bool = False
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
 
 
 class Jar:
     def __init__(self) -> None:
-        self._jar = CookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
-        self._is_used = False
+        self._by_domain: dict[str, dict[tuple[str, str], PlainCookie]] = {}
 
-    def add_header(self, request: Request) -> None:
-        if self._is_used:
-            self._jar.add_cookie_header(request)
+    def header_for(self, url: str) -> bytes:
+        """The value of the Cookie header: empty if there is none to send."""
+        if not self._by_domain:
+            return b""
+        parts = _parts(url)
+        cookies = [
+            cookie
+            for domain in _domains_of(parts.hostname)
+            for cookie in self._by_domain.get(domain, {}).values()
+            if _is_within(parts.path, cookie.path) and (parts.scheme == "https" or not cookie.secure)
+            if not cookie.has_expired
+        ]
+        cookies.sort(key=lambda cookie: -len(cookie.path))
+        pairs = (f"{cookie.name}={cookie.value}" if cookie.name else cookie.value for cookie in cookies)
+        return "; ".join(pairs).encode(errors="surrogateescape")
 
-    def accept(self, response: Response, request: Request) -> None:
-        for cookie in self._jar.make_cookies(response, request):
-            if not (cookie.domain_specified and _is_public_suffix(cookie.domain.lstrip("."))):
-                self._jar.set_cookie_if_ok(cookie, request)
-                self._is_used = True
+    def accept(self, set_cookies: Iterable[bytes], url: str) -> None:
+        """Take the Set-Cookie headers of an answer from `url`."""
+        parts = _parts(url)
+        self.update(filter(None, (_read(line.decode(errors="surrogateescape"), parts) for line in set_cookies)))
 
     def update(self, cookies: Iterable[PlainCookie]) -> None:
-        for each in cookies:
-            wide = each.domain.startswith(".") and not each.domain[-1].isdigit() and "." in each.domain[1:]
-            domain = each.domain if wide else each.domain.lstrip(".")
-            domain += "" if "." in domain else ".local"  # the standard library's name for a host with no dots
-            self._jar.set_cookie(
-                Cookie(
-                    *(0, each.name, each.value, None, False, domain, wide, wide, each.path, True, each.secure),
-                    *(each.expires, each.expires is None, None, None, {}),
-                )
-            )
-            self._is_used = True
+        for cookie in cookies:
+            host = cookie.domain.removeprefix(".")
+            kept = self._by_domain.setdefault(host if _is_address(host) else cookie.domain, {})
+            other_reach = host if cookie.domain != host else f".{host}"
+            self._by_domain.get(other_reach, {}).pop((cookie.name, cookie.path), None)
+            if cookie.has_expired:
+                kept.pop((cookie.name, cookie.path), None)
+            elif not _CONTROL.search(cookie.name + cookie.value):
+                kept[cookie.name, cookie.path] = cookie
+            if len(kept) > MOST_PER_DOMAIN:
+                # The oldest is often the session, so one that is for a single folder goes first.
+                del kept[min(kept, key=lambda key: (not kept[key].has_expired, kept[key].path == "/"))]
 
     def __iter__(self) -> Iterator[PlainCookie]:
-        for each in self._jar:
-            domain = re.sub(r"^([^.]+)\.local$", r"\1", each.domain)
-            yield PlainCookie(each.name, each.value or "", domain, each.path, each.secure, each.expires)
+        return (cookie for kept in self._by_domain.values() for cookie in kept.values() if not cookie.has_expired)
 
 
 def read_cookies_txt(text: str) -> list[PlainCookie]:
     """Raises ValueError, which names a line and never shows it."""
     cookies = []
-    for number, line in enumerate(text.splitlines(), 1):
-        line = line.strip().removeprefix("#HttpOnly_")
+    for number, written in enumerate(text.splitlines(), 1):
+        line = written.strip().removeprefix("#HttpOnly_")
         if found := None if line.startswith("#") else _LINE.fullmatch(line):
             domain, wide, path, secure, expires, name, value = found.groups()
             domain = "." * (wide.lower() == "true") + re.sub(r"^\.|:\d+$", "", domain.lower())
-            cookies.append(
-                PlainCookie(name, value, domain, path, secure.lower() == "true", max(int(expires or 0), 0) or None)
-            )
+            ends, http_only = max(int(expires or 0), 0) or None, line != written.strip()
+            cookies.append(PlainCookie(name, value, domain, path, secure.lower() == "true", ends, http_only))
         elif line and not line.startswith("#") and (cookies or "\t" in line):
             raise ValueError(f"line {number} is not a cookie in the Netscape cookies.txt format")
     if not cookies:
@@ -81,8 +97,56 @@ def read_cookies_txt(text: str) -> list[PlainCookie]:
     return cookies
 
 
+def _read(line: str, origin: urls.Parts) -> PlainCookie | None:
+    pair, *rest = line.split(";")
+    name, _, value = pair.partition("=") if "=" in pair else ("", "", pair)
+    name, value = name.strip(" \t"), value.strip(" \t")
+    given = {key.strip().lower(): text.strip() for key, _, text in (each.partition("=") for each in rest)}
+    domain = _reach(given.get("domain", "").removeprefix(".").lower(), origin.hostname)
+    if not domain or not (name or value):
+        return None
+    path = given["path"] if given.get("path", "").startswith("/") else origin.path.rpartition("/")[0] or "/"
+    return PlainCookie(name, value, domain, path, "secure" in given, _expiry(given), "httponly" in given)
+
+
+def _reach(domain: str, host: str) -> str | None:
+    """None if `host` may not set a cookie for `domain`."""
+    if not domain:
+        return host
+    if f".{domain}" in _domains_of(host) and not _is_public_suffix(domain):
+        return f".{domain}"
+    return host if domain == host else None
+
+
+def _expiry(attributes: dict[str, str]) -> int | None:
+    if re.fullmatch(r"-?[0-9]{1,30}", age := attributes.get("max-age", "")):
+        return int(time.time()) + int(age)
+    try:
+        date = parsedate_tz(attributes.get("expires", "").strip('"'))
+        return mktime_tz((*date[:9], 0)) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _parts(url: str) -> urls.Parts:
+    return urls.split(urls.address(url) or url)
+
+
+def _domains_of(host: str) -> list[str]:
+    labels = [] if _is_address(host) else host.split(".")
+    return [host, *("." + ".".join(labels[start:]) for start in range(len(labels)))]
+
+
+def _is_address(host: str) -> bool:
+    return bool(ip_address(host.strip("[]")))
+
+
+def _is_within(path: str, cookie_path: str) -> bool:
+    return path == cookie_path or path.startswith(cookie_path.removesuffix("/") + "/")
+
+
 def _is_public_suffix(domain: str) -> bool:
-    return not _suffixes()(domain).domain
+    return "." not in domain or not _suffixes()(domain).domain
 
 
 @cache

@@ -10,7 +10,7 @@ VISIT = PREFIX + "visit"
 """The Visit being filled in. Only requests that come from the store have one."""
 
 KEEP = PREFIX + "keep"
-"""A Keep. Without one the whole body is held in memory, as Scrapy's own handler holds it."""
+"""A Keep. A request without one is a spider's own, and is downloaded as Scrapy's handler would download it."""
 
 SET_ASIDE = PREFIX + "set_aside"
 """A SetAside, when the body is not in the response."""
@@ -32,6 +32,7 @@ class Keep(Enum):
     PAGES = auto()  # a large body that is not HTML is left undownloaded
     TEXT = auto()  # a large body that is not text is left undownloaded
     ALL = auto()  # a large body goes to disk
+    WHOLE = auto()  # in memory, whatever it is
     START = auto()  # only the first part matters
 
 

@@ -10,6 +10,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, reason_of
+from webcrawl.fetching.meta import KEEP, Keep
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import MAX_HOPS
@@ -38,7 +39,7 @@ async def fetch_landing(
 async def fetch_once(crawler: Crawler, request: Request) -> Response:
     """Through all the downloader middlewares. Raises FetchError or StoppedError."""
     try:
-        meta = {**request.meta, "dont_redirect": True, "allow_offsite": True}
+        meta = {KEEP: Keep.WHOLE, **request.meta, "dont_redirect": True, "allow_offsite": True}
         return await crawler.engine.download_async(request.replace(meta=meta))
     except (FetchError, StoppedError):
         raise

@@ -1,6 +1,8 @@
 """Send and keep cookies. Scrapy's own middleware is not used, as it downloads the public suffix list."""
 
-import time
+import logging
+from collections.abc import Iterator
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -8,58 +10,72 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawl.errors import OptionError
-from webcrawl.fetching.crawl import Component
-from webcrawl.fetching.jar import PlainCookie, read_cookies_txt
+from webcrawl.fetching.crawl import crawl_of
+from webcrawl.fetching.jar import read_cookies_txt
 from webcrawl.starts import read_text
-from webcrawl.web import urls
+
+logger = logging.getLogger(__name__)
 
 
-class CookiesMiddleware(Component):
-    """Honours `Request.cookies` and the meta keys `cookiejar` and `dont_merge_cookies`, as Scrapy's does."""
+class CookiesMiddleware:
+    """Honours `Request.cookies`, COOKIES_DEBUG and the meta keys `cookiejar` and `dont_merge_cookies`."""
 
     def __init__(self, crawler: Crawler) -> None:
+        crawl = crawl_of(crawler)
+        self.jars, file = crawl.jars, crawl.options.cookies
+        self._debug = crawler.settings.getbool("COOKIES_DEBUG")
         if not crawler.settings.getbool("COOKIES_ENABLED"):
+            if file:
+                raise OptionError("cookies: the setting COOKIES_ENABLED is off, so none would be sent")
             raise NotConfigured
-        super().__init__(crawler)
-        if file := self.options.cookies:
+        if file:
             try:
                 cookies = read_cookies_txt(read_text(file, "cookies"))
             except ValueError as error:
                 raise OptionError(f"cookies: {file} {error}") from None
-            if all(cookie.expires and cookie.expires < time.time() for cookie in cookies):
+            if all(cookie.has_expired for cookie in cookies):
                 raise OptionError(f"cookies: every cookie in {file} has expired; export them again")
-            self.crawl.jars[None].update(cookies)
+            self.jars[None].update(cookies)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
     def process_request(self, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
             return
-        jar = self.crawl.jars[request.meta.get("cookiejar")]
+        jar = self.jars[request.meta.get("cookiejar")]
         if request.cookies:
-            jar.update(_own_cookies(request))
+            jar.accept(_as_set_cookies(request), request.url)
         request.headers.pop(b"Cookie", None)
-        jar.add_header(request)
+        if cookies := jar.header_for(request.url):
+            request.headers[b"Cookie"] = cookies
+            if self._debug:
+                logger.debug(f"Sending cookies to: {request}\nCookie: {cookies.decode(errors='replace')}\n")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if "Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
-            self.crawl.jars[request.meta.get("cookiejar")].accept(response, request)
+        received = dict.get(response.headers, b"Set-Cookie")
+        if received and not request.meta.get("dont_merge_cookies"):
+            self.jars[request.meta.get("cookiejar")].accept(received, request.url)
+            if self._debug:
+                lines = "\n".join(f"Set-Cookie: {each.decode(errors='replace')}\n" for each in received)
+                logger.debug(f"Received cookies from: {response}\n{lines}")
         return response
 
 
-def _own_cookies(request: Request) -> list[PlainCookie]:
+def _as_set_cookies(request: Request) -> Iterator[bytes]:
+    """Scrapy treats a request's own cookies as if its URL had set them."""
     given = request.cookies
-    listed = [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
-    host = urls.split(request.url).hostname
-    return [
-        PlainCookie(
-            _text(each["name"]),
-            _text(each["value"]),
-            _text(each.get("domain") or host),
-            _text(each.get("path") or "/"),
-            bool(each.get("secure")),
+    for each in [{"name": n, "value": v} for n, v in given.items()] if isinstance(given, dict) else given:
+        if missing := [key for key in ("name", "value") if each.get(key) is None]:
+            logger.warning(f"Invalid cookie found in request {request}: {each} ('{missing[0]}' is missing)")
+            continue
+        line = _bytes(each["name"]) + b"=" + _bytes(each["value"])
+        line += b"".join(
+            b"; %s=%s" % (key.encode(), _bytes(each.get(key))) for key in ("path", "domain") if each.get(key)
         )
-        for each in listed
-    ]
+        yield line + b"; Secure" * bool(each.get("secure", request.url.startswith("https:")))
 
 
-def _text(value: object) -> str:
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+def _bytes(value: object) -> bytes:
+    return value if isinstance(value, bytes) else str(value).encode()

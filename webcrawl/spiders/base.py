@@ -83,7 +83,10 @@ class BaseSpider(Spider):
     def arguments_for_workers(self) -> dict[str, str]:
         """What makes this spider again on a machine that has none of this one's files."""
         shared = self.crawl.plan.public_arguments | self.options.public
-        return {name: value for name, value in shared.items() if name not in ("start_file", "cookies", "out", "redis")}
+        if self.options.header:  # like the cookies, it is part of the session
+            shared["header"] = "\n".join(map(": ".join, self.options.header))
+        local = ("start_file", "cookies", "ca_file", "out", "redis")
+        return {name: value for name, value in shared.items() if name not in local}
 
     @property
     def crawl(self) -> Crawl:

@@ -10,6 +10,9 @@ MAX_AGE = 24 * 3600.0
 MAX_REDIRECTS = 10
 
 _AGENT_LINE = re.compile(r"^([ \t]*user[ -]?agent[ \t]*:?[ \t]*)([^\s#:][^#\r\n]*)", re.I | re.M)
+_UNKNOWN_LINE = re.compile(
+    r"^(?![ \t]*(?:user[ -]?agent|allow|di[as]{1,3}l{1,2}[oa]w|crawl[ -]delay|site-?maps?)[\s:]).*", re.I | re.M
+)
 _DIRECTIVES_WITH_VALUES = ("max-", "unavailable_after")
 
 
@@ -32,7 +35,8 @@ class Robots:
             name = re.match(r"\*(?!\S)|[A-Za-z_-]*", line[2])
             return line[1] + {token.lower(): "ours", "*": "*"}.get(name[0].lower() if name else "", "another")
 
-        self._rules = Protego.parse(_AGENT_LINE.sub(rename, text))
+        # It would also end a list of agents at a line that it does not know.
+        self._rules = Protego.parse(_AGENT_LINE.sub(rename, _UNKNOWN_LINE.sub("", text + "\n")))
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, "ours")

@@ -79,6 +79,7 @@ class Relay(Component):
                             "domain": each.domain,
                             "path": each.path,
                             "secure": each.secure,
+                            "httpOnly": each.http_only,
                         }
                     ]
                 )
@@ -86,7 +87,8 @@ class Relay(Component):
     async def take_cookies(self, context: BrowserContext) -> None:
         """Only those that this tab has changed: the jar may have newer values of the rest."""
         cookies = {
-            PlainCookie(c["name"], c["value"], c["domain"], c["path"], c["secure"]) for c in await context.cookies()
+            PlainCookie(c["name"], c["value"], c["domain"], c["path"], c["secure"], http_only=c["httpOnly"])
+            for c in await context.cookies()
         }
         known = {(each.name, each.value) for each in self._known_cookies}
         self._jar.update(each for each in cookies if (each.name, each.value) not in known)

@@ -1,0 +1,5 @@
+"""Download over http and https."""
+
+from webcrawl.fetching.http.handler import StreamingHandler
+
+__all__ = ["StreamingHandler"]

@@ -1,0 +1,221 @@
+"""aiohttp's connections, changed where it has no option for what a browser does.
+
+This is the only module that uses aiohttp's private names, and the reason why its version is held.
+"""
+
+import asyncio
+import re
+import ssl
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from functools import cached_property, partial
+from ipaddress import IPv4Address, IPv6Address
+from typing import Any
+
+import aiohttp
+from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
+from aiohttp.http_exceptions import BadHttpMessage
+from aiohttp.http_parser import HttpResponseParserPy, RawResponseMessagePy
+from multidict import CIMultiDict, CIMultiDictProxy
+from yarl import URL
+
+from webcrawl.web import heads
+from webcrawl.web.addresses import ip_address
+
+on_sent: ContextVar[Callable[[], None] | None] = ContextVar("on_sent", default=None)
+"""What to call once the running task's request is on the wire."""
+
+_START = re.compile(rb".{0,8}?(?=HTTP/)", re.I | re.S)  # the last answer may have run a few bytes over its length
+_START_SIZE = 13
+
+
+class _LenientParser(HttpResponseParserPy):
+    """Reads one answer, with any interim answers before it. What follows it is left unread."""
+
+    lax = True
+
+    def __init__(self, protocol: ResponseHandler, buffer_size: int, *, has_body: bool) -> None:
+        super().__init__(
+            protocol,
+            protocol._loop,
+            buffer_size,
+            max_line_size=heads.MAX_SIZE,
+            max_field_size=heads.MAX_SIZE,
+            max_headers=heads.MAX_SIZE,
+            payload_exception=aiohttp.ClientPayloadError,
+            response_with_body=has_body,
+            read_until_eof=True,
+            auto_decompress=False,
+            max_msg_queue_size=1,
+        )
+        self.head: heads.Head | None = None
+        self._start: bytes | None = b""
+        self._size = 0
+
+    def feed_data(self, data: bytes, *args: Any, **kwargs: Any) -> Any:
+        if self._start is not None:
+            self._start = data = self._start + data
+            if not (stray := _START.match(data)):
+                if len(data) >= _START_SIZE:
+                    raise BadHttpMessage("no status line")
+                return [], False, b""
+            self._start, data = None, data[stray.end() :]
+        self._size += len(data)
+        parsed = super().feed_data(data, b"\n")
+        if not self.head and self._size > heads.MAX_SIZE:
+            raise BadHttpMessage(f"its head is larger than {heads.MAX_SIZE // 1024} KB")
+        if self.head and self._tail and self.protocol.transport:
+            self.protocol.transport.close()  # or the next request would take the stray bytes for its answer
+        return parsed
+
+    def feed_eof(self) -> None:
+        if self.head:
+            super().feed_eof()
+
+    def parse_message(self, lines: list[bytes]) -> RawResponseMessagePy:
+        try:
+            head = heads.read_head(lines)
+        except ValueError as error:
+            raise BadHttpMessage(str(error)) from None
+        if is_interim := 100 <= head.status < 200 and head.status != 101:
+            self._msg_in_flight -= 1
+        else:
+            self.head = head
+        framing = CIMultiDictProxy(CIMultiDict({} if head.length is None else {"Content-Length": str(head.length)}))
+        version, closes = aiohttp.HttpVersion(*head.version), head.closes and not is_interim
+        return RawResponseMessagePy(version, head.status, "", framing, (), closes, None, False, head.is_chunked)
+
+
+class _Protocol(ResponseHandler):
+    parser: _LenientParser
+    address: IPv4Address | IPv6Address | None = None
+    tls: ssl.SSLObject | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        peer = transport.get_extra_info("peername")
+        self.address, self.tls = peer and ip_address(peer[0]), transport.get_extra_info("ssl_object")
+
+    @cached_property
+    def certificate(self) -> bytes | None:
+        return self.tls.getpeercert(binary_form=True) if self.tls else None
+
+    def set_response_params(self, **params: Any) -> None:
+        early, self._tail = self._tail, b""
+        super().set_response_params(**params)
+        self._parser = self.parser = _LenientParser(self, self._read_bufsize, has_body=not self._skip_payload)
+        if early:
+            self.data_received(early)
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        # aiohttp would take a reset for the end of a body that has no stated length.
+        if exc and self._payload and not self._payload.is_eof():
+            self._payload.set_exception(aiohttp.ClientPayloadError())
+            self._parser = None
+        super().connection_lost(exc)
+
+
+class _RawHeadTransport:
+    """Stands in for a transport until a head is written, to send each of its characters as one byte, not as UTF-8."""
+
+    def __init__(self, protocol: Any) -> None:
+        self._protocol, self._transport = protocol, protocol.transport
+        protocol.transport = self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        head, blank_line, body = data.partition(b"\r\n\r\n")
+        self._protocol.transport = self._transport
+        self._transport.write(head.decode().encode("latin-1") + blank_line + body)
+
+    def writelines(self, pieces: Iterable[bytes]) -> None:
+        self.write(b"".join(pieces))
+
+
+class _Request(aiohttp.ClientRequest):
+    """Its header values are bytes, read as Latin-1: a cookie or an ETag has to go back exactly as it came."""
+
+    DEFAULT_HEADERS = {}
+
+    async def send(self, conn: Connection) -> aiohttp.ClientResponse:
+        if not all(map(str.isascii, self.headers.values())):
+            _RawHeadTransport(conn.protocol)
+        return await super().send(conn)
+
+
+class Reply(aiohttp.ClientResponse):
+    head: heads.Head
+    address: IPv4Address | IPv6Address | None
+    tls: ssl.SSLObject | None
+    certificate: bytes | None
+
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        if tell := on_sent.get():
+            tell()
+        protocol = connection.protocol
+        assert isinstance(protocol, _Protocol)
+        self.address, self.tls, self.certificate = protocol.address, protocol.tls, protocol.certificate
+        parser = protocol.parser
+        await super().start(connection)
+        assert parser.head
+        self.head = parser.head
+        return self
+
+    async def piece(self) -> bytes:
+        """The next bytes of the body, or none at its end. A failure is raised only after all that came before it."""
+        try:
+            return await self.content.readany()
+        except aiohttp.ClientError:
+            if rest := self.content._read_nowait(-1):
+                return rest
+            raise
+
+
+class Connector(aiohttp.TCPConnector):
+    """With `socks`, every connection goes through that proxy, which also looks up the names."""
+
+    def __init__(self, *, socks: URL | None, local_addr: tuple[str, int] | None, **options: Any) -> None:
+        super().__init__(local_addr=local_addr, **options)
+        self._factory: Any = partial(_Protocol, loop=self._loop)
+        self._socks, self._local_address = socks, local_addr
+
+    async def _create_connection(
+        self, req: aiohttp.ClientRequest, traces: Any, timeout: aiohttp.ClientTimeout
+    ) -> ResponseHandler:
+        if not (socks := self._socks):
+            return await super()._create_connection(req, traces, timeout)
+        from python_socks import ProxyConnectionError, ProxyError, ProxyType
+        from python_socks.async_.asyncio import Proxy
+
+        proxy = Proxy(ProxyType.SOCKS5, socks.host or "", socks.port or 1080, socks.user, socks.password, rdns=True)
+        try:
+            sock = await proxy.connect(req.host, req.port or 0, timeout.connect, local_addr=self._local_address)
+        except ProxyError as error:
+            raise SocksError(error) from None
+        except (ProxyConnectionError, ConnectionError) as error:
+            raise aiohttp.ClientProxyConnectionError(req.connection_key, error) from None
+        tls = self._get_ssl_context(req)
+        _, protocol = await self._wrap_existing_connection(
+            self._factory, req=req, timeout=timeout, sock=sock, ssl=tls, server_hostname=tls and req.host.rstrip(".")
+        )
+        return protocol
+
+
+class SocksError(aiohttp.ClientConnectionError):
+    """The proxy answered, and made no connection."""
+
+
+def open_session(connector: Connector) -> aiohttp.ClientSession:
+    """A session that adds no header, keeps no cookie, and sends each request once."""
+    session = aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        request_class=_Request,
+        response_class=Reply,
+        skip_auto_headers=("Content-Type", "User-Agent"),
+    )
+    session._retry_connection = False
+    return session

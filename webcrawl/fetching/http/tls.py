@@ -1,0 +1,45 @@
+"""What a secure connection accepts."""
+
+import ssl
+import warnings
+from pathlib import Path
+
+from scrapy.settings import BaseSettings
+
+_VERSIONS = {
+    "TLSv1.0": ssl.TLSVersion.TLSv1,
+    "TLSv1.1": ssl.TLSVersion.TLSv1_1,
+    "TLSv1.2": ssl.TLSVersion.TLSv1_2,
+    "TLSv1.3": ssl.TLSVersion.TLSv1_3,
+}
+_LEGACY_SERVER_CONNECT = 0x4  # to servers without secure renegotiation, as browsers do; named from Python 3.12 on
+
+
+def tls_context(settings: BaseSettings, *, insecure: bool, ca_file: Path | None) -> ssl.SSLContext:
+    """Raises ValueError for a setting that makes no sense."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if insecure else ssl.create_default_context()
+    context.options |= _LEGACY_SERVER_CONNECT
+    context.set_alpn_protocols(["http/1.1"])
+    ciphers = settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]
+    if insecure:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        ciphers = ciphers if settings.getpriority("DOWNLOADER_CLIENT_TLS_CIPHERS") else "ALL:!aNULL:@SECLEVEL=0"
+    else:
+        context.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN  # as curl verifies
+        if ca_file:
+            context.load_verify_locations(ca_file)
+    try:
+        context.set_ciphers(ciphers or "DEFAULT")
+    except ssl.SSLError:
+        raise ValueError(f"DOWNLOADER_CLIENT_TLS_CIPHERS names no cipher: {ciphers}") from None
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of old versions, which were asked for
+        context.minimum_version = _version(settings, "DOWNLOAD_TLS_MIN_VERSION") or context.minimum_version
+        context.maximum_version = _version(settings, "DOWNLOAD_TLS_MAX_VERSION") or context.maximum_version
+    return context
+
+
+def _version(settings: BaseSettings, name: str) -> ssl.TLSVersion | None:
+    if settings[name] is not None and settings[name] not in _VERSIONS:
+        raise ValueError(f"Unknown {name} value: {settings[name]}")
+    return _VERSIONS.get(settings[name])

@@ -1,0 +1,88 @@
+"""What has come of a download that was cut, kept for the next try or the next run."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from scrapy import Request
+
+from webcrawl.fetching.meta import KEEP, Keep
+from webcrawl.web import ranges
+from webcrawl.web.secrets import is_secret_header
+
+FOLDER_NAME = ".unfinished"
+KEPT_FOR = 30 * 24 * 3600
+
+
+class Part:
+    """The start of a body in `file`, and beside it the headers that it came with."""
+
+    def __init__(self, file: Path, *, may_exist: bool) -> None:
+        self.file = file
+        self.headers: dict[str, str] = {}
+        self.size = 0
+        if may_exist:
+            with suppress(OSError, ValueError):
+                self.headers, self.size = json.loads(self._record.read_bytes()), file.stat().st_size
+
+    @property
+    def _record(self) -> Path:
+        return self.file.with_suffix(".json")
+
+    def request_for_rest(self) -> dict[str, str]:
+        """The headers that ask for it. A part that lacks nothing asks for its last byte, to learn if it is current."""
+        validator = self.size and ranges.validator(self.headers)
+        start = self.size - (str(self.size) == self.headers.get("Content-Length"))
+        return {"Range": f"bytes={start}-", "If-Range": validator} if validator else {}
+
+    def begin(self, headers: dict[str, str]) -> Path | None:
+        """The file to write to, or None if the rest could never be told from that of another version."""
+        if not ranges.validator(headers):
+            return None
+        self.file.parent.mkdir(exist_ok=True)
+        self.file.unlink(missing_ok=True)  # first, so that no kill leaves old bytes under new headers
+        self.headers = {name: value for name, value in headers.items() if not is_secret_header(name.encode())}
+        self._record.write_text(json.dumps(self.headers))
+        return self.file
+
+    def drop(self) -> None:
+        if self.headers:
+            self.file.unlink(missing_ok=True)
+            self._record.unlink(missing_ok=True)
+        self.headers, self.size = {}, 0
+
+
+class UnfinishedDownloads:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._on_disk = {file.stem for file in folder.glob("*.json")}  # so that other requests touch no disk
+        self._in_use: set[str] = set()
+
+    @contextmanager
+    def part_for(self, request: Request) -> Iterator[Part | None]:
+        """None for a request that is not to be continued. A spider's own is sent as it is given."""
+        name = hashlib.sha256(request.url.encode(errors="replace")).hexdigest()[:32]
+        is_plain = request.method == "GET" and not request.body and not dict.get(request.headers, b"Range")
+        if not is_plain or request.meta.get(KEEP) in (None, Keep.START, Keep.WHOLE) or name in self._in_use:
+            yield None
+            return
+        part = Part(self._folder / name, may_exist=name in self._on_disk)
+        self._in_use.add(name)
+        try:
+            yield part
+        finally:
+            self._in_use.remove(name)
+            (self._on_disk.add if part.headers else self._on_disk.discard)(name)
+
+    def close(self) -> None:
+        """Delete the parts that no crawl has come back for, and the folder if that leaves it empty."""
+        with suppress(OSError):
+            for record in list(self._folder.glob("*.json")):
+                file = record.with_suffix("")
+                if not file.exists() or file.stat().st_mtime < time.time() - KEPT_FOR:
+                    file.unlink(missing_ok=True)
+                    record.unlink()
+            self._folder.rmdir()
