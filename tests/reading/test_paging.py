@@ -12,6 +12,8 @@ URL = "https://site.example/list"
     "pager",
     [
         "<link rel=next href=?x=2>",
+        "<p><g:plusone onclick=f()></g:plusone></p><a href=?x=2>Next</a>",
+        "<b><!-- -->1<!-- --></b> <a href=?x=2><!-- -->2</a>",
         *(
             f"<a href=?x=2>{text}</a>"
             for text in ("Next 10 results", "Weiter »", "Следующая", "下一页", "Page suivante")

@@ -1,13 +1,19 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
+from parsel import Selector
 
 from webcrawl import values
 from webcrawl.files import lists
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
+from webcrawl.reading.paging.next_step import next_step
 from webcrawl.scrape.extractors import Between, Css, Fragment, MainContent, Regex, XPath
 from webcrawl.scrape.fields import Fields
+from webcrawl.search.forms.ranking import search_forms_on
+from webcrawl.search.results.extraction import extract_results
 from webcrawl.web import charsets
 
 ARTICLE = "A sentence that belongs to the article itself. " * 12
@@ -130,3 +136,48 @@ def test_values_as_people_type_them(read, typed, value):
 def test_doubtful_values_are_refused(read, typed):
     with pytest.raises(ValueError, match="expected"):
         read(typed)
+
+
+WRITTEN = """<!doctype html><title>A &amp; B</title><body>
+<table id=bare><col><tr><td>1<td>2<tr><td>3</table><table><tbody><tr><td>4</tbody></table>
+<table><form action=/in><tr><td><input name=a checked=checked></td></tr></form><tr><td><input name=b></td></tr></table>
+<p class="x  y">one<!--note-->two&nbsp;<a href="/é b?a&amp;b" onclick='f("x")' hidden>Z 12</a></p></p>
+<pre>\ncode</pre><script>"<a href=' '>"</script><template><b>later</b></template>
+<div><template shadowrootmode=open><i>shadow</i></template></div>
+<svg viewBox="0 0 1 1"><clipPath id=c></clipPath></svg>"""
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        *map(Css, ["table > tr", "table > tbody > tr", "#bare", "form input", "p", "p::text", "a::attr(href)", "pre"]),
+        *map(Css, ["script", "template > b", "div i", "svg::attr(viewbox)", "clipPath", "title"]),
+        *map(XPath, ["count(//tr)", "boolean(//p)", "string(//title)", "//comment()", "body/p/@class", "/"]),
+        *map(XPath, ["//*[has-class('y', 'x')]/a", "//a[re:test(., '^z', 'i')]/@href", "//tr[last()]/td[1]"]),
+        *map(XPath, [r"re:match(//a, '(\w) (\d+)')", r"re:match(//a, '\d', 'g')[2]", "set:distinct(//input)/@name"]),
+    ],
+    ids=lambda selector: selector.query,
+)
+def test_selectors_give_what_parsel_gives(selector):
+    expected = Selector(WRITTEN).xpath(selector.xpath(is_xml=False)).getall()
+    assert list(replace(selector, format="html").values(fragment(WRITTEN))) == expected
+
+
+def test_nothing_is_lost_after_many_unclosed_tags():
+    source = "<div><font>x" * 3000 + "<h1>end</h1><form role=search><input name=q></form><a rel=next href=?p=2>Next</a>"
+    whole = fragment(source)
+    assert list(Css("h1").values(whole)) == ["end"]
+    assert [form.query_field for form in search_forms_on(whole.page)] == ["q"]
+    assert next_step(whole.page).url == "http://h.test/d/?p=2"
+
+
+def test_every_reader_shares_one_parse_and_leaves_it_as_it_was(monkeypatch):
+    cards = "<div data-href=/1><h3>An otter</h3></div><a href='javascript:open(\"/2\")'>Two</a>"
+    whole = fragment(f"{WRITTEN}<main><nav><a href=up>Up</a></nav><a href=in>{ARTICLE}</a>{cards}</main>")
+    before = whole.page.document.html
+    monkeypatch.delattr(charsets, "parse_html")
+    for extractor in (MainContent(), MainContent(format="markdown"), Css("main", format="markdown"), Css("table > tr")):
+        assert list(extractor.values(whole))
+    assert [result.url for result in extract_results(whole.page, "otter", selector="main div")] == ["http://h.test/1"]
+    assert (next_step(whole.page), search_forms_on(whole.page)) == (None, [])
+    assert whole.page.document.html == before

@@ -275,7 +275,8 @@ def _is_marked(link: Element, caption: re.Pattern[str], name: re.Pattern[str]) -
 
 def _names(control: Element) -> str:
     """Its own and its icon's, and those of a wrapper that holds no other control."""
-    wrappers = [parent for parent in ancestors(control, 1) if len(parent) < 4 and len(parent.findall(control.tag)) == 1]
+    small = (parent for parent in ancestors(control, 1) if len(parent) < 4)
+    wrappers = [parent for parent in small if sum(child.tag == control.tag for child in parent) == 1]
     return " ".join([names_of(control), icons_of(control), *map(names_of, wrappers)])
 
 
