@@ -23,7 +23,7 @@ FORMS = [
     f"{OPEN}{BOXES}<template><input name=a></template><input type=submit name=go>",
     f"{OPEN}{BOXES}<input type=radio name=r value=1 checked><input type=radio name=r value=2 checked>",
     f"{OPEN}{BOXES}<select name=a><optgroup disabled><option>1</optgroup><option> 2&nbsp;\n 3 </select>",
-    f"{OPEN}{BOXES}<select name=a size=3><option>1</select><select name=b><option selected>1<option selected>2</select>",
+    f"{OPEN}{BOXES}<select name=a size=3><option>1</select><select name=b><option selected>1<option selected>2",
     f"{OPEN}{BOXES}<select name=a multiple><option selected>1<option>2<option selected>3</select>",
     f"{OPEN}{BOXES}<textarea name=t>\n\na\nb</textarea><input name=l value='a\nb ~*'><input type=file name=u>",
     f"{OPEN}{BOXES}<input type=hidden name=_charset_><button formaction=/other>",
@@ -33,18 +33,17 @@ FORMS = [
 
 def test_signing_in_sends_what_chromium_does(browser):
     tab = browser.new_page()
+    tab.route(URL + "?blank", lambda route: route.fulfill(body="", content_type="text/html; charset=utf-8"))
+    tab.route(lambda url: "?blank" not in url, lambda route: route.fulfill(status=204))
+    tab.goto(URL + "?blank")
     for html in FORMS:
-        answer = {"body": html, "content_type": "text/html; charset=utf-8"}
-        tab.route("**/*", lambda route, _, answer=answer: route.fulfill(**answer))
-        tab.goto(URL)
+        tab.set_content(html)
         tab.fill("[name=user]", "ann é")
         tab.fill("[name=pass]", "p&w")
         with tab.expect_request(lambda request: request.method == "POST") as sent:
             tab.evaluate(PRESS_DEFAULT_BUTTON)
-        tab.wait_for_load_state()
-        ours = sign_in_form(Page.of_html(html, URL)).submission("ann é", "p&w")
+        ours = sign_in_form(Page.of_html(html, tab.url)).submission("ann é", "p&w")
         assert (ours.url, ours.body) == (sent.value.url, sent.value.post_data_buffer), html
-    tab.close()
 
 
 def test_no_later_button_stands_in_for_a_disabled_default():

@@ -163,12 +163,20 @@ def test_selectors_give_what_parsel_gives(selector):
     assert list(replace(selector, format="html").values(fragment(WRITTEN))) == expected
 
 
-def test_nothing_is_lost_after_many_unclosed_tags():
-    source = "<div><font>x" * 3000 + "<h1>end</h1><form role=search><input name=q></form><a rel=next href=?p=2>Next</a>"
-    whole = fragment(source)
+@pytest.mark.parametrize("count", [300, 3000])
+@pytest.mark.parametrize("row", ["<div class=row><font>\r\n<i>é{}</i>", "<span><b id={0}><i>é{0}</i><br><p>"])
+def test_nothing_is_lost_after_many_unclosed_tags(row, count):
+    rest = "<h1>end</h1><form role=search><input name=q></form><a rel=next href=?p=2>Next</a>"
+    whole = fragment(f"<div>{''.join(map(row.format, range(count)))}</div>{rest}")
+    assert list(Css("i").values(whole)) == [f"é{number}" for number in range(count)]
     assert list(Css("h1").values(whole)) == ["end"]
     assert [form.query_field for form in search_forms_on(whole.page)] == ["q"]
     assert next_step(whole.page).url == "http://h.test/d/?p=2"
+
+
+@pytest.mark.parametrize("count", range(507, 513))
+def test_the_parser_s_depth_limit_is_where_it_is_taken_to_be(count):
+    assert list(Css("h1").values(fragment("<div>" * count + "<h1>end</h1>"))) == ["end"]
 
 
 def test_every_reader_shares_one_parse_and_leaves_it_as_it_was(monkeypatch):
@@ -179,5 +187,5 @@ def test_every_reader_shares_one_parse_and_leaves_it_as_it_was(monkeypatch):
     for extractor in (MainContent(), MainContent(format="markdown"), Css("main", format="markdown"), Css("table > tr")):
         assert list(extractor.values(whole))
     assert [result.url for result in extract_results(whole.page, "otter", selector="main div")] == ["http://h.test/1"]
-    assert (next_step(whole.page), search_forms_on(whole.page)) == (None, [])
+    assert (next_step(whole.page), len(search_forms_on(whole.page))) == (None, 1)
     assert whole.page.document.html == before

@@ -1,7 +1,7 @@
 from urllib.parse import unquote_to_bytes
 
 import pytest
-from hypothesis import given, seed
+from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.http import TextResponse
 from webencodings import LABELS
@@ -20,7 +20,6 @@ def writable_part(text, label):
     return "".join(letter for letter in text if not charsets.encode(letter, label).startswith(b"&#"))
 
 
-@seed(14)
 @given(st.sampled_from(WRITABLE), st.text(LETTERS + "ab", max_size=12))
 def test_text_comes_back_from_a_page_and_goes_out_in_its_queries_and_forms(label, letters):
     text = "a" + writable_part(letters, label)

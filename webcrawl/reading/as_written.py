@@ -35,7 +35,7 @@ class WrittenTree:
 
     @cached_property
     def _lines(self) -> list[str]:
-        return re.split(r"\r\n?|\n", self.page.text)
+        return re.split(r"\r\n?|\n", self.page.parsed_text)
 
     @cached_property
     def root(self) -> Element:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 from turbohtml import Document, Element
 from turbohtml.etree import ElementView
 
+from webcrawl.reading import nesting
 from webcrawl.reading.elements import hidden_elements, without_fragment
 from webcrawl.reading.form_tags import FormTags
 from webcrawl.reading.references import syntax
@@ -31,6 +32,12 @@ class Reference(NamedTuple):
     url: str
     role: Role
     text: str = ""
+
+
+class _Parsed(NamedTuple):
+    document: Document
+    charset: str
+    mended_text: str = ""
 
 
 class Page:
@@ -82,9 +89,24 @@ class Page:
         return _READERS.get(self.media_type)
 
     @cached_property
-    def document(self) -> Document:
+    def _parsed(self) -> _Parsed:
         stated = charsets.stated_charset(self.body, self.media_type, self._declared_charset)
-        return charsets.parse_html(self.body, stated, locations=self._locations)
+        document = charsets.parse_html(self.body, stated, locations=self._locations)
+        charset = charsets.known_charset(document.encoding) or "utf-8"
+        # Locations must be those of the source as it is.
+        if self._locations or not self.is_html or not nesting.is_too_deep(document):
+            return _Parsed(document, charset)
+        mended = nesting.with_rows_closed(charsets.decode(self.body, charset))
+        return _Parsed(charsets.parse_html(mended.encode(), "utf-8"), charset, mended)
+
+    @cached_property
+    def document(self) -> Document:
+        return self._parsed.document
+
+    @property
+    def parsed_text(self) -> str:
+        """The text that the positions of `document`'s elements refer to."""
+        return self._parsed.mended_text or self.text
 
     @cached_property
     def tree(self) -> ElementView:
@@ -104,12 +126,12 @@ class Page:
 
     @cached_property
     def form_tags(self) -> FormTags:
-        return FormTags(self.text)
+        return FormTags(self.parsed_text)
 
     @cached_property
     def charset(self) -> str:
         if self.is_markup:
-            return charsets.known_charset(self.document.encoding) or "utf-8"
+            return self._parsed.charset
         return charsets.charset_of(self.body, self.media_type, self._declared_charset)
 
     @cached_property
