@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import anchors, keyword
+from webcrawl.reading.references.markup import keyword
 
 
 def anchor_names(page: Page) -> set[str]:
@@ -33,7 +33,7 @@ def is_found(fragment: str, names: Container[str]) -> bool:
 def read_links(page: Page) -> tuple[dict[str, set[str]], bool]:
     """The fragments that a page's links ask for, by URL; and whether any link is no valid URL."""
     asked: defaultdict[str, set[str]] = defaultdict(set)
-    for _, _, written in anchors(page.document):
+    for _, _, written in page.anchors:
         asked[written.partition("#")[0]].add(fragment_of(written))
     by_url: defaultdict[str, set[str]] = defaultdict(set)
     for written, fragments in asked.items():

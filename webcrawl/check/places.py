@@ -10,7 +10,7 @@ from turbohtml import Element
 
 from webcrawl.check.anchors import fragment_of
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.markup import Role, anchors, holders
+from webcrawl.reading.references.markup import Role
 from webcrawl.reading.references.syntax import Reader
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -33,10 +33,10 @@ def places(page: Page) -> Iterator[Place]:
     if not page.is_markup:
         return
     address = cache(page.address)
-    for element, _, written in anchors(page.document):
+    for element, _, written in page.anchors:
         if start := _start(element):
             yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written))
-    for element, attribute, value, read, role in holders(page.document):
+    for element, attribute, value, read, role in page.holders:
         if role is Role.ADDRESS or not (start := _start(element)):
             continue
         if attribute:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -84,7 +84,7 @@ class _Rewriter:
         path, query, fragment = self.saved[address]
         if not fragment and _walk(self.folder, written) == path:
             return written, True
-        relative = quote(posixpath.relpath(f"/{path}", f"/{self.folder}"), safe="/@=&+,;~!$")
+        relative = _relative(self.folder, path)
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
 
     def relink(self, text: str, read: Reader) -> str:
@@ -131,6 +131,12 @@ class _Rewriter:
         return [found.start() - n for n, found in enumerate(pairs)]
 
 
+@lru_cache(maxsize=1024)
+def _relative(folder: str, path: str) -> str:
+    return quote(posixpath.relpath(f"/{path}", f"/{folder}"), safe="/@=&+,;~!$")
+
+
+@lru_cache(maxsize=8192)  # the pages of a folder share most of their links
 def _walk(folder: str, written: str) -> str | None:
     """The path that a relative URL names from `folder`, if it is simple enough to be sure."""
     simple = _SIMPLE_PATH.fullmatch(written)

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import Holder, Role, anchors, holders, is_program, keyword
+from webcrawl.reading.references.markup import Holder, Role, is_program, keyword
 from webcrawl.reading.references.syntax import Reader
 from webcrawl.web import urls
 
@@ -50,6 +50,16 @@ class Notes(NamedTuple):
     as_written: list[str]  # the URLs that have no span, as they looked right for the copy already
 
 
+class _Verdicts(dict[str, bool]):
+    """Whether each URL can stay as it is written. A page names the same ones many times."""
+
+    def __init__(self, is_right: Callable[[str], bool]) -> None:
+        self._is_right = is_right
+
+    def __missing__(self, target: str) -> bool:
+        return self.setdefault(target, target.startswith(_NEVER_FETCHED) or self._is_right(target))
+
+
 def as_facts(page: Page, *, rendered: bool) -> dict[str, Any] | None:
     """A page's notes as compact JSON. Markup must have been parsed with `locations`."""
     own_site = urls.split(page.url).site
@@ -75,17 +85,14 @@ def from_facts(facts: Any) -> Notes | None:
 
 
 def take_notes(page: Page, is_right: Callable[[str], bool], *, rendered: bool) -> Notes:
-    """`is_right` says whether a link, less its fragment, can stay as it is written."""
-    verdicts: dict[str, bool] = {}
+    """`is_right` says whether a URL, less its fragment, can stay as it is written."""
+    verdicts = _Verdicts(is_right)
     spans: list[Span] = []
-    for element, attribute, value in anchors(page.document):
-        target = value.partition("#")[0]
-        if (stays := verdicts.get(target)) is None:
-            stays = verdicts[target] = target.startswith(_NEVER_FETCHED) or is_right(target)
-        if not stays:
+    for element, attribute, value in page.anchors:
+        if not verdicts[value.partition("#")[0]]:
             spans += _of_attribute(Change.RELINK_ATTRIBUTE, element, attribute, value)
-    for holder in holders(page.document):
-        spans += _of_holder(page, holder)
+    for holder in page.holders:
+        spans += _of_holder(page, holder, verdicts)
     for element in page.document.iter_elements(_MAY_HAVE_OBSTACLE):
         for attribute in _obstacles(element):
             spans += _of_attribute(Change.REMOVE_ATTRIBUTE, element, attribute)
@@ -95,13 +102,14 @@ def take_notes(page: Page, is_right: Callable[[str], bool], *, rendered: bool) -
     return Notes(page.charset, page.base, spans, as_written)
 
 
-def _of_holder(page: Page, holder: Holder) -> list[Span]:
+def _of_holder(page: Page, holder: Holder, verdicts: _Verdicts) -> list[Span]:
     element, attribute, value, read, role = holder
     if role is Role.ADDRESS:
         is_relative = not value.startswith(urls.WEB_SCHEMES) and page.address(value)
         absolute = page.resolve(value) if is_relative else None
         return _of_attribute(Change.SET_ATTRIBUTE, element, attribute, absolute) if absolute else []
-    if all(mention.written.startswith(_NEVER_FETCHED) for mention in read(value)):
+    written = [value] if read is syntax.whole else [mention.written for mention in read(value)]
+    if all(verdicts[each.partition("#")[0]] for each in written):
         return []
     if attribute:
         return _of_attribute(Change.RELINK_ATTRIBUTE, element, attribute, value, read)

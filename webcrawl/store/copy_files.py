@@ -65,10 +65,13 @@ def saved_urls(store: Store) -> Iterator[tuple[int, str, str]]:
 def propose_paths(store: Store, paths: Iterable[ProposedPath]) -> list[PathClash]:
     """Begin a layout. Returns the paths that cannot all stay, grouped by `folded` and in order of rank."""
     db = store.db
-    db.execute("DROP TABLE IF EXISTS temp.layout")
-    db.execute("CREATE TEMP TABLE layout (url_id INTEGER PRIMARY KEY, path TEXT, folded TEXT, rank TEXT, owns INTEGER)")
+    db.execute(
+        """CREATE TEMP TABLE IF NOT EXISTS layout (
+               url_id INTEGER PRIMARY KEY, path TEXT, folded TEXT, rank TEXT, owns INTEGER)"""
+    )
+    db.execute("DELETE FROM layout")
     db.executemany("INSERT INTO layout VALUES (?, ?, ?, ?, 1)", paths)
-    db.execute("CREATE INDEX temp.by_folded ON layout (folded, rank)")
+    db.execute("CREATE INDEX IF NOT EXISTS temp.by_folded ON layout (folded, rank)")
     # A name is taken if another file has it, or if it is the folder of another: "0" is the character after "/".
     rows = db.execute(
         f"""SELECT {pages.COLUMNS}, layout.path, folded, EXISTS (

@@ -84,13 +84,25 @@ def _plainest_escape(escape: re.Match[str]) -> str:
 
 def address(reference: str, base: str | None = None, charset: str | None = None) -> str | None:
     """What a crawl would fetch for `reference`: resolved, then made canonical."""
-    plain = _PLAIN_PATH.fullmatch(reference)
-    if plain and reference and base and (place := _place_of(base)):
-        # Most links are like this, and joining them here is ten times faster than the full parser.
-        origin, folders = place
-        kept = () if plain[1] == "/" else folders[: max(len(folders) - len(plain[1]) // 3, 0)]
-        return "/".join((origin, *kept, plain[2]))
-    return _parsed_address(reference, base, charset)
+    if reference.startswith(WEB_SCHEMES):
+        return _absolute_address(reference, charset)
+    place = _place_of(base) if base and reference else None
+    return (place and _plain_address(reference, place)) or _parsed_address(reference, base, charset)
+
+
+@lru_cache(maxsize=8192)  # the pages of a folder share most of their links
+def _plain_address(reference: str, place: tuple[str, tuple[str, ...]]) -> str | None:
+    """Most links are plain paths, and joining them here is ten times faster than the full parser."""
+    if not (plain := _PLAIN_PATH.fullmatch(reference)):
+        return None
+    origin, folders = place
+    kept = () if plain[1] == "/" else folders[: max(len(folders) - len(plain[1]) // 3, 0)]
+    return "/".join((origin, *kept, plain[2]))
+
+
+@lru_cache(maxsize=4096)
+def _absolute_address(reference: str, charset: str | None) -> str | None:
+    return _parsed_address(reference, None, charset)
 
 
 def _parsed_address(reference: str, base: str | None, charset: str | None) -> str | None:
