@@ -5,6 +5,7 @@ import urllib.request
 
 import pytest
 
+from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, image, linking, moved, tree
 
 WIDTHS = "[...document.images].map(image => image.naturalWidth)"
@@ -92,10 +93,23 @@ def test_a_large_file_is_whole_and_stored_once(serve, run):
     assert [file.name for file in (result.out / "bodies").iterdir()] == [hashlib.sha256(body).hexdigest()]
 
 
-def test_a_link_that_looked_right_and_turns_out_dead_is_made_absolute(serve, run):
-    routes = {path: answer.body + linking("last.html" if len(path) == 3 else "/") for path, answer in tree(80).items()}
-    site = serve(routes)
-    files = run.crawl("mirror", site.url).files()
+def test_pages_are_prepared_during_the_crawl_and_a_wrong_guess_changes_nothing(serve, run):
+    """The last page waits until the others are rewritten, while it is still expected; then it turns out to be gone."""
+    prepared = []
+
+    def last_page(_):
+        def fingerprinted():
+            return list((run.folder / "out/.partial").glob("[0-9a-f]" * 40))
+
+        wait_until(lambda: len(fingerprinted()) == 80, patience=25)
+        prepared.extend(file.stat().st_ino for file in fingerprinted())
+        return Answer(status=404)
+
+    routes = {path: answer.body + linking("/last.html" if len(path) == 3 else "/") for path, answer in tree(80).items()}
+    site = serve(routes | {"/last.html": last_page})
+    result = run.crawl("mirror", site.url)
+    files = result.files()
+    assert sum((result.out / "site" / name).stat().st_ino in prepared for name in files) == 80 - 9
     assert sum(f'href="{site.url}/last.html"'.encode() in body for body in files.values()) == 9
     assert [b'href="index.html"' in body for body in files.values()] == [True] * 80
 

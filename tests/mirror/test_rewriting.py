@@ -1,14 +1,10 @@
-import json
 import posixpath
-from unittest.mock import Mock
 from urllib.parse import unquote
 
 import pytest
-import turbohtml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawl.mirror import spans
 from webcrawl.mirror.rewriting import Saved, rewrite
 from webcrawl.reading.page import Page
 
@@ -23,24 +19,8 @@ SAVED = {
 
 
 def rewritten(body, media_type="text/html", charset=None, **how):
-    """Notes from the first reading must give what a page that is parsed at the end gives."""
-    first, noted, parsed = (Page("http://h.test/d/page", body, media_type, charset, locations=True) for _ in range(3))
-    result = rewrite(noted, "site/h/d/page.html", SAVED, stored_notes(first, **how), **how)
-    assert result == rewrite(parsed, "site/h/d/page.html", SAVED, **how)
-    return result
-
-
-def stored_notes(page, rendered=False):
-    return spans.from_facts(json.loads(json.dumps(spans.as_facts(page, rendered=rendered))))
-
-
-@pytest.mark.parametrize(("link", "parses"), [("next.html", 0), ("/", 0), ("/dead", 0), ("dead.html", 1)])
-def test_a_page_is_parsed_again_only_for_a_link_that_looked_right_and_is_not(monkeypatch, link, parses):
-    body = f"<a href={link}></a><img srcset='/a%20(b).png 2x'><style>p{{background:url(/x)}}</style>".encode()
-    notes, expected = stored_notes(Page("http://h.test/d/page", body, locations=True)), rewritten(body)
-    monkeypatch.setattr(turbohtml, "parse", parse := Mock(wraps=turbohtml.parse))
-    assert rewrite(Page("http://h.test/d/page", body, locations=True), "site/h/d/page.html", SAVED, notes) == expected
-    assert parse.call_count == parses
+    page = Page("http://h.test/d/page", body, media_type, charset, locations=True)
+    return rewrite(page, "site/h/d/page.html", SAVED, **how)
 
 
 @pytest.mark.parametrize(

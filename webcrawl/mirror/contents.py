@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from webcrawl import __version__
-from webcrawl.mirror import rewriting, spans
+from webcrawl.mirror import rewriting
 from webcrawl.mirror.rewriting import Saved
 from webcrawl.reading.page import Page
-from webcrawl.store import copy_files, pages
-from webcrawl.store.copy_files import CopyFile
+from webcrawl.store import pages
+from webcrawl.store.copy_files import SavedTarget
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
 from webcrawl.web import media, urls
@@ -18,26 +19,28 @@ from webcrawl.web import media, urls
 _READS_ITS_QUERY = media.HTML | media.SCRIPTS
 
 
+def saved_as(targets: Iterable[SavedTarget]) -> dict[str, Saved]:
+    saved = {}
+    for url, landing, fragment, path in targets:
+        keeps_query = "?" in landing and media.type_by_name(path) in _READS_ITS_QUERY
+        saved[url] = Saved(path, urls.split(landing).query if keeps_query else "", fragment)
+    return saved
+
+
+def fingerprint(page: StoredPage, path: str, saved: dict[str, Saved]) -> str:
+    """Of all that a file's bytes depend on."""
+    made_from = [__version__, path, page.url, page.content, page.charset, saved]
+    return hashlib.sha1(json.dumps(made_from).encode()).hexdigest()
+
+
 class Contents:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
-    def saved_targets(self, page: StoredPage) -> dict[str, Saved]:
-        saved = {}
-        for url, landing, fragment, path in copy_files.saved_targets(self._store, page.id):
-            keeps_query = "?" in landing and media.type_by_name(path) in _READS_ITS_QUERY
-            saved[url] = Saved(path, urls.split(landing).query if keeps_query else "", fragment)
-        return saved
-
-    def fingerprint(self, file: CopyFile, saved: dict[str, Saved]) -> str:
-        """Of all that the file's bytes depend on."""
-        made_from = [__version__, file.path, file.page.url, file.page.content, file.page.charset, saved]
-        return hashlib.sha1(json.dumps(made_from).encode()).hexdigest()
-
-    def of(self, file: CopyFile, saved: dict[str, Saved]) -> bytes | Path | None:
+    def of(self, stored: StoredPage, path: str, saved: dict[str, Saved]) -> bytes | Path | None:
         """The bytes, or the store's own file if they are many. None if the store has lost the body."""
-        stored, bodies = file.page, self._store.bodies
+        bodies = self._store.bodies
         if not stored.content or not bodies.has(stored.content):
             return None
         if stored.content_type not in media.HOLDS_REFERENCES or bodies.is_file(stored.content):
@@ -45,10 +48,7 @@ class Contents:
         page, in_utf8_page = self._read(stored)
         if not page:
             return None
-        notes = spans.from_facts(pages.facts(self._store, stored.id))
-        return rewriting.rewrite(
-            page, file.path, saved, notes, rendered=bool(stored.rendered), in_utf8_page=in_utf8_page
-        )
+        return rewriting.rewrite(page, path, saved, rendered=bool(stored.rendered), in_utf8_page=in_utf8_page)
 
     def _read(self, stored: StoredPage) -> tuple[Page | None, bool]:
         """A script or style sheet that names no charset takes that of the page which loads it."""

@@ -8,11 +8,12 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from turbohtml import Element
 from turbohtml.detect import detect
 
-from webcrawl.mirror.spans import Change, Notes, Span, take_notes
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.syntax import Reader, whole
+from webcrawl.reading.references.markup import Holder, Role, is_program, keyword
+from webcrawl.reading.references.syntax import Reader
 from webcrawl.web import charsets, media, urls
 
 Edit = tuple[int, int, str]
@@ -20,6 +21,7 @@ Edit = tuple[int, int, str]
 _OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
 _SIMPLE_PATH = re.compile(r"(?:\./)?((?:\.\./)*+)((?:[^?:\\%]|%(?!2f|5c))+)", re.I)
 _ATTRIBUTE_VALUE = re.compile(r"""[^=]*=\s*(["']?)""")
+_MAY_HAVE_OBSTACLE = ("base", "meta", "link", "script", "img", "video", "audio", "image")
 
 
 class Saved(NamedTuple):
@@ -31,15 +33,9 @@ class Saved(NamedTuple):
 
 
 def rewrite(
-    page: Page,
-    path: str,
-    saved: Mapping[str, Saved],
-    notes: Notes | None = None,
-    *,
-    rendered: bool = False,
-    in_utf8_page: bool = False,
+    page: Page, path: str, saved: Mapping[str, Saved], *, rendered: bool = False, in_utf8_page: bool = False
 ) -> bytes:
-    """The bytes to keep at `path`. Markup is parsed, with `locations`, only if there are no `notes` or they fall short.
+    """The bytes to keep at `path`. Markup must have been parsed with `locations`.
 
     URLs in `saved` become relative and all others absolute. The scripts of a `rendered` page are switched off:
     they have done their work, and would do it twice. A script or style sheet that is used `in_utf8_page` takes
@@ -47,11 +43,7 @@ def rewrite(
     """
     rewriter = _Rewriter(page, path, saved)
     if page.is_markup:
-        if notes:
-            page.charset, page.base = notes.charset, notes.base  # which a page would parse itself to learn
-        if not notes or not all(map(rewriter.is_right, notes.as_written)):
-            notes = take_notes(page, rewriter.is_right, rendered=rendered)
-        return _encoded_markup(page, [edit for span in notes.spans for edit in rewriter.edits(span)])
+        return _encoded_markup(page, list(rewriter.markup_edits(rendered)))
     text = rewriter.relink(page.text, page.reader) if page.reader else page.text
     if text.isascii() or page.media_type == media.MANIFEST or (in_utf8_page and page.charset == "utf-8"):
         return page.body if text == page.text and page.charset == "utf-8" else text.encode()
@@ -84,42 +76,61 @@ class _Rewriter:
         path, query, fragment = self.saved[address]
         if not fragment and _walk(self.folder, written) == path:
             return written, True
-        relative = _relative(self.folder, path)
+        relative = quote(posixpath.relpath(f"/{path}", f"/{self.folder}"), safe="/@=&+,;~!$")
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
 
     def relink(self, text: str, read: Reader) -> str:
-        if read is whole:
-            return self.local(text)
         changed = ((mention, self.local(mention.written)) for mention in read(text))
         return _spliced(text, ((m.start, m.end, m.spell(url)) for m, url in changed if url != m.written))
 
-    def is_right(self, target: str) -> bool:
-        return self.local(target) == target
+    def markup_edits(self, rendered: bool) -> Iterator[Edit]:
+        right_as_written: set[str] = set()
+        for element, attribute, value in self.page.anchors:
+            if (target := value.partition("#")[0]) in right_as_written:
+                continue
+            if self.local(target) == target:
+                right_as_written.add(target)
+            else:
+                yield from self._set(element, attribute, self.local(value))
+        for holder in self.page.holders:
+            yield from self._relink_holder(holder)
+        for element in self.page.document.iter_elements(_MAY_HAVE_OBSTACLE):
+            for attribute in _obstacles(element):
+                yield from self._set(element, attribute, None)
+            if rendered and element.tag == "script" and is_program(element):
+                yield from self._switch_off(element)
 
-    def edits(self, span: Span) -> Iterator[Edit]:
-        text, start, end = self.page.text, self._offset(span.start), self._offset(span.end)
-        match span.change:
-            case Change.RELINK_ATTRIBUTE:
-                if (relinked := self.relink(span.value, span.read)) != span.value:
-                    yield from self._set_attribute(start, end, relinked)
-            case Change.RELINK_TEXT:
-                if (relinked := self.relink(text[start:end], span.read)) != text[start:end]:
-                    yield start, end, relinked
-            case Change.SET_ATTRIBUTE:
-                yield from self._set_attribute(start, end, span.value)
-            case Change.REMOVE_ATTRIBUTE:
-                yield start - (text[start - 1] == " " and text[end : end + 1] in " >"), end, ""
-            case Change.SWITCH_OFF_SCRIPT:
-                after_name = start + len("<script")
-                yield after_name, after_name, ' type="text/plain"'  # of two equal attributes, the first counts
+    def _relink_holder(self, holder: Holder) -> Iterator[Edit]:
+        element, attribute, value, read, role = holder
+        if role is Role.ADDRESS:
+            if not value.startswith(urls.WEB_SCHEMES) and self.page.address(value):
+                yield from self._set(element, attribute, self.page.resolve(value))
+        elif (relinked := self.relink(value, read)) != value:
+            if attribute:
+                yield from self._set(element, attribute, relinked)
+            elif (location := element.source_location) and location.end_tag:
+                start, end = self._offset(location.start_tag.end_offset), self._offset(location.end_tag.start_offset)
+                yield start, end, self.relink(self.page.text[start:end], read)
 
-    def _set_attribute(self, start: int, end: int, value: str) -> Iterator[Edit]:
-        """Give an attribute another value, in the quotes that it had."""
-        if found := _ATTRIBUTE_VALUE.match(self.page.text, start, end):
+    def _set(self, element: Element, attribute: str, value: str | None) -> Iterator[Edit]:
+        """Give an attribute another value, in the quotes that it had, or with None remove it."""
+        location = element.source_location
+        if not location or attribute not in location.attrs:
+            return  # the parser's own copy of a misnested element
+        span = location.attrs[attribute]
+        start, end = self._offset(span.start_offset), self._offset(span.end_offset)
+        if value is None:
+            yield start - (self.page.text[start - 1] == " " and self.page.text[end : end + 1] in " >"), end, ""
+        elif found := _ATTRIBUTE_VALUE.match(self.page.text, start, end):
             mark = found[1] or ('"' if re.search(r"""[\s"'=<>`]""", value) else "")
             escaped = value.replace("&", "&amp;").replace("<", "&lt;")
             escaped = escaped.replace("'", "&#39;") if mark == "'" else escaped.replace('"', "&quot;")
             yield found.start(1), end, mark + escaped + mark
+
+    def _switch_off(self, script: Element) -> Iterator[Edit]:
+        if location := script.source_location:
+            after_name = self._offset(location.start_tag.start_offset) + len("<script")
+            yield after_name, after_name, ' type="text/plain"'  # of two equal attributes, the first counts
 
     def _offset(self, parsed: int) -> int:
         """The parser counts CR LF as one character."""
@@ -127,13 +138,7 @@ class _Rewriter:
 
     @cached_property
     def _dropped_returns(self) -> list[int]:
-        pairs = re.finditer("\r\n", self.page.text) if b"\r" in self.page.body else ()
-        return [found.start() - n for n, found in enumerate(pairs)]
-
-
-@lru_cache(maxsize=1024)
-def _relative(folder: str, path: str) -> str:
-    return quote(posixpath.relpath(f"/{path}", f"/{folder}"), safe="/@=&+,;~!$")
+        return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.page.text))]
 
 
 @lru_cache(maxsize=8192)  # the pages of a folder share most of their links
@@ -144,6 +149,16 @@ def _walk(folder: str, written: str) -> str | None:
         return None
     climbed = folder.rsplit("/", len(simple[1]) // 3)[0] if simple[1] else folder
     return f"{climbed}/{unquote(simple[2])}" if folder.count("/") >= len(simple[1]) // 3 else None
+
+
+def _obstacles(element: Element) -> Iterator[str]:
+    """Attributes that make a browser refuse local files, or look for them in the wrong place."""
+    if element.tag == "base":
+        yield "href"
+    elif element.tag == "meta" and keyword(element, "http-equiv") == "content-security-policy":
+        yield "http-equiv"
+    else:
+        yield from (name for name in ("integrity", "crossorigin") if element.attr(name) is not None)
 
 
 def _spliced(text: str, edits: Iterable[Edit]) -> str:

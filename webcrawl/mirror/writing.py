@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
-from webcrawl.mirror.contents import Contents
+from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import assign_paths
 from webcrawl.store import copy_files
 from webcrawl.store.copy_files import CopyFile, Written
@@ -44,7 +44,7 @@ def write_mirror(store: Store, *, prune: bool = False) -> CopyResult:
 class _CopyWriter:
     def __init__(self, store: Store) -> None:
         self._store, self._contents = store, Contents(store)
-        self._folder, self._partial = at_any_length(store.folder), at_any_length(store.scratch) / "file"
+        self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
         self.result = CopyResult()
 
     def delete(self, path: str) -> None:
@@ -62,34 +62,39 @@ class _CopyWriter:
     def update(self, file: CopyFile) -> None:
         """A file that was cut, edited or deleted is written again, like one whose page has changed."""
         self.result.files += 1
-        target, saved = self._folder / file.path, self._contents.saved_targets(file.page)
-        fingerprint = self._contents.fingerprint(file, saved)
-        if fingerprint == file.written.fingerprint and _on_disk(target, fingerprint) == file.written:
+        target, saved = self._folder / file.path, saved_as(copy_files.saved_targets(self._store, file.page.id))
+        mark = fingerprint(file.page, file.path, saved)
+        if mark == file.written.fingerprint and _on_disk(target, mark) == file.written:
             return
-        content = self._contents.of(file, saved)
+        prepared = self._scratch / mark
+        content = prepared if prepared.is_file() else self._contents.of(file.page, file.path, saved)
         if content is None:
             if file.is_current or not target.is_file():
                 self.result.without_body.append(file.path)
             return
         try:
-            self._write(target, content)
+            if not (target.is_file() and _holds(target, content)):
+                _move(prepared if content is prepared else self._staged(content), target)
         except PermissionError:
             self.result.locked.append(file.path)
         else:
-            copy_files.note_written(self._store, file.path, _on_disk(target, fingerprint))
+            copy_files.note_written(self._store, file.path, _on_disk(target, mark))
 
-    def _write(self, target: Path, content: bytes | Path) -> None:
-        if target.is_file() and _holds(target, content):
-            return
+    def _staged(self, content: bytes | Path) -> Path:
+        partial = self._scratch / "file"
         if isinstance(content, Path):
-            shutil.copyfile(content, self._partial)  # never a link: a change to the copy must not reach the store
+            shutil.copyfile(content, partial)  # never a link: a change to the copy must not reach the store
         else:
-            self._partial.write_bytes(content)
-        try:
-            self._partial.replace(target)
-        except FileNotFoundError:
-            target.parent.mkdir(parents=True)
-            self._partial.replace(target)
+            partial.write_bytes(content)
+        return partial
+
+
+def _move(file: Path, target: Path) -> None:
+    try:
+        file.replace(target)
+    except FileNotFoundError:
+        target.parent.mkdir(parents=True)
+        file.replace(target)
 
 
 def _holds(file: Path, content: bytes | Path) -> bool:
@@ -98,12 +103,12 @@ def _holds(file: Path, content: bytes | Path) -> bool:
     return file.stat().st_size == len(content) and file.read_bytes() == content
 
 
-def _on_disk(file: Path, fingerprint: str) -> Written:
+def _on_disk(file: Path, mark: str) -> Written:
     try:
         facts = file.stat()
     except FileNotFoundError:
         return Written(None, None, None)
-    return Written(fingerprint, facts.st_size, facts.st_mtime_ns)
+    return Written(mark, facts.st_size, facts.st_mtime_ns)
 
 
 def _write_index(store: Store) -> None:

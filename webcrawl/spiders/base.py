@@ -38,7 +38,6 @@ class BaseSpider(Spider):
 
     options_class: ClassVar[type[Options]] = Options
     reads_local_files: ClassVar[bool] = False
-    needs_locations: ClassVar[bool] = False  # whether `read` asks where in the source an element stands
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.FRAME: Follow.PAGE,
@@ -146,7 +145,7 @@ class BaseSpider(Spider):
         assert isinstance(visit.body, bytes)
         body, charset = (visit.body, visit.charset) if visit.rendered is None else (visit.rendered, "utf-8")
         root = self.crawl.plan.starts.root_of(visit.job.url)
-        return Page(visit.job.url, body, visit.content_type or "", charset, root=root, locations=self.needs_locations)
+        return Page(visit.job.url, body, visit.content_type or "", charset, root=root)
 
     def _may_follow(self, page: Page, response: Response, visit: Visit) -> bool:
         headers = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))

@@ -1,6 +1,6 @@
 """Copy a site, so that it can be read from disk with the network off."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +10,8 @@ from webcrawl import values
 from webcrawl.fetching.meta import VISIT, Keep
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import PAGE_COLUMNS
-from webcrawl.mirror import spans
 from webcrawl.mirror.conclusion import conclude_mirror
+from webcrawl.mirror.preparing import Preparer
 from webcrawl.options import Options, option
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
@@ -37,15 +37,22 @@ class MirrorSpider(FollowSpider):
     options_class = MirrorOptions
     options: MirrorOptions
     follows = {**FollowSpider.follows, Role.FRAME: Follow.ASSET, Role.ASSET: Follow.ASSET}
-    needs_locations = True
+    _preparer: Preparer | None = None
 
     def make_plan(self) -> Plan:
         return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL)
 
+    async def start(self) -> AsyncIterator[Any]:
+        if books := self.crawl.books:
+            self._preparer = Preparer(books.store)
+            self.crawl.cleanup.callback(self._preparer.stop)
+        async for request in super().start():
+            yield request
+
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
-        if page.is_markup:
-            visit = response.meta[VISIT]
-            visit.facts = spans.as_facts(page, rendered=visit.rendered is not None)
+        visit = response.meta[VISIT]
+        if self._preparer and page.is_html and not visit.unchanged:
+            self._preparer.offer(visit.job.id, visit.digest)
         return None
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:

@@ -45,6 +45,13 @@ class SavedTarget(NamedTuple):
     path: str
 
 
+class ExpectedTarget(NamedTuple):
+    url: str
+    landing: str
+    fragment: str
+    media_type: str | None  # None until it is fetched
+
+
 class EntryPoint(NamedTuple):
     url: str
     path: str
@@ -155,6 +162,19 @@ def saved_targets(store: Store, source: int) -> Iterator[SavedTarget]:
             yield SavedTarget(url, end.url, end.fragment, path)
         else:
             yield SavedTarget(url, url, "", path)
+
+
+def expected_targets(store: Store, source: int) -> Iterator[ExpectedTarget]:
+    """While the crawl runs: those of a page's links that are saved, or pending."""
+    query = """SELECT id, url, redirect, digest NOT NULL OR state = 1, content_type
+               FROM urls LEFT JOIN pages ON url_id = id"""
+    rows = store.db.execute(f"{query} JOIN links ON target = id WHERE source = ? ORDER BY position", (source,))
+    for url_id, url, redirect, is_expected, media_type in rows.fetchall():
+        end = redirects.landing(store, url_id) if redirect else redirects.Landing(url_id, url, "")
+        if redirect:
+            *_, is_expected, media_type = store.db.execute(f"{query} WHERE id = ?", (end.id,)).fetchone()
+        if is_expected:
+            yield ExpectedTarget(url, end.url, end.fragment, media_type)
 
 
 def entry_points(store: Store) -> list[EntryPoint]:
