@@ -26,7 +26,7 @@ class Submission:
     body: bytes = b""
 
 
-class _Entry(NamedTuple):
+class _SentField(NamedTuple):
     name: str
     value: str
     is_file: bool = False
@@ -48,7 +48,7 @@ def submit(
         return None
     action, extra, charset = without_fragment(action), extra or {}, _charset(form)
     entries = [entry for entry in _entries(form, button, values, charset) if entry.name not in extra]
-    entries += [_Entry(name, value) for name, value in extra.items()]
+    entries += [_SentField(name, value) for name, value in extra.items()]
     pairs = [(_encode(entry.name, charset), _encode(entry.value, charset)) for entry in entries]
     if not is_posted(form, button):
         return Submission("GET", f"{action.partition('?')[0]}?{_urlencoded(pairs)}")
@@ -68,25 +68,25 @@ def postback_fields(script: str) -> dict[str, str] | None:
     return {"__EVENTTARGET": call[1], "__EVENTARGUMENT": call[2]} if call else None
 
 
-def _entries(form: Form, button: Control | None, values: Mapping[Control, str], charset: str) -> Iterator[_Entry]:
+def _entries(form: Form, button: Control | None, values: Mapping[Control, str], charset: str) -> Iterator[_SentField]:
     ticked = [control for control in form.all_controls if control.element.get("checked") is not None]
     last_ticked = {control.name: control for control in ticked if control.kind == "radio"}
     for control in form.controls:
         name = control.name
         if control is button and control.kind == "image":
-            yield from (_Entry(f"{name}.{axis}" if name else axis, "1") for axis in "xy")
+            yield from (_SentField(f"{name}.{axis}" if name else axis, "1") for axis in "xy")
         elif not name or (control.kind == "radio" and control not in values and last_ticked.get(name) is not control):
             continue
         elif name.lower() == "_charset_" and control.kind == "hidden":
-            yield _Entry(name, charset if charset.startswith("windows") else charset.upper())
+            yield _SentField(name, charset if charset.startswith("windows") else charset.upper())
         elif control in values:
-            yield _Entry(name, values[control])
+            yield _SentField(name, values[control])
         elif control is button and control.is_submit:
-            yield _Entry(name, control.element.get("value", "Submit" if control.element.tag == "input" else ""))
+            yield _SentField(name, control.element.get("value", "Submit" if control.element.tag == "input" else ""))
         elif control.kind == "file":
-            yield _Entry(name, "", is_file=True)
+            yield _SentField(name, "", is_file=True)
         elif not control.is_button and control.kind != "reset":
-            yield from (_Entry(name, value) for value in _defaults(control))
+            yield from (_SentField(name, value) for value in _defaults(control))
 
 
 def _defaults(control: Control) -> list[str]:
