@@ -46,7 +46,7 @@ class BodyCollector:
         self._max_size = request.meta.get("download_maxsize", limits.max_size) or math.inf
         self._warn_size = 0 if self._keep else request.meta.get("download_warnsize", limits.warn_size)
         if self._keep:
-            self._max_size = min(self._max_size, limits.max_size)
+            self._max_size = min(self._max_size, limits.max_size or math.inf)
             self._keep = Keep.START if status >= 300 and self._keep is not Keep.WHOLE else self._keep
         self._content_type = header(headers, "Content-Type")
         self._announced: int | None = None

@@ -8,9 +8,10 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.errors import OptionError
 from webcrawl.fetching.crawl import crawl_of
 from webcrawl.web import proxies
+
+_UNUSABLE = "unusable://proxy"  # fails the requests that it is for, which must not go without one, and no others
 
 
 class ProxyMiddleware(HttpProxyMiddleware):
@@ -24,8 +25,8 @@ class ProxyMiddleware(HttpProxyMiddleware):
             try:
                 if written := _with_known_credentials(chosen, environment) if chosen else environment.get(name):
                     self.proxies[scheme] = self._get_proxy(proxies.proxy_url(written), "http")
-            except ValueError as error:
-                raise OptionError(f"{name}_proxy in the environment: {error}") from None
+            except ValueError:
+                self.proxies[scheme] = None, _UNUSABLE
         self.auth_encoding = auth_encoding  # for the proxies that requests name
 
     @classmethod

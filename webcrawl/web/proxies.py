@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, unquote, urlsplit
 
-SOCKS = ("socks5", "socks5h")
+SOCKS = ("socks5", "socks5h", "socks")
 SCHEMES = ("http", "https", *SOCKS)
 
 

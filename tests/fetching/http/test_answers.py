@@ -148,6 +148,13 @@ def test_a_reset_is_not_the_end_of_a_body_with_no_length(tmp_path):
             download(wire.url)
 
 
+def test_a_broken_chunk_is_a_damaged_body(tmp_path):
+    with Wire(OK + b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + bytes(2**21) + b"junk") as wire:
+        with Downloads(tmp_path) as download, pytest.raises(ResponseDataLossError):
+            download(wire.url)
+        assert len(wire.heads) == 1
+
+
 def test_data_loss_can_be_accepted_but_not_for_the_store(wire, download):
     wire.reply = Last(answer(BODY)[:-5])
     response = download(wire.url, download_fail_on_dataloss=False)

@@ -81,6 +81,13 @@ def test_the_environment_gives_a_proxy_with_no_scheme_and_the_credentials_that_t
         assert proxy.log[-1].headers["Proxy-Authorization"] == "Basic YW5uOnB3"
 
 
+def test_a_proxy_that_cannot_be_used_is_not_passed_over(serve, run):
+    site = serve({"*": html()})
+    run.env["all_proxy"] = "socks4://ann:hush@127.0.0.1:1"
+    result = run("get", site.url, "--delay", "0")
+    assert (result.code, site.log, "all_proxy" in result.stderr, "hush" in result.stderr) == (1, [], True, False)
+
+
 def test_a_header_goes_to_the_start_host_alone_and_is_kept_nowhere(serve, run):
     other = serve({"*": html()}, host="127.0.0.2")
     page = Answer(html(f"<img src=/away><img src={other.url}/a>"), headers={"Set-Cookie": "b=2"})

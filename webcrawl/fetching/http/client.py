@@ -20,6 +20,7 @@ from webcrawl.fetching import names
 from webcrawl.fetching.address_guard import AddressGuard, LookUp
 from webcrawl.fetching.http import connections
 from webcrawl.fetching.http.connections import Connector, Reply
+from webcrawl.fetching.http.tls import TLS_SETTINGS
 from webcrawl.fetching.meta import ON_SENT
 from webcrawl.web import proxies, urls
 from webcrawl.web.addresses import ip_address
@@ -42,6 +43,8 @@ class Client:
     def __init__(self, settings: BaseSettings, guard: AddressGuard, make_tls: Callable[[], ssl.SSLContext]) -> None:
         self._settings, self._guard = settings, guard
         self._tls = cache(make_tls)  # loading the authorities is dear, and plain http needs none
+        if any(map(settings.getpriority, TLS_SETTINGS)):
+            self._tls()  # so that a bad one is named at once
         self._local_address = settings["DOWNLOAD_BIND_ADDRESS"]
         self._sessions: dict[_Route, aiohttp.ClientSession] = {}
 
@@ -140,7 +143,8 @@ def _proxy(request: Request) -> URL | None:
         return None
     proxy = URL(proxies.with_scheme(written))
     if proxy.scheme not in proxies.SCHEMES:
-        raise UnsupportedURLSchemeError(Reason(Cause.NETWORK, f"the proxy is {proxy.scheme}, not http or socks5"))
+        words = "the proxy is no http:// or socks5:// URL (see http_proxy, https_proxy and all_proxy)"
+        raise UnsupportedURLSchemeError(Reason(Cause.NETWORK, words))
     return proxy
 
 

@@ -28,6 +28,7 @@ on_sent: ContextVar[Callable[[], None] | None] = ContextVar("on_sent", default=N
 
 _START = re.compile(rb".{0,8}?(?=HTTP/)", re.I | re.S)  # the last answer may have run a few bytes over its length
 _START_SIZE = 13
+_AT_ONCE = 2**14
 
 
 class _LenientParser(HttpResponseParserPy):
@@ -69,6 +70,9 @@ class _LenientParser(HttpResponseParserPy):
             self.protocol.transport.close()  # or the next request would take the stray bytes for its answer
         return parsed
 
+    def pause_reading(self) -> None:
+        """Nothing is decompressed here, so what has come is always parsed, and none is lost with the connection."""
+
     def feed_eof(self) -> None:
         if self.head:
             super().feed_eof()
@@ -107,6 +111,15 @@ class _Protocol(ResponseHandler):
         self._parser = self.parser = _LenientParser(self, self._read_bufsize, has_body=not self._skip_payload)
         if early:
             self.data_received(early)
+
+    def data_received(self, data: bytes) -> None:
+        # aiohttp's parser copies the rest of the data for each chunk, which is slow for much data in small chunks.
+        if len(data) > _AT_ONCE and self._parser and (not self.parser.head or self.parser.head.is_chunked):
+            for start in range(0, len(data), _AT_ONCE):
+                if not self.exception():
+                    super().data_received(data[start : start + _AT_ONCE])
+        else:
+            super().data_received(data)
 
     def connection_lost(self, exc: BaseException | None) -> None:
         # aiohttp would take a reset for the end of a body that has no stated length.
@@ -168,10 +181,10 @@ class Reply(aiohttp.ClientResponse):
         """The next bytes of the body, or none at its end. A failure is raised only after all that came before it."""
         try:
             return await self.content.readany()
-        except aiohttp.ClientError:
+        except (aiohttp.ClientError, BadHttpMessage) as error:
             if rest := self.content._read_nowait(-1):
                 return rest
-            raise
+            raise (aiohttp.ClientPayloadError() if isinstance(error, BadHttpMessage) else error) from None
 
 
 class Connector(aiohttp.TCPConnector):

@@ -54,6 +54,8 @@ class StreamingHandler:
         self._decodes = settings.getbool("COMPRESSION_ENABLED")
         self._fails_on_loss = settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self._logs_tls = settings.getbool("DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING")
+        if self._start_headers and not self._starts.urls:
+            self._warn_once("header", "header is sent nowhere: it is for the hosts of start or start_urls")
         for name in filter(settings.getpriority, _FOR_TWISTED_ALONE):
             self._warn_once(name, f"{name} has no effect: webcrawl does not download with Twisted")
 
@@ -99,8 +101,9 @@ class StreamingHandler:
                         logger.debug("SSL connection to %s using protocol %s, cipher %s", *agreed)
                     # A page with a piece missing must never pass for whole in a stored crawl.
                     accept_loss = not keep and not request.meta.get("download_fail_on_dataloss", self._fails_on_loss)
+                    decode = bool(keep) or (self._decodes and request.method != "HEAD")
                     transfer = Transfer(self._crawler, request, reply, self._limits, patience)
-                    return await transfer.read(part, decode=self._decodes or bool(keep), accept_loss=accept_loss)
+                    return await transfer.read(part, decode=decode, accept_loss=accept_loss)
 
     def _timeouts(self, request: Request) -> tuple[float, float | None]:
         """The longest silence, and the longest time in all. The option means the first, and Scrapy the second."""

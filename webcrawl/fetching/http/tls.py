@@ -1,10 +1,14 @@
 """What a secure connection accepts."""
 
+import logging
+import os
 import ssl
 import warnings
 from pathlib import Path
 
 from scrapy.settings import BaseSettings
+
+TLS_SETTINGS = ("DOWNLOADER_CLIENT_TLS_CIPHERS", "DOWNLOAD_TLS_MIN_VERSION", "DOWNLOAD_TLS_MAX_VERSION")
 
 _VERSIONS = {
     "TLSv1.0": ssl.TLSVersion.TLSv1,
@@ -14,10 +18,13 @@ _VERSIONS = {
 }
 _LEGACY_SERVER_CONNECT = 0x4  # to servers without secure renegotiation, as browsers do; named from Python 3.12 on
 
+logger = logging.getLogger(__name__)
+
 
 def tls_context(settings: BaseSettings, *, insecure: bool, ca_file: Path | None) -> ssl.SSLContext:
     """Raises ValueError for a setting that makes no sense."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if insecure else ssl.create_default_context()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    _log_keys(context)
     context.options |= _LEGACY_SERVER_CONNECT
     context.set_alpn_protocols(["http/1.1"])
     ciphers = settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]
@@ -27,6 +34,7 @@ def tls_context(settings: BaseSettings, *, insecure: bool, ca_file: Path | None)
         ciphers = ciphers if settings.getpriority("DOWNLOADER_CLIENT_TLS_CIPHERS") else "ALL:!aNULL:@SECLEVEL=0"
     else:
         context.verify_flags = ssl.VERIFY_X509_TRUSTED_FIRST | ssl.VERIFY_X509_PARTIAL_CHAIN  # as curl verifies
+        context.load_default_certs()
         if ca_file:
             context.load_verify_locations(ca_file)
     try:
@@ -37,6 +45,14 @@ def tls_context(settings: BaseSettings, *, insecure: bool, ca_file: Path | None)
         context.minimum_version = _version(settings, "DOWNLOAD_TLS_MIN_VERSION") or context.minimum_version
         context.maximum_version = _version(settings, "DOWNLOAD_TLS_MAX_VERSION") or context.maximum_version
     return context
+
+
+def _log_keys(context: ssl.SSLContext) -> None:
+    try:
+        if file := os.environ.get("SSLKEYLOGFILE"):
+            context.keylog_filename = file
+    except OSError as error:
+        logger.warning(f"Cannot write TLS session keys to {file}: {error}")
 
 
 def _version(settings: BaseSettings, name: str) -> ssl.TLSVersion | None:

@@ -34,9 +34,11 @@ class Part:
 
     def request_for_rest(self) -> dict[str, str]:
         """The headers that ask for it. A part that lacks nothing asks for its last byte, to learn if it is current."""
-        validator = self.size and ranges.validator(self.headers)
+        if not (validator := self.size and ranges.validator(self.headers)):
+            return {}
         start = self.size - (str(self.size) == self.headers.get("Content-Length"))
-        return {"Range": f"bytes={start}-", "If-Range": validator} if validator else {}
+        plain = {} if "Content-Encoding" in self.headers else {"Accept-Encoding": "identity"}
+        return {"Range": f"bytes={start}-", "If-Range": validator, **plain}
 
     def begin(self, headers: dict[str, str]) -> Path | None:
         """The file to write to, or None if the rest could never be told from that of another version."""
