@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from operator import attrgetter
+from operator import itemgetter
 from pathlib import Path
 
 import rustworkx
@@ -12,7 +12,7 @@ from webcrawl.exports.graph_formats import FORMATS, Edge, Node
 from webcrawl.files.replacing import replacing
 from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.store.database import Store
-from webcrawl.store.graph import graph_links, graph_pages
+from webcrawl.store.graph import graph_pages, links_by_id
 
 DAMPING = 0.85
 
@@ -39,13 +39,13 @@ class _Graph:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._pages = {page.url: page for page in graph_pages(store)}
-        self._ids = {page.id for page in graph_pages(store)}
+        self._urls = {page.id: page.url for page in graph_pages(store)}
 
     def edges(self) -> Iterator[Edge]:
-        for source, links in groupby(graph_links(self._store), attrgetter("source")):
+        for source, links in groupby(links_by_id(self._store), itemgetter(0)):
             seen = {source}
-            for _, target, target_id, kind, text in links if source in self._pages else ():
-                if target_id in self._ids and target not in seen:
+            for _, target_id, kind, text in links if source in self._pages else ():
+                if (target := self._urls.get(target_id)) and target not in seen:
                     seen.add(target)
                     yield Edge(source, target, kind, text)
 

@@ -11,7 +11,7 @@ from webcrawl.web.addresses import is_private
 
 
 def write_links(store: Store, path: Path) -> None:
-    rows = ((source, target, kind, cell(text)) for source, target, _, kind, text in graph.graph_links(store))
+    rows = ((source, target, kind, cell(text)) for source, target, kind, text in graph.graph_links(store))
     write_csv(path, ("source", "target", "kind", "text"), rows)
 
 

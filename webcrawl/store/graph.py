@@ -17,6 +17,10 @@ PAGES = f"""
     AND (NOT asset OR start OR {_IS_HTML} AND digest NOT NULL)"""
 """Every URL in scope that the latest run came to, however it ended, except what pages only load."""
 
+# Sources come in order from their index, so that no sort has to hold the whole graph.
+_LINKS = "FROM urls AS page CROSS JOIN edges ON source = page.id"
+_BY_SOURCE = "ORDER BY page.url, page.variant, position"
+
 
 class GraphPage(NamedTuple):
     id: int
@@ -31,7 +35,6 @@ class GraphPage(NamedTuple):
 class GraphLink(NamedTuple):
     source: str
     target: str
-    target_id: int
     kind: str
     text: str
 
@@ -47,13 +50,14 @@ def graph_pages(store: Store) -> Iterator[GraphPage]:
 
 
 def graph_links(store: Store) -> Iterator[GraphLink]:
-    """In order of source, which its index gives, so that no sort has to hold the whole graph."""
-    rows = store.db.execute(
-        """SELECT page.url, other.url, target, kind, text
-           FROM urls AS page CROSS JOIN edges ON source = page.id CROSS JOIN urls AS other ON other.id = target
-           ORDER BY page.url, page.variant, position"""
-    )
+    rows = store.db.execute(f"""SELECT page.url, other.url, kind, text {_LINKS}
+            CROSS JOIN urls AS other ON other.id = target {_BY_SOURCE}""")
     return map(GraphLink._make, rows)
+
+
+def links_by_id(store: Store) -> Iterator[tuple[str, int, str, str]]:
+    """The same with each target's id, which spares a caller who has the pages a look-up for every link."""
+    return store.db.execute(f"SELECT page.url, target, kind, text {_LINKS} {_BY_SOURCE}")
 
 
 def targets_of(store: Store, source: int) -> list[int]:
