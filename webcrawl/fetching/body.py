@@ -53,7 +53,7 @@ class BodyCollector:
         self._pieces: list[bytes] = []
         self._file: BinaryIO | None = None
         self._hash = hashlib.sha256()
-        self._memory_limit = self._limit(b"")
+        self._memory_limit = math.inf
         self.size = 0
         self.wants_more = request.method != "HEAD"
         self.choose_file: Callable[[], Path | None] = lambda: None  # in place of one in the scratch folder
@@ -63,7 +63,9 @@ class BodyCollector:
         self._announced = size
         if self.wants_more and self._keep and media.declared_type(self._content_type) in media.ENDLESS:
             raise SkippedError(Reason(Cause.TOO_LARGE, "a stream with no end"))
-        if self.wants_more and size and (self._content_type or not self._keep):
+        is_small = self._keep and size and size <= min(WORTH_FINISHING, self._max_size)
+        if self.wants_more and size and not is_small and (self._content_type or not self._keep):
+            self._memory_limit = self._limit(b"")
             self._check(size, "Expected to receive")
 
     def add(self, piece: bytes) -> None:
@@ -115,20 +117,13 @@ class BodyCollector:
             request.meta[SET_ASIDE] = SetAside(self.size, file, self._hash.hexdigest())
         elif not self.wants_more and self._keep not in (None, Keep.START):
             request.meta[SET_ASIDE], body = SetAside(self._announced), b""
-        kind = self._class(body) if self._keep else responsetypes.from_args(self._headers, request.url, body=body)
+        media_type = self._type(body[:512])
+        kind = _class_for(media_type) if self._keep else responsetypes.from_args(self._headers, request.url, body=body)
         if issubclass(kind, TextResponse):
             # Left to itself Scrapy would look for the charset with code that a cut-off page can crash.
-            charset = charsets.charset_of(body, self._type(body[:512]), media.declared_charset(self._content_type))
+            charset = charsets.charset_of(body, media_type, media.declared_charset(self._content_type))
             details["encoding"] = charsets.python_codec(charset)
         return kind(request.url, self._status, self._headers, body, request=request, **details)
-
-    def _class(self, body: bytes) -> type[Response]:
-        media_type = self._type(body[:512])
-        if not media.is_text(media_type):
-            return Response
-        if media_type in media.HTML:
-            return HtmlResponse
-        return XmlResponse if media.is_xml(media_type) else JsonResponse if "json" in media_type else TextResponse
 
     def _type(self, start: bytes) -> str:
         return media.media_type(self._content_type, urls.split(self._request.url).path, start)
@@ -160,3 +155,11 @@ class BodyCollector:
             words = f"{verb} {size} bytes which is larger than download warn size ({self._warn_size})"
             logger.warning("%s in request %s.", words, self._request)
             self._warn_size = 0
+
+
+def _class_for(media_type: str) -> type[Response]:
+    if not media.is_text(media_type):
+        return Response
+    if media_type in media.HTML:
+        return HtmlResponse
+    return XmlResponse if media.is_xml(media_type) else JsonResponse if "json" in media_type else TextResponse

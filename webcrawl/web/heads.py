@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MAX_SIZE = 256 * 1024
+MOST_STRAY_BYTES = 8  # before a head: the last answer may have run over its length
 
+_START = re.compile(rb".{0,%d}?(?=HTTP/)" % MOST_STRAY_BYTES, re.I | re.S)
+_END = re.compile(rb"\n\r{0,2}\n")
 _STATUS_LINE = re.compile(rb"HTTP/(\d)(?:\.(\d))?[ \t]+(\d{3})(?!\d)", re.I)
-_NAME = re.compile(rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_FIELD = re.compile(rb"[ \t]*+([-!#$%&'*+.^_`|~0-9A-Za-z]++)[ \t]*+:(.*)")
 _AS_SPACES = bytes.maketrans(b"\0\r", b"  ")
 
 
@@ -20,8 +23,34 @@ class Head(NamedTuple):
     closes: bool
 
 
-def read_head(lines: Sequence[bytes]) -> Head:
+class HeadReader:
+    """Finds the head of the final answer in the bytes as they come, past any interim answers."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._start = 0  # of the head that is awaited
+
+    def feed(self, data: bytes) -> tuple[Head | None, bytes]:
+        """The head once it is whole, and the start of its body. Raises ValueError."""
+        searched = max(len(self._data) - 3, 0)
+        self._data += data
+        while start := _START.match(self._data, self._start):
+            if not (end := _END.search(self._data, max(searched, start.end()), MAX_SIZE)):
+                if len(self._data) >= MAX_SIZE:
+                    raise ValueError(f"its head is larger than {MAX_SIZE // 1024} KB")
+                return None, b""
+            head = _read(bytes(self._data[start.end() : end.start()]))
+            if not 100 <= head.status < 200 or head.status == 101:
+                return head, bytes(self._data[end.end() :])
+            self._start = end.end()
+        if len(self._data) - self._start >= MOST_STRAY_BYTES + len(b"HTTP/"):
+            raise ValueError("no status line")
+        return None, b""
+
+
+def _read(text: bytes) -> Head:
     """Raises ValueError for what is not HTTP, and for a head that gives its body two lengths."""
+    lines = text.translate(_AS_SPACES).split(b"\n")
     if not (found := _STATUS_LINE.match(lines[0])):
         raise ValueError("no status line")
     version, fields = (int(found[1]), int(found[2] or 0)), _fields(lines[1:])
@@ -46,12 +75,11 @@ def _fields(lines: Sequence[bytes]) -> dict[bytes, list[bytes]]:
     fields: dict[bytes, list[bytes]] = {}
     values: list[bytes] = []  # of the field that a folded line would continue
     for line in lines:
-        name, colon, value = line.partition(b":")
-        if line.startswith((b" ", b"\t")) and values:
-            values[-1] = (values[-1] + b" " + line.translate(_AS_SPACES).strip()).strip()
-        elif colon and _NAME.fullmatch(name := name.strip()):
-            values = fields.setdefault(name.title(), [])
-            values.append(value.translate(_AS_SPACES).strip())
+        if values and line[:1] in (b" ", b"\t"):
+            values[-1] = (values[-1] + b" " + line.strip()).strip()
+        elif field := _FIELD.match(line):
+            values = fields.setdefault(field[1].title(), [])
+            values.append(field[2].strip())
         else:
             values = []
     return fields

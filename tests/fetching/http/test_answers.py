@@ -19,7 +19,7 @@ from scrapy.http import JsonResponse
 from tests.support.wire import Downloads, Last, Reset, Wire, answer
 from webcrawl.fetching.failures import reason_of
 from webcrawl.fetching.meta import KEEP, Keep
-from webcrawl.web.heads import read_head
+from webcrawl.web.heads import HeadReader
 from webcrawl.web.reasons import Cause
 
 BODY = b"<h1>hello</h1>"
@@ -95,9 +95,17 @@ def test_every_header_arrives_however_it_is_written(wire, download, lines, body)
     assert (dict(response.headers.items()), response.body) == (expected, body)
 
 
-@given(st.lists(st.binary().map(lambda line: line.replace(b"\n", b""))))
-def test_no_line_of_a_head_can_start_another(lines):
-    fields = read_head([b"HTTP/1.1 200 OK", b"X: y", *lines]).fields
+@given(st.sampled_from(sorted(UNTIDY.keys() - {"a long header"})), st.integers(1, 40))
+def test_a_head_reads_the_same_in_any_pieces(fault, step):
+    data, reader, head, at = UNTIDY[fault], HeadReader(), None, 0
+    while not head and at < len(data):
+        (head, body), at = reader.feed(data[at : at + step]), at + step
+    assert (head, body + data[at:]) == HeadReader().feed(data)
+
+
+@given(st.binary())
+def test_no_value_can_start_another_line(noise):
+    fields = HeadReader().feed(OK + b"X: y" + noise + b"\n\n")[0].fields
     assert not any(set(value) & set(b"\0\r\n") for values in fields.values() for value in values)
 
 

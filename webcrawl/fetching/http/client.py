@@ -6,7 +6,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import aiohttp
@@ -127,15 +127,22 @@ class _Resolver(AbstractResolver):
 
 
 def _target(request: Request) -> tuple[URL, str]:
-    """The URL to send, and its host as a browser would read it."""
+    """The URL to send, and its host."""
     if not request.url.lower().startswith(urls.WEB_SCHEMES):
         raise UnsupportedURLSchemeError(Reason(Cause.NETWORK, "the URL is neither http nor https"))
-    if not (address := urls.address(request.url)):
-        raise aiohttp.InvalidURL(request.url)
-    is_sendable = request.url.isascii() and request.url.isprintable() and " " not in request.url
-    url = URL(request.url if is_sendable else address, encoded=True)
-    host = urls.split(address).hostname.strip("[]")
-    return (url if url.raw_host == host else url.with_host(host)).with_fragment(None), host
+    written = request.url.partition("#")[0]
+    is_sendable = written.isascii() and written.isprintable() and " " not in written
+    url = URL(written if is_sendable else urls.address(written) or "", encoded=True)
+    host = _as_a_browser_reads(url.raw_host or "")
+    return url if url.raw_host == host else url.with_host(host), host
+
+
+@lru_cache(maxsize=1024)
+def _as_a_browser_reads(host: str) -> str:
+    """To the system 0x7f.1 is an address too, and the guard has to see it as one."""
+    if not (address := urls.address(f"http://[{host}]/" if ":" in host else f"http://{host}/")):
+        raise aiohttp.InvalidURL(host)
+    return urls.split(address).hostname.strip("[]")
 
 
 def _proxy(request: Request) -> URL | None:

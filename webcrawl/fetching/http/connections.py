@@ -4,7 +4,6 @@ This is the only module that uses aiohttp's private names, and the reason why it
 """
 
 import asyncio
-import re
 import ssl
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -26,13 +25,11 @@ from webcrawl.web.addresses import ip_address
 on_sent: ContextVar[Callable[[], None] | None] = ContextVar("on_sent", default=None)
 """What to call once the running task's request is on the wire."""
 
-_START = re.compile(rb".{0,8}?(?=HTTP/)", re.I | re.S)  # the last answer may have run a few bytes over its length
-_START_SIZE = 13
 _AT_ONCE = 2**14
 
 
 class _LenientParser(HttpResponseParserPy):
-    """Reads one answer, with any interim answers before it. What follows it is left unread."""
+    """Reads one answer, and leaves to aiohttp only where its body ends. What follows it is left unread."""
 
     lax = True
 
@@ -43,7 +40,6 @@ class _LenientParser(HttpResponseParserPy):
             buffer_size,
             max_line_size=heads.MAX_SIZE,
             max_field_size=heads.MAX_SIZE,
-            max_headers=heads.MAX_SIZE,
             payload_exception=aiohttp.ClientPayloadError,
             response_with_body=has_body,
             read_until_eof=True,
@@ -51,44 +47,30 @@ class _LenientParser(HttpResponseParserPy):
             max_msg_queue_size=1,
         )
         self.head: heads.Head | None = None
-        self._start: bytes | None = b""
-        self._size = 0
+        self._heads = heads.HeadReader()
 
     def feed_data(self, data: bytes, *args: Any, **kwargs: Any) -> Any:
-        if self._start is not None:
-            self._start = data = self._start + data
-            if not (stray := _START.match(data)):
-                if len(data) >= _START_SIZE:
-                    raise BadHttpMessage("no status line")
+        if not self.head:
+            try:
+                self.head, data = self._heads.feed(data)
+            except ValueError as error:
+                raise BadHttpMessage(str(error)) from None
+            if not self.head:
                 return [], False, b""
-            self._start, data = None, data[stray.end() :]
-        self._size += len(data)
+            data = b"-\n\n" + data  # in place of the head, which `parse_message` has already
         parsed = super().feed_data(data, b"\n")
-        if not self.head and self._size > heads.MAX_SIZE:
-            raise BadHttpMessage(f"its head is larger than {heads.MAX_SIZE // 1024} KB")
-        if self.head and self._tail and self.protocol.transport:
+        if self._tail and self.protocol.transport:
             self.protocol.transport.close()  # or the next request would take the stray bytes for its answer
         return parsed
 
     def pause_reading(self) -> None:
         """Nothing is decompressed here, so what has come is always parsed, and none is lost with the connection."""
 
-    def feed_eof(self) -> None:
-        if self.head:
-            super().feed_eof()
-
     def parse_message(self, lines: list[bytes]) -> RawResponseMessagePy:
-        try:
-            head = heads.read_head(lines)
-        except ValueError as error:
-            raise BadHttpMessage(str(error)) from None
-        if is_interim := 100 <= head.status < 200 and head.status != 101:
-            self._msg_in_flight -= 1
-        else:
-            self.head = head
+        assert self.head
+        head, version = self.head, aiohttp.HttpVersion(*self.head.version)
         framing = CIMultiDictProxy(CIMultiDict({} if head.length is None else {"Content-Length": str(head.length)}))
-        version, closes = aiohttp.HttpVersion(*head.version), head.closes and not is_interim
-        return RawResponseMessagePy(version, head.status, "", framing, (), closes, None, False, head.is_chunked)
+        return RawResponseMessagePy(version, head.status, "", framing, (), head.closes, None, False, head.is_chunked)
 
 
 class _Protocol(ResponseHandler):

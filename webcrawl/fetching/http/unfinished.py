@@ -20,13 +20,17 @@ KEPT_FOR = 30 * 24 * 3600
 class Part:
     """The start of a body in `file`, and beside it the headers that it came with."""
 
-    def __init__(self, file: Path, *, may_exist: bool) -> None:
-        self.file = file
+    def __init__(self, folder: Path, name: str, *, may_exist: bool) -> None:
+        self._folder, self._name = folder, name
         self.headers: dict[str, str] = {}
         self.size = 0
         if may_exist:
             with suppress(OSError, ValueError):
-                self.headers, self.size = json.loads(self._record.read_bytes()), file.stat().st_size
+                self.headers, self.size = json.loads(self._record.read_bytes()), self.file.stat().st_size
+
+    @property
+    def file(self) -> Path:
+        return self._folder / self._name
 
     @property
     def _record(self) -> Path:
@@ -44,7 +48,7 @@ class Part:
         """The file to write to, or None if the rest could never be told from that of another version."""
         if not ranges.validator(headers):
             return None
-        self.file.parent.mkdir(exist_ok=True)
+        self._folder.mkdir(exist_ok=True)
         self.file.unlink(missing_ok=True)  # first, so that no kill leaves old bytes under new headers
         self.headers = {name: value for name, value in headers.items() if not is_secret_header(name.encode())}
         self._record.write_text(json.dumps(self.headers))
@@ -71,7 +75,7 @@ class UnfinishedDownloads:
         if not is_plain or request.meta.get(KEEP) in (None, Keep.START, Keep.WHOLE) or name in self._in_use:
             yield None
             return
-        part = Part(self._folder / name, may_exist=name in self._on_disk)
+        part = Part(self._folder, name, may_exist=name in self._on_disk)
         self._in_use.add(name)
         try:
             yield part
