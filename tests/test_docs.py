@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from webcrawl.commands import COMMANDS, SPIDERS
-from webcrawl.commands.running import own_settings, spider_named
 from webcrawl.options import Options
+from webcrawl.project import own_settings, spider_named
 
 ROOT = Path(__file__).parents[1]
 OPTIONS = ROOT / "docs/options.md"

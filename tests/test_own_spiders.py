@@ -6,7 +6,7 @@ from scrapy.spiderloader import get_spider_loader
 
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, linking, moved, text, tree
-from webcrawl.commands.running import own_settings
+from webcrawl.project import own_settings
 
 
 class Project:

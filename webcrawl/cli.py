@@ -33,11 +33,12 @@ def _dispatch(words: list[str]) -> int:
     if name in COMMANDS:
         return int(import_module(f"webcrawl.commands.{name}").main(rest))
     gc.disable()  # until the crawl starts: importing makes many objects and no garbage
-    from webcrawl.commands import running, spider
+    from webcrawl.commands import spider
+    from webcrawl.project import UnknownSpiderError
 
     try:
         return spider.main(name, rest)
-    except running.UnknownSpiderError as error:
+    except UnknownSpiderError as error:
         nearest = suggestion(name, [*error.known, *COMMANDS]) or "; webcrawl --help lists them"
         raise OptionError(f"there is no command or spider named {name}{nearest}") from None
 

@@ -25,7 +25,7 @@ class PageError(Exception):
     """A spider cannot use one page. The page fails with this message as its reason, and the crawl goes on."""
 
 
-class OptionError(WebcrawlError):
+class OptionError(WebcrawlError, ValueError):
     """Bad usage. The message names the option."""
 
     status = Exit.USAGE

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 from webcrawl import __version__, values
 from webcrawl.errors import OptionError, suggestion
 from webcrawl.web import proxies, urls
+from webcrawl.web.pacing import PaceSettings
 
 
 class Affects(Enum):
@@ -215,6 +216,10 @@ class Options:
             raise OptionError("login: expected the sign-in page's whole URL, with http:// or https://")
         if self.wait_for and self.render == "never":
             raise OptionError("wait_for needs render=auto or render=always")
+
+    @property
+    def pace(self) -> PaceSettings:
+        return PaceSettings(self.delay, self.delay_factor, self.concurrency)
 
     @property
     def agent(self) -> str:

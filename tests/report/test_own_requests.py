@@ -22,7 +22,7 @@ OTHER_SCHEMES = ["data:text/html,<script>x</script>", "ftp://a.test/f", "s3://bu
 def store(tmp_path):
     with Store.claim(tmp_path, "own") as claimed:
         begin_run(claimed, "", "", {}, scheduled=False)
-        listing.declare_items(claimed, listing.Source.ITEMS, ())
+        listing.declare_items(claimed, listing.ItemSource.ITEMS, ())
         yield claimed
 
 

@@ -15,8 +15,8 @@ from scrapy.settings import Settings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.spider import DefaultSpider
 
-from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.http import StreamingHandler
+from webcrawl.fetching.open_run import run_of, scratch_of
 
 
 class Last(bytes):
@@ -113,7 +113,8 @@ class Downloads:
         self.crawler = Crawler(DefaultSpider, Settings({"WEBCRAWL_OPTIONS": options, **(settings or {})}))
         self.crawler.spider = DefaultSpider.from_crawler(self.crawler)
         self.crawler.stats = MemoryStatsCollector(self.crawler)
-        crawl_of(self.crawler).scratch = folder
+        run_of.provide(self.crawler, None)
+        scratch_of.provide(self.crawler, folder)
         self._runner = asyncio.Runner()
         self._handler = StreamingHandler.from_crawler(self.crawler)
 

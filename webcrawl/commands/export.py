@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import own_settings
 from webcrawl.errors import Exit, OptionError, harmless
-from webcrawl.exports.feeds import feeds_of, named_feeds
+from webcrawl.exports.feeds import write_items
 from webcrawl.exports.links import hosts
+from webcrawl.project import own_settings
 from webcrawl.store import listing
 from webcrawl.store.database import Store
 
@@ -60,10 +60,7 @@ def _warc(store: Store, target: str | None) -> None:
 
 
 def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item]) -> None:
-    settings = own_settings()
-    settings.set("FEEDS", named_feeds([target]))
-    (feed,) = feeds_of(settings, "")
-    feed.write(columns, items)
+    write_items(target, own_settings(), columns, items)
 
 
 def _file(target: str | None, what: str) -> Path:

@@ -5,6 +5,7 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
+from http.client import responses as phrases
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import own_settings, run_spider
+from webcrawl.commands.running import run_spider
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
@@ -21,6 +22,7 @@ from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
 from webcrawl.files.replacing import replacing
 from webcrawl.options import Options
+from webcrawl.project import own_settings
 from webcrawl.reading.page import Page
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
@@ -46,7 +48,7 @@ class GetSpider(BaseSpider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         if self._shown.headers:
-            status_line = response.meta[meta.VISIT].response_head.partition("\r\n")[0]
+            status_line = f"HTTP/1.1 {response.status} {phrases.get(response.status, '')}"
             _say([status_line, *response.headers.to_string().decode("latin-1").splitlines(), ""])
         return ()
 

@@ -1,8 +1,9 @@
 """Run one spider to its end, and find out how it really went."""
 
 import gc
-import inspect
 import logging
+import os
+import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,35 +11,16 @@ from typing import Any
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
-from scrapy.spiderloader import get_spider_loader
-from scrapy.utils.project import get_project_settings, inside_project
 
 from webcrawl.commands import SPIDERS
-from webcrawl.errors import Exit, OptionError, suggestion
-from webcrawl.fetching.crawl import crawl_of
-from webcrawl.fetching.plan import ARGUMENTS_SETTING, GIVEN_SETTING
-from webcrawl.options import Options
-from webcrawl.spiders.base import BaseSpider
+from webcrawl.errors import Exit
+from webcrawl.fetching.control import control_of
+from webcrawl.fetching.plan import (
+    COMMAND_SETTING,
+)
+from webcrawl.project import arguments_for
 
 OPEN_FILES = 8192
-
-
-class UnknownSpiderError(OptionError):
-    def __init__(self, name: str, known: list[str]) -> None:
-        super().__init__(f"there is no spider named {name}{suggestion(name, known)}")
-        self.known = known
-
-
-def own_settings() -> Settings:
-    settings = Settings()
-    settings.setmodule("webcrawl.settings", "project")
-    return settings
-
-
-def project_settings() -> Settings:
-    """Those of the webcrawl project that the current folder is in, if it is in one."""
-    settings = get_project_settings() if inside_project() else own_settings()
-    return settings if settings["SCHEDULER"] == own_settings()["SCHEDULER"] else own_settings()
 
 
 def load_only(name: str, settings: Settings) -> None:
@@ -47,17 +29,11 @@ def load_only(name: str, settings: Settings) -> None:
         settings.set("SPIDER_MODULES", [f"webcrawl.spiders.{name}"], "cmdline")
 
 
-def spider_named(name: str, settings: Settings) -> type[Spider]:
-    loader = get_spider_loader(settings)
-    if name not in loader.list():
-        raise UnknownSpiderError(name, loader.list())
-    return loader.load(name)
-
-
 def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:
     """Raises WebcrawlError if the crawl could not be done."""
-    if not issubclass(spider, BaseSpider):
-        arguments = _own_arguments(spider, arguments, process.settings)
+    arguments = arguments_for(spider, arguments, process.settings)
+    process.settings.set(COMMAND_SETTING, True, "cmdline")
+    _stop_on_hangup()
     allow_many_connections()
     crawler = process.create_crawler(spider)
     logging.getLogger("scrapy.core").setLevel(crawler.settings["LOG_LEVEL"])  # or it makes a record for each request
@@ -69,20 +45,26 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
     gc.freeze()  # nor need it tidy up a process that is about to end
     if not crawling.done():
         return Exit.INCOMPLETE  # a second Ctrl-C
+    control = control_of(crawler)
+    control.cleanup.close()
     crawling.result()
-    crawl = crawl_of(crawler)
-    if crawl.error:
-        raise crawl.error
-    return crawl.status
+    if control.error:
+        raise control.error
+    return control.status
 
 
-def _own_arguments(spider: type[Spider], arguments: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
-    """Take webcrawl's options out of an ordinary spider's arguments, except those that it asks for by name."""
-    options = {row.name for row in Options.table()} - inspect.signature(spider.__init__).parameters.keys()
-    own = {name: value for name, value in arguments.items() if name not in options}
-    settings.set(GIVEN_SETTING, {name: value for name, value in arguments.items() if name in options}, "cmdline")
-    settings.set(ARGUMENTS_SETTING, {name: value for name, value in own.items() if name[:1] != "_"}, "cmdline")
-    return own
+def _stop_on_hangup() -> None:
+    """A terminal that closes stops the crawl as Ctrl-C does, unless nohup has said otherwise."""
+    terminals = [stream for stream in (1, 2) if os.isatty(stream)]
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the shell may send it again, which would force an end
+        for stream in terminals:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        signal.raise_signal(signal.SIGTERM)
+
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, stop)
 
 
 def allow_many_connections() -> None:

@@ -10,11 +10,12 @@ from scrapy.crawler import AsyncCrawlerProcess
 
 from webcrawl.commands import SPIDERS
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import load_only, own_settings, project_settings, run_spider, spider_named
+from webcrawl.commands.running import load_only, run_spider
 from webcrawl.errors import Exit, OptionError
 from webcrawl.exports.feeds import named_feeds
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.options import Option, Options
+from webcrawl.project import own_settings, project_settings, spider_named
 
 
 def main(name: str, words: list[str]) -> Exit:

@@ -9,12 +9,13 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import UnknownSpiderError, allow_many_connections, project_settings, spider_named
+from webcrawl.commands.running import allow_many_connections
 from webcrawl.distributed.connection import RedisError, connect
 from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl
-from webcrawl.distributed.scheduler import NAME, Assignment, WorkerScheduler
+from webcrawl.distributed.scheduler import NAME, Assignment
 from webcrawl.errors import Exit, WebcrawlError, harmless
-from webcrawl.fetching.crawl import WORKER_SETTING, crawl_of
+from webcrawl.fetching.control import control_of
+from webcrawl.project import UnknownSpiderError, project_settings, spider_named
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.words import counted
 
@@ -34,34 +35,32 @@ class Worker:
                     self._join(crawl_id)
                 for crawl_id in self._joined.keys() - shared:
                     if (crawler := self._joined.pop(crawl_id)) and crawler.crawling:
-                        crawl_of(crawler).stop()
+                        control_of(crawler).stop()
             await asyncio.sleep(_LOOK_EVERY)
 
     def _join(self, crawl_id: str) -> None:
         try:
-            if notice := self._registry.read(crawl_id):
-                self._joined[crawl_id] = self._start(crawl_id, notice)
+            if shared := self._registry.read(crawl_id):
+                self._joined[crawl_id] = self._start(crawl_id, shared)
         except (WebcrawlError, ValueError, TypeError, KeyError) as error:
             self._joined[crawl_id] = None
             advice = "; start the worker in a copy of its project" if isinstance(error, UnknownSpiderError) else ""
             _say(f"cannot join a crawl: {error}{advice}")
 
-    def _start(self, crawl_id: str, notice: SharedCrawl) -> Crawler:
-        spider = spider_named(notice.spider, self._process.settings)
-        if not issubclass(spider, BaseSpider) or _names_local_files(notice):
-            raise ValueError(f"{notice.spider} cannot be shared with these options")
+    def _start(self, crawl_id: str, shared: SharedCrawl) -> Crawler:
+        spider = spider_named(shared.spider, self._process.settings)
+        if not issubclass(spider, BaseSpider) or _names_local_files(shared):
+            raise ValueError(f"{shared.spider} cannot be shared with these options")
         crawler = self._process.create_crawler(spider)
-        crawler.settings.setdict(
-            {WORKER_SETTING: Assignment(self._server, crawl_id, notice), "SCHEDULER": WorkerScheduler}, "cmdline"
-        )
-        self._process.crawl(crawler, **notice.arguments).add_done_callback(partial(_report, crawler))
-        _say(f"joined {notice.spider} of {notice.arguments['start'].partition(chr(10))[0]}")
+        Assignment(self._server, crawl_id, shared).prepare(crawler)
+        self._process.crawl(crawler, **shared.arguments).add_done_callback(partial(_report, crawler))
+        _say(f"joined {shared.spider} of {shared.arguments['start'].partition(chr(10))[0]}")
         return crawler
 
 
-def _names_local_files(notice: SharedCrawl) -> bool:
+def _names_local_files(shared: SharedCrawl) -> bool:
     """No collector sends these: what is read from Redis must not make a worker read its own disk."""
-    arguments = notice.arguments
+    arguments = shared.arguments
     is_web = all(url.startswith(("http://", "https://")) for url in arguments["start"].splitlines())
     return (
         not is_web
@@ -71,7 +70,7 @@ def _names_local_files(notice: SharedCrawl) -> bool:
 
 
 def _report(crawler: Crawler, crawling: asyncio.Future[None]) -> None:
-    if error := not crawling.cancelled() and (crawling.exception() or crawl_of(crawler).error):
+    if error := not crawling.cancelled() and (crawling.exception() or control_of(crawler).error):
         _say(f"cannot work on {crawler.spidercls.name}: {error}")
     else:
         _say(f"left {crawler.spidercls.name} after {counted(crawler.stats.get_value('webcrawl/visits', 0), 'URL')}")

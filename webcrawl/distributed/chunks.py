@@ -5,27 +5,32 @@ import io
 import json
 import uuid
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from webcrawl.items import Job, Visit
+from webcrawl.items import Download, Job, StoredItem, Visit
+from webcrawl.reading.result import Reading
 from webcrawl.web.links import Follow, Link
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 CHUNK_SIZE = 2**20
 
-_PLAIN_FIELDS = [each.name for each in fields(Visit) if each.name not in ("job", "body", "rendered", "digest")]
-
 
 def chunks_of(visit: Visit, worker: str) -> Iterator[bytes]:
     """The last chunk is a `record`, and says that it is the last. Most visits are two chunks."""
-    record = {name: getattr(visit, name) for name in _PLAIN_FIELDS} | {
+    download = visit.download or Download(0)
+    record = {
         "worker": worker,
+        "outcome": visit.outcome,
         "reason": visit.reason and astuple(visit.reason),
+        "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None)),
+        "reading": visit.reading and _fields(visit.reading),
+        "requests": visit.requests,
+        "items": visit.items,
     }
-    body_part = "file" if isinstance(visit.body, Path) else "body"
-    parts = {body_part: visit.body, "rendered": visit.rendered, "record": json.dumps(record).encode()}
+    body_part = "file" if isinstance(download.body, Path) else "body"
+    parts = {body_part: download.body, "rendered": download.rendered, "record": json.dumps(record).encode()}
     delivery, number = uuid.uuid4().hex, 0
     for part, content in parts.items():
         if content is None:
@@ -83,11 +88,23 @@ class Assembler:
 
 def _visit(job: Job, delivery: _Delivery) -> tuple[Visit, str]:
     record, parts = json.loads(delivery.parts["record"]), delivery.parts
-    visit = Visit(job, **{name: record[name] for name in _PLAIN_FIELDS})
-    visit.outcome = Outcome(visit.outcome)
-    visit.reason = record["reason"] and Reason(Cause(record["reason"][0]), *record["reason"][1:])
-    visit.links = [Link(url, kind, text, Follow(follow), *rest) for url, kind, text, follow, *rest in record["links"]]
-    visit.body = delivery.file if "file" in parts else bytes(parts["body"]) if "body" in parts else None
-    visit.digest = None if visit.body is None else delivery.hash.hexdigest()
-    visit.rendered = bytes(parts["rendered"]) if "rendered" in parts else None
+    visit = Visit(job, Outcome(record["outcome"]), requests=_links(record["requests"]))
+    visit.items = [StoredItem(*item) for item in record["items"]]
+    if record["reason"]:
+        visit.reason = Reason(Cause(record["reason"][0]), *record["reason"][1:])
+    if record["reading"]:
+        visit.reading = Reading(**record["reading"] | {"links": _links(record["reading"]["links"])})
+    if record["download"]:
+        body = delivery.file if "file" in parts else bytes(parts["body"]) if "body" in parts else None
+        contents = {"body": body, "digest": None if body is None else delivery.hash.hexdigest()}
+        rendered = bytes(parts["rendered"]) if "rendered" in parts else None
+        visit.download = Download(**record["download"] | contents | {"rendered": rendered})
     return visit, str(record["worker"])
+
+
+def _fields(record: Download | Reading) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record)}
+
+
+def _links(rows: list[list[Any]]) -> list[Link]:
+    return [Link(url, kind, text, Follow(follow), *rest) for url, kind, text, follow, *rest in rows]

@@ -4,10 +4,12 @@ import asyncio
 import sys
 import time
 import uuid
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
 from webcrawl.distributed.chunks import Assembler
@@ -16,11 +18,14 @@ from webcrawl.distributed.queue import LeasedQueue
 from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl, key_of
 from webcrawl.errors import WebcrawlError
 from webcrawl.fetching.failures import StoppedError
+from webcrawl.fetching.jar import jars_of
+from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.scheduler import StoreScheduler
 from webcrawl.items import Job
 from webcrawl.middlewares.signin import SignInMiddleware
 from webcrawl.spiders.base import BaseSpider
+from webcrawl.web.rules import PAGE_LIMIT
 from webcrawl.words import counted
 
 LONGEST_OUTAGE = 120.0
@@ -37,55 +42,61 @@ class CollectorScheduler(StoreScheduler):
         super().__init__(crawler)
         self._id = uuid.uuid4().hex
         self._registry: CrawlRegistry | None = None
-        self._assembler = Assembler(self.crawl.scratch)
+        self._assembler = Assembler(self.store.scratch)
         self._open_jobs: dict[int, Job] = {}
+        self._unchanged: deque[Job] = deque()
         self._visits_by: Counter[str] = Counter()
 
-    def open(self, spider: Spider) -> None:
-        super().open(spider)
+    def open(self, spider: Spider) -> Any:
+        opening = super().open(spider)
         self._collecting = asyncio.ensure_future(self._collect())
         self._collecting.add_done_callback(self._stop_on_failure)
+        return opening
 
-    def close(self, reason: str) -> None:
-        super().close(reason)
+    def close(self, reason: str) -> Any:
         self._collecting.cancel()
         with suppress(RedisError):
             if self._registry:
                 self._registry.remove(self._id)
         if self._visits_by:
             shares = ", ".join(f"{name} {visits:,}" for name, visits in self._visits_by.most_common(8))
-            self.crawl.notes.append(f"fetched by {counted(len(self._visits_by), 'worker')}: {shares}")
+            self.control.notes.append(f"fetched by {counted(len(self._visits_by), 'worker')}: {shares}")
+        return super().close(reason)
 
-    def next_request(self) -> None:
-        return None
+    def queue_requested(self) -> None:
+        """The spider's own requests go to the workers too."""
+
+    def next_link(self) -> Request | None:
+        """Only the collector has the stored bytes, so it reads unchanged pages itself."""
+        return self.request_for(self._unchanged.popleft()) if self._unchanged else None
 
     def _stop_on_failure(self, collecting: asyncio.Future[None]) -> None:
         error = None if collecting.cancelled() else collecting.exception()
         if isinstance(error, WebcrawlError):
-            self.crawl.stop(error)
+            self.control.stop(error)
         elif error and not isinstance(error, StoppedError):
-            self.crawl.stop(WebcrawlError(f"the shared crawl cannot go on: {error}. The same command continues."))
+            self.control.stop(WebcrawlError(f"the shared crawl cannot go on: {error}. The same command continues."))
 
     def _connect(self) -> CrawlRegistry:
-        server = connect(self.crawl.options.redis or "")
-        self._registry, self._queue = CrawlRegistry(server), LeasedQueue(server, self.spider, key_of(self._id))
-        if earlier := self.books.store.meta("shared_as"):
+        server = connect(self.plan.options.redis or "")
+        self._registry, self._queue = CrawlRegistry(server), LeasedQueue(server, key_of(self._id))
+        if earlier := self.store.meta("shared_as"):
             self._registry.remove(earlier)
-        self.books.store.set_meta("shared_as", self._id)
+        self.store.set_meta("shared_as", self._id)
         return self._registry
 
     async def _collect(self) -> None:
-        registry, notice = self._connect(), await self._notice()
+        registry, shared = self._connect(), await self._shared_crawl()
         hint = asyncio.get_running_loop().call_later(HINT_AFTER, self._hint)
         mended = answered = time.monotonic() - _MEND_EVERY
-        while not self.crawl.stopping.is_set() and not self.crawler.engine.spider_is_idle():
+        while not self.control.is_stopping and not self.crawler.engine.spider_is_idle():
             is_busy = False
             try:
                 if time.monotonic() - mended >= _MEND_EVERY:
-                    registry.post(self._id, notice)
+                    registry.post(self._id, shared)
                     self._queue.mend(self._open_jobs)
                     mended = time.monotonic()
-                with self.crawl.writing():
+                with self.control.writing(self.store.folder):
                     is_busy = self._exchange(registry)
                 answered = time.monotonic()
             except RedisError:
@@ -93,8 +104,7 @@ class CollectorScheduler(StoreScheduler):
                     raise
             await asyncio.sleep(0 if is_busy else _IDLE_WAIT)
         hint.cancel()
-        if not self.crawl.stopping.is_set():
-            self.crawl.close("finished")
+        self._wake_engine()
 
     def _exchange(self, registry: CrawlRegistry) -> bool:
         """Record the visits that have come, and offer the jobs that there is room for."""
@@ -102,24 +112,45 @@ class CollectorScheduler(StoreScheduler):
         for chunk in chunks:
             if whole := self._assembler.add(chunk, self._open_jobs):
                 visit, worker = whole
-                self.books.record(visit)
+                if visit.download and visit.download.unchanged and visit.job.reread:
+                    self._unchanged.append(replace(visit.job, is_due=False, was_asked=True))
+                else:
+                    self.record(visit)
                 self._visits_by[worker] += 1
                 finished.append(self._open_jobs.pop(visit.job.id).id)
         self._queue.finish(finished)
-        jobs = list(iter(self.books.take, None))
+        taken = [*iter(self._take_requested, None), *iter(self.jobs.take, None)]
+        jobs = [job for job in taken if job.is_due]
+        self._unchanged += (job for job in taken if not job.is_due)
+        if self._unchanged:
+            self._wake_engine()
         self._open_jobs.update((job.id, job) for job in jobs)
-        registry.post_moves(self._id, self.crawl.rules.scope.moves)
+        registry.post_moves(self._id, self.frontier.rules.scope.moves)
         self._queue.offer(jobs)
         return bool(chunks)
 
-    async def _notice(self) -> SharedCrawl:
+    def _take_requested(self) -> Job | None:
+        requested = self.frontier.requested
+        while requested and self.frontier.is_full:
+            self.frontier.leave_out(requested.popleft(), PAGE_LIMIT)
+        if not requested or not self.jobs.has_room_for_page or len(self._open_jobs) >= MOST_OPEN_JOBS:
+            return None
+        self.jobs.begin(requested[0])
+        return requested.popleft()
+
+    def _wake_engine(self) -> None:
+        """It looks for work only when a request comes or goes, and here none does."""
+        if slot := self.crawler.engine._slot:
+            slot.nextcall.schedule()
+
+    async def _shared_crawl(self) -> SharedCrawl:
         """The collector signs in, so that workers get a session and never the password."""
         if signing_in := self.crawler.get_downloader_middleware(SignInMiddleware):
             await signing_in.sign_in()
         assert isinstance(self.spider, BaseSpider)
-        starts = self.crawl.plan.starts
+        starts = self.plan.starts
         arguments = self.spider.arguments_for_workers() | {"start": "\n".join(starts.urls)}
-        return SharedCrawl(self.spider.name, arguments, list(self.crawl.jars[None]), starts.credentials)
+        return SharedCrawl(self.spider.name, arguments, list(jars_of(self.crawler)[None]), starts.credentials)
 
     def _hint(self) -> None:
         if not self._visits_by and self._open_jobs:

@@ -9,10 +9,9 @@ from webcrawl.errors import OptionError, WebcrawlError
 from webcrawl.web import urls
 
 try:
-    from redis import AuthenticationError, RedisError
+    from redis import AuthenticationError, Redis, RedisError
     from redis.backoff import NoBackoff
     from redis.retry import Retry
-    from scrapy_redis.connection import get_redis
 except ImportError:
     raise WebcrawlError("sharing a crawl needs the extra redis: install webcrawl[redis]") from None
 
@@ -27,8 +26,8 @@ T = TypeVar("T")
 def connect(url: str) -> Any:
     try:
         password = os.environ.get("WEBCRAWL_REDIS_PASSWORD")  # one in the URL comes first
-        server = get_redis(
-            url=url, password=password, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 1)
+        server = Redis.from_url(
+            url, password=password, socket_connect_timeout=3, socket_timeout=10, retry=Retry(NoBackoff(), 1)
         )
     except (ValueError, TypeError):
         raise OptionError("redis: expected a URL such as redis://HOST:6379/0") from None

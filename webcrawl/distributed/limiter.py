@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -52,7 +53,8 @@ _SCRIPTS = {
 class RedisLimiter:
     """Turns are leased like jobs, so those of a dead worker come free. What an answer means is for `Pace` to say."""
 
-    def __init__(self, server: Any, key: str, settings: PaceSettings) -> None:
+    def __init__(self, server: Any, key: str, settings: Callable[[], PaceSettings]) -> None:
+        """`settings` is called later, as a limiter is made before its crawl's options are read."""
         self._key, self._settings = key, settings
         self._scripts = {name: server.register_script(_NAMES + script) for name, script in _SCRIPTS.items()}
         self._queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -71,7 +73,7 @@ class RedisLimiter:
             self.waiting -= 1
 
     async def _enter(self, host: str, ticket: str) -> Turn:
-        settings = self._settings
+        settings = self._settings()
         while True:
             verdict, detail = await persistently(
                 lambda: self._run("enter", host, ticket, settings.delay, settings.concurrency)
@@ -94,7 +96,7 @@ class RedisLimiter:
 
     def _learn(self, turn: Turn, answer: Answer) -> None:
         if not (answer.refused or answer.unreachable):
-            self._run("answered", turn.host, turn.ticket, Pace(last_duration=answer.seconds).gap(self._settings))
+            self._run("answered", turn.host, turn.ticket, Pace(last_duration=answer.seconds).gap(self._settings()))
             return
         now, strikes, last_strike = map(float, self._run("recall", turn.host))
         pace = Pace(strikes=int(strikes), last_strike=last_strike, paused_until=0)

@@ -5,9 +5,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from typing import Any
 
-from scrapy import Spider
-from scrapy_redis.queue import Base
-
 from webcrawl.distributed.connection import NOW
 from webcrawl.distributed.registry import KEY_LIFE
 from webcrawl.items import Job
@@ -66,30 +63,26 @@ _SCRIPTS = {
 }
 
 
-class LeasedQueue(Base):  # type: ignore[misc]
-    """A scrapy-redis queue from which nothing is lost: a job stays until the collector has its visit.
+class LeasedQueue:
+    """A queue from which nothing is lost: a job stays until the collector has its visit.
 
     It holds only the jobs that are open, as JSON. Everything else that is pending waits in the collector's store.
     """
 
-    def __init__(self, server: Any, spider: Spider, key: str, serializer: Any = json) -> None:
-        super().__init__(server, spider, key, serializer)
-        self._keys = [self.key + name for name in _KEYS]
+    def __init__(self, server: Any, key: str) -> None:
+        self._keys = [key + name for name in _KEYS]
         self._scripts = {name: server.register_script(_NAMES + script) for name, script in _SCRIPTS.items()}
 
     def _run(self, script: str, arguments: Iterable[object] = ()) -> Any:
         return self._scripts[script](self._keys, list(arguments))
 
-    def __len__(self) -> int:
-        return int(self.server.zcard(self.key + "waiting"))
-
     def offer(self, jobs: Collection[Job]) -> None:
         if jobs:
-            self._run("push", (part for job in jobs for part in (job.id, self.serializer.dumps(asdict(job)))))
+            self._run("push", (part for job in jobs for part in (job.id, json.dumps(asdict(job)))))
 
     def lease(self, most: int) -> list[tuple[Job, int]]:
         """Jobs, each with the number of times that it has been leased."""
-        return [(Job(**self.serializer.loads(job)), tries) for job, tries in self._run("lease", [most])]
+        return [(Job(**json.loads(job)), tries) for job, tries in self._run("lease", [most])]
 
     def renew(self, job_ids: Iterable[int]) -> None:
         self._run("renew", job_ids)

@@ -7,8 +7,8 @@ from typing import Any
 from webcrawl.distributed.connection import NOW
 from webcrawl.fetching.jar import PlainCookie
 
-PROTOCOL = 1
-NOTICE_LIFE = 30  # seconds; a collector that is silent for so long is taken for dead
+PROTOCOL = 2
+LISTING_LIFE = 30  # seconds; a collector that is silent for so long is taken for dead
 KEY_LIFE = 3600  # and then what it left is cleared away
 
 _CRAWLS = "webcrawl:crawls"
@@ -43,16 +43,16 @@ class CrawlRegistry:
         self._server = server
         self._post = server.register_script(_POST)
 
-    def post(self, crawl_id: str, notice: SharedCrawl) -> None:
-        """Post a notice, or keep it up."""
+    def post(self, crawl_id: str, crawl: SharedCrawl) -> None:
+        """List a crawl, or keep it listed."""
         is_up = self._server.exists(key := key_of(crawl_id) + "notice")
-        self._post([_CRAWLS, key], [crawl_id, "" if is_up else json.dumps(asdict(notice)), NOTICE_LIFE])
+        self._post([_CRAWLS, key], [crawl_id, "" if is_up else json.dumps(asdict(crawl)), LISTING_LIFE])
 
     def crawls(self) -> set[str]:
         return {each.decode() for each in self._server.zrangebyscore(_CRAWLS, self._server.time()[0], "+inf")}
 
     def read(self, crawl_id: str) -> SharedCrawl | None:
-        """Raises ValueError for a notice that this version cannot follow."""
+        """Raises ValueError for a crawl that this version cannot follow."""
         text = self._server.get(key_of(crawl_id) + "notice")
         fields = json.loads(text) if text else None
         if fields and fields.get("protocol") != PROTOCOL:

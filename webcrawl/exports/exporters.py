@@ -1,12 +1,13 @@
 """Item exporters for the formats in which Scrapy's own would let a site's text do harm, and one for pipes."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import Any
 
+from itemadapter import ItemAdapter, is_item
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, XmlItemExporter
+from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from webcrawl.errors import harmless
 from webcrawl.files.spreadsheet import cell
@@ -15,18 +16,47 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 class SpreadsheetExporter(CsvItemExporter):
-    def __init__(self, file: BytesIO, **options: Any) -> None:
-        super().__init__(file, **{"errors": "replace", **options})
+    """`columns` are those known in advance. With `may_widen`, a field that comes later gets a column at the end of
+    its row, and whoever owns the file must then mend the header.
+    """
 
-    def start_exporting(self) -> None:
-        if self.fields_to_export:  # even with no items
-            self._headers_not_written = False
+    def __init__(self, file: BytesIO, *, columns: Sequence[str] = (), may_widen: bool = False, **options: Any) -> None:
+        super().__init__(file, **{"errors": "replace", **options})
+        self.is_widened = False
+        self._known, self._may_widen = list(columns), may_widen and not self.fields_to_export
+        self._is_chosen = bool(self.fields_to_export)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.fields_to_export or ())
+
+    def finish_exporting(self) -> None:
+        if self._headers_not_written and (self.fields_to_export or self._known):  # even with no items
             self._write_headers_and_set_fields_to_export({})
+        super().finish_exporting()
+
+    def export_item(self, item: Any) -> None:
+        if self._may_widen and not self._headers_not_written:
+            known = set(self.columns)
+            if new := [name for name in ItemAdapter(item).field_names() if name not in known]:
+                self.fields_to_export, self.is_widened = self.columns + new, True
+        super().export_item(item)
+
+    def _write_headers_and_set_fields_to_export(self, item: Any) -> None:
+        if not self._is_chosen and (self._known or self._may_widen):
+            self.fields_to_export = list(dict.fromkeys([*self._known, *ItemAdapter(item).field_names()]))
+            self.is_widened = not self.include_headers_line and 0 < len(self._known) < len(self.columns)
+            self._autodetected_fields = not self._may_widen  # which has Scrapy warn of a field that is left out
+        super()._write_headers_and_set_fields_to_export(item)
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        if isinstance(value, list) and all(isinstance(each, str) for each in value):
-            value = ", ".join(value)
-        return cell(json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value)
+        value = super().serialize_field(field, name, value)
+        is_nested = isinstance(value, list | tuple) or is_item(value)
+        return cell(ScrapyJSONEncoder(ensure_ascii=False, default=_as_json).encode(value) if is_nested else value)
+
+
+def _as_json(value: Any) -> Any:
+    return ItemAdapter(value).asdict() if is_item(value) else str(value)
 
 
 class XmlExporter(XmlItemExporter):
@@ -44,7 +74,8 @@ class TextExporter(BaseItemExporter):
         super().__init__(dont_fail=True, **options)
         self._file = file
 
-    def export_item(self, item: dict[str, Any]) -> None:
+    def export_item(self, item: Any) -> None:
+        item = dict(self.get_serialized_fields(item))
         cells: Iterable[str] = (" ".join(("" if value is None else str(value)).split()) for value in item.values())
         line = str(item["value"]) if item.keys() == {"url", "value"} else "\t".join(cells)
         self._file.write((harmless(line) if self._file.isatty() else line).encode(errors="replace") + b"\n")

@@ -1,12 +1,12 @@
-"""Write a crawl's items to the files named by -O, -o or FEEDS. They come from the store, so each is there once."""
+"""Where items go: the files and streams named by -O, -o or FEEDS."""
 
+import csv
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,106 +15,14 @@ from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
 from webcrawl.errors import OptionError, WebcrawlError
+from webcrawl.exports.exporters import SpreadsheetExporter
 from webcrawl.files.replacing import replacing
-from webcrawl.store.listing import Item
 
-_APPENDABLE = ("jsonl", "jsonlines", "jl", "csv", "txt")
+STANDARD_OUTPUT = "stdout:"
+FOR_SPREADSHEETS = "for_spreadsheets"
+"""A feed's option: CSV gets a BOM, so that Excel reads it as UTF-8, and a space after each comma in a list."""
 
-
-@dataclass(frozen=True)
-class Feed:
-    path: Path | None  # None for standard output
-    format: str
-    exporter: type
-    overwrite: bool = True
-    fields: Any = None
-    exporter_options: dict[str, Any] = field(default_factory=dict)
-
-    def check(self) -> None:
-        """Find out before a crawl, not after it, that the file cannot be written."""
-        if not self.path or self.path.is_char_device() or self.path.is_fifo():
-            return
-        if self.has_content and not self.overwrite and self.format not in _APPENDABLE:
-            raise OptionError(f"-o cannot add to the {self.format} file {self.path}; -O replaces it")
-        if self.path.is_dir():
-            raise WebcrawlError(f"cannot write to {self.path}: it is a folder")
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.path.parent).close()
-        except OSError as error:
-            raise WebcrawlError(f"cannot write to {self.path}: {error.strerror}") from None
-
-    @property
-    def has_content(self) -> bool:
-        return bool(self.path and self.path.is_file() and self.path.stat().st_size)
-
-    def write(self, columns: list[str], items: Iterable[Item]) -> int:
-        """Returns how many items there were."""
-        count = 0
-        options = {"encoding": "utf-8", "fields_to_export": self.fields, **self.exporter_options}
-        appends = self.has_content and not self.overwrite
-        if self.format == "csv":
-            options |= {"fields_to_export": self.fields or columns, "include_headers_line": not appends}
-            if self.path and not appends and options["encoding"] == "utf-8":
-                options["encoding"] = "utf-8-sig"
-        with self._opened(appends) as file:
-            exporter = self.exporter(file, **options)
-            exporter.start_exporting()
-            for item in items:
-                exporter.export_item(item)
-                count += 1
-            exporter.finish_exporting()
-        return count
-
-    @contextmanager
-    def _opened(self, appends: bool) -> Iterator[BinaryIO]:
-        if self.path:
-            with self.path.open("ab") if appends else replacing(self.path) as file:
-                yield file
-        else:
-            with standard_output() as file:
-                yield file
-
-
-@contextmanager
-def standard_output() -> Iterator[BinaryIO]:
-    """A reader that has had enough, such as `head`, is no failure."""
-    try:
-        yield sys.stdout.buffer
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def feeds_of(settings: BaseSettings, spider: str, default_format: str = "") -> list[Feed]:
-    """The feeds in the FEEDS setting, checked. With none, standard output in `default_format`, if that is given."""
-    named = settings.getdict("FEEDS") or ({"stdout:": {"format": default_format}} if default_format else {})
-    feeds = [_feed(str(uri), options, settings, spider) for uri, options in named.items()]
-    for feed in feeds:
-        feed.check()
-    return feeds
-
-
-def _feed(uri: str, options: dict[str, Any], settings: BaseSettings, spider: str) -> Feed:
-    uri = uri.replace("%(name)s", spider).replace("%(time)s", time.strftime("%Y-%m-%dT%H-%M-%S", time.gmtime()))
-    if "://" in uri and not uri.startswith("file://"):
-        raise OptionError(f"items go to a local file or standard output, not to {uri.partition(':')[0]}://")
-    exporters = settings.getwithbase("FEED_EXPORTERS")
-    if (name := options.get("format", "")) not in exporters:
-        raise OptionError(f"{uri}: unknown format {name}; the formats are json, jsonl, csv, xml and txt")
-    exporter_options = {
-        "encoding": options.get("encoding") or settings["FEED_EXPORT_ENCODING"] or "utf-8",
-        "indent": options.get("indent", settings.getint("FEED_EXPORT_INDENT")),
-        **options.get("item_export_kwargs", {}),
-    }
-    return Feed(
-        None if uri in ("-", "stdout:") else Path(file_uri_to_path(uri) if uri.startswith("file://") else uri),
-        name,
-        load_object(exporters[name]),
-        bool(options.get("overwrite")),
-        options.get("fields") or settings.getdictorlist("FEED_EXPORT_FIELDS") or None,
-        exporter_options,
-    )
+_NOT_APPENDABLE = ("json", "xml")
 
 
 def named_feeds(targets: Iterable[str], *, overwrite: bool = True) -> dict[str, dict[str, Any]]:
@@ -124,5 +32,121 @@ def named_feeds(targets: Iterable[str], *, overwrite: bool = True) -> dict[str, 
         path, colon, name = target.rpartition(":")
         if not (colon and name.isalnum()):
             path, name = target, "jsonl" if target == "-" else Path(target).suffix[1:]
-        feeds[path] = {"format": name.lower(), "overwrite": overwrite}
+        how: dict[str, Any] = {"format": name.lower(), FOR_SPREADSHEETS: True}
+        feeds[STANDARD_OUTPUT if path == "-" else path] = how | (
+            {"overwrite": True} if overwrite and path != "-" else {}
+        )
     return feeds
+
+
+def local_path(uri: str) -> Path | None:
+    if uri.startswith("file:"):
+        return Path(file_uri_to_path(uri))
+    return None if uri == STANDARD_OUTPUT or "://" in uri else Path(uri)
+
+
+def is_stream(path: Path) -> bool:
+    return path.exists() and not path.is_file()
+
+
+def has_content(path: Path | None) -> bool:
+    return bool(path and path.is_file() and path.stat().st_size)
+
+
+def check_feed(uri: str, options: Mapping[str, Any], formats: Iterable[str]) -> None:
+    """Find out before a crawl, not after it, that its items cannot be written. Raises WebcrawlError."""
+    if options["format"] not in formats:
+        raise OptionError(f"{uri}: unknown format {options['format']}; the formats are {', '.join(sorted(formats))}")
+    path = local_path(uri)
+    if not path or path.is_char_device() or path.is_fifo():
+        return
+    if has_content(path) and not options.get("overwrite") and options["format"] in _NOT_APPENDABLE:
+        raise OptionError(f"-o cannot add to the {options['format']} file {path}; -O replaces it")
+    if path.is_dir():
+        raise WebcrawlError(f"cannot write to {path}: it is a folder")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise unwritable(uri, error) from None
+
+
+def unwritable(uri: str, error: OSError) -> WebcrawlError:
+    where = "standard output" if uri == STANDARD_OUTPUT else uri
+    return WebcrawlError(f"cannot write to {where}: {error.strerror or error}")
+
+
+def csv_options(path: Path | None, feed: Mapping[str, Any], columns: list[str]) -> dict[str, Any]:
+    """A feed's options, completed for SpreadsheetExporter. Rows that are added to a file keep to its header."""
+    is_plain_file = path is not None and not is_stream(path) and "postprocessing" not in feed
+    appends = is_plain_file and has_content(path) and not feed.get("overwrite")
+    named, encoding = feed.get("item_export_kwargs", {}), feed.get("encoding") or "utf-8"
+    has_header = named.get("include_headers_line", True)
+    own: dict[str, Any] = {"columns": columns, "may_widen": is_plain_file and has_header}
+    if feed.get(FOR_SPREADSHEETS):
+        own["join_multivalued"] = ", "
+        encoding = "utf-8-sig" if path and not appends and encoding == "utf-8" else encoding
+    if path and appends and has_header:
+        with _reading(path, encoding, named) as rows:
+            named = {**named, "columns": next(rows), "include_headers_line": False}
+    return {**feed, "encoding": encoding, "item_export_kwargs": own | named}
+
+
+def widen_csv(path: Path, columns: list[str], feed: Mapping[str, Any]) -> None:
+    """Give a file the header of the columns that it has come to have, and each row as many cells."""
+    named, encoding = feed["item_export_kwargs"], feed["encoding"]
+    with path.open("rb") as old:
+        encoding = "utf-8-sig" if old.read(3) == b"\xef\xbb\xbf" else encoding
+    with replacing(path) as file, _reading(path, encoding, named) as rows:
+        text = TextIOWrapper(file, encoding, "surrogateescape", newline="")
+        writer = csv.writer(text, **_dialect(named))
+        next(rows)
+        writer.writerow(columns)
+        writer.writerows(row + [""] * (len(columns) - len(row)) for row in rows)
+        text.detach()
+
+
+@contextmanager
+def _reading(path: Path, encoding: str, named: Mapping[str, Any]) -> Iterator[Iterator[list[str]]]:
+    csv.field_size_limit(2**31 - 1)
+    with path.open(
+        encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="surrogateescape", newline=""
+    ) as file:
+        yield csv.reader(file, **_dialect(named))
+
+
+def _dialect(named: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in named.items() if name == "dialect" or hasattr(csv.excel, name)}
+
+
+def write_items(target: str, settings: BaseSettings, columns: list[str], items: Iterable[Mapping[str, Any]]) -> None:
+    """With no crawl, as `webcrawl export` does. Raises WebcrawlError."""
+    ((uri, feed),) = named_feeds([target]).items()
+    exporters, path = settings.getwithbase("FEED_EXPORTERS"), local_path(uri)
+    check_feed(uri, feed, exporters)
+    if not path and uri != STANDARD_OUTPUT:
+        raise OptionError(f"export writes to a local file or standard output, not to {uri.partition(':')[0]}://")
+    exporter_class, feed = load_object(exporters[feed["format"]]), feed | {"encoding": "utf-8"}
+    if issubclass(exporter_class, SpreadsheetExporter):
+        feed = csv_options(path, feed, columns)
+    try:
+        with replacing(path) if path else standard_output() as file:
+            exporter = exporter_class(file, encoding=feed["encoding"], indent=0, **feed.get("item_export_kwargs", {}))
+            exporter.start_exporting()
+            for item in items:
+                exporter.export_item(item)
+            exporter.finish_exporting()
+    except OSError as error:
+        raise unwritable(uri, error) from None
+
+
+@contextmanager
+def standard_output() -> Iterator[BinaryIO]:
+    """A reader that has had enough, such as `head`, is no failure."""
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise unwritable(STANDARD_OUTPUT, error) from None

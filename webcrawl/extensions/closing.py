@@ -1,117 +1,184 @@
 """When a crawl closes: settle the run, write every output from the store, and say what happened."""
 
+import asyncio
 import logging
-import os
 import signal
 import sqlite3
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
 
-from scrapy import signals
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DontCloseSpider
 
-from webcrawl.errors import Exit, WebcrawlError
-from webcrawl.exports.feeds import Feed
+from webcrawl.errors import Exit, WebcrawlError, complain
+from webcrawl.extensions.feeds import FeedExtension
 from webcrawl.extensions.progress import QUIET_SETTING, ProgressExtension
-from webcrawl.fetching.books import Books
-from webcrawl.fetching.crawl import Component, DiskError, disk_failure
-from webcrawl.report.page import write_report
+from webcrawl.fetching.control import control_of
+from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
+from webcrawl.fetching.plan import COMMAND_SETTING, plan_of
+from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or_raise
+from webcrawl.fetching.visit_scheduler import VisitScheduler
+from webcrawl.fetching.visits import visits_of
 from webcrawl.report.summary import summarize
 from webcrawl.store import listing, runs
+from webcrawl.store.database import store_failure
 from webcrawl.store.duplicates import mark_duplicates
 from webcrawl.store.runs import State
 from webcrawl.summary import Summary
-from webcrawl.words import counted
 
 _STATES = {Exit.FAILED: State.FAILED, Exit.INCOMPLETE: State.FAILING}
+_SIGNS_OF_LOSS = ("spider_exceptions/count", "retry/max_reached")
 
 
-class ClosingExtension(Component):
+class ClosingExtension:
     """Each step can be done again, and the run is marked as ended last, so a crash in here loses nothing."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+        self._crawler, self._plan, self._control = crawler, plan_of(crawler), control_of(crawler)
         self._began = time.monotonic()
+        self._run: OpenRun | None = None
+        self._cut_short = ""
+        self._concluding: asyncio.Future[Summary | None] | None = None
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._conclude, pipelines_closing)
         crawler.signals.connect(self._close, signals.spider_closed)
+        if self._plan.items is not listing.ItemSource.ITEMS:
+            crawler.signals.connect(self._conclude_before_closing, signals.spider_idle)
 
-    async def _close(self, reason: str) -> None:
-        if progress := self.crawler.get_extension(ProgressExtension):
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _open(self) -> None:
+        self._run = run_of(self._crawler)
+
+    def _conclude_before_closing(self) -> None:
+        """A pipeline may download something for the items that come last, so the engine must still be open."""
+        if self._run:
+            self._closing = asyncio.ensure_future(self._close_if_idle())
+            raise DontCloseSpider
+
+    async def _close_if_idle(self) -> None:
+        engine = self._crawler.engine
+        if engine.running and engine.spider and not self._concluding and engine.spider_is_idle():
+            await self._conclude()
+            if engine.running and engine.spider:
+                await engine.close_spider_async(reason="finished")
+
+    async def _conclude(self) -> Summary | None:
+        self._concluding = self._concluding or asyncio.ensure_future(self._settle())
+        return await self._concluding
+
+    async def _settle(self) -> Summary | None:
+        """Work out what the run came to, and give the items that could not be known before."""
+        if progress := self._crawler.get_extension(ProgressExtension):
             await progress.stop()
-        with self.crawl.cleanup:
-            books = self.crawl.books
-            if not books or self.crawl.is_scratch or isinstance(self.crawl.error, DiskError):
-                return
-            try:
-                summary = self._conclude(books, reason)
-            except (OSError, sqlite3.Error) as error:
-                self.crawl.error = disk_failure(books.store.folder, error)
-                return
-            except WebcrawlError as error:
-                self.crawl.error = error
-                return
-        self.crawl.status = summary.status
-        if not self.crawl.error and (summary.status or not self.crawler.settings.getbool(QUIET_SETTING)):
-            text = "\n".join(summary.lines(time.monotonic() - self._began))
-            print(text, file=sys.stderr)
-            if self.crawler.settings["LOG_FILE"]:  # under Scrapyd, that is all that anyone sees
-                logging.getLogger(__name__).warning(text)
+        if isinstance(scheduler := self._crawler.engine.scheduler, VisitScheduler):
+            scheduler.tick()
+        if not (run := self._run) or not self._control.can_write:
+            return None
+        with self._reporting_failure(run):
+            summary = self._summary(run)
+            if feeds := self._crawler.get_extension(FeedExtension):
+                if summary.status is Exit.FAILED:
+                    feeds.spare_existing_files()
+                if self._plan.items is not listing.ItemSource.ITEMS:
+                    feeds.expect_columns(listing.columns(run.store))
+            for item in listing.items(run.store) if self._plan.items is not listing.ItemSource.ITEMS else ():
+                await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
+            return summary
+        return None
 
-    def _conclude(self, books: Books, reason: str) -> Summary:
-        store, scope = books.store, books.frontier.rules.scope
-        books.commit()
-        cut_short = self._cut_short(books, reason)
-        summary = summarize(store, scope, cut_short=cut_short)
-        if summary.is_whole and runs.mark_unlinked(store, books.run):
+    def _summary(self, run: OpenRun) -> Summary:
+        store, scope = run.store, run.frontier.rules.scope
+        self._cut_short = self._why_cut_short(run)
+        summary = summarize(store, scope, cut_short=self._cut_short)
+        if summary.is_whole and not self._control.error and runs.mark_unlinked(store, run.run):
             summary = summarize(store, scope)
-        if self.crawl.error:
-            summary.conclude(Exit.FAILED, f"failed: {self.crawl.error}")
-        elif reason == "start_error":
-            summary.conclude(Exit.FAILED, "failed: the spider's start() raised an error")
-        summary.notes += self.crawl.notes
+        self._note_error(summary)
         summary.to_open = store.folder / "report.html"
         mark_duplicates(store)
-        if finish := getattr(self.crawler.spider, "finish_crawl", None):
+        if finish := getattr(self._crawler.spider, "finish_crawl", None):
             finish(store, summary)
-        store.bodies.sweep()
-        self._write_outputs(books, summary)
-        runs.end_run(store, books.run, State.UNFINISHED if cut_short else _STATES.get(summary.status, State.COMPLETE))
         return summary
 
-    def _cut_short(self, books: Books, reason: str) -> str:
-        if reason == "shutdown" and (books.has_work or self.crawl.plan.seeds_itself or self.options.sitemap):
-            if threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C need not wait for the outputs
-            return "interrupted"
-        return f"stopped ({reason})" if books.frontier.pending and reason != "finished" else ""
+    def _why_cut_short(self, run: OpenRun) -> str:
+        if not run.frontier.pending and visits_of(self._crawler).start_is_done:
+            return ""
+        if self._crawler.engine.running and not self._control.is_stopping:
+            return "stopped"
+        if threading.current_thread() is threading.main_thread() and self._crawler.settings.getbool(COMMAND_SETTING):
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C need not wait for the outputs
+        return "interrupted"
 
-    def _write_outputs(self, books: Books, summary: Summary) -> None:
-        store = books.store
-        for write in self.crawl.outputs:
-            write(store)
-        if self.options.warc:
+    def _note_error(self, summary: Summary) -> None:
+        if self._control.error:
+            summary.conclude(Exit.FAILED, f"failed: {self._control.error}")
+
+    async def _close(self, spider: Spider, reason: str) -> None:
+        with self._control.cleanup:
+            summary = await self._conclude()
+            if feeds := self._crawler.get_extension(FeedExtension):
+                if not summary and self._control.error:
+                    feeds.spare_existing_files()
+                await feeds.close_spider(spider)
+            if self._run and summary and self._control.can_write:
+                summary.notes += [f"closed with the reason {reason}"] * (reason not in ("finished", "shutdown"))
+                summary.notes += self._control.notes
+                summary.results += feeds.results() if feeds else ()
+                with self._reporting_failure(self._run):
+                    self._write_outputs(self._run, summary)
+        if not self._control.error:
+            self._control.status = summary.status if summary else self._status_without_store(reason)
+        with suppress(OSError):  # the terminal may be gone
+            self._say(summary)
+
+    def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
+        from webcrawl.report.page import write_report
+
+        store = run.store
+        self._note_error(summary)
+        store.bodies.sweep()
+        send_or_raise(self._crawler, outputs_wanted, store=store)
+        if self._plan.options.warc:
             from webcrawl.exports.warc import write_warc
 
             summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
-        for feed in books.feeds:
-            if summary.status is Exit.FAILED and feed.has_content:
-                summary.results.append(f"{feed.path} is left as it was")
-                continue
-            count = _write_feed(books, feed)
-            summary.results += [f"{counted(count, 'item')} in {feed.path}"] if feed.path else []
         write_report(store, summary)
+        runs.end_run(
+            store, run.run, State.UNFINISHED if self._cut_short else _STATES.get(summary.status, State.COMPLETE)
+        )
 
+    def _status_without_store(self, reason: str) -> Exit:
+        has_lost = any(map(self._crawler.stats.get_value, _SIGNS_OF_LOSS))
+        return Exit.INCOMPLETE if has_lost or reason != "finished" else Exit.COMPLETE
 
-def _write_feed(books: Books, feed: Feed) -> int:
-    """A resumed run adds all its items to a file again, so what it added before is first taken back."""
-    store, key = books.store, f"added to {feed.path}"
-    if feed.overwrite or not feed.path or (feed.path.exists() and not feed.path.is_file()):
-        return feed.write(listing.columns(store), listing.items(store))
-    size = feed.path.stat().st_size if feed.path.exists() else 0
-    run, before, after = store.meta(key) or (0, 0, 0)
-    if (run, after) == (books.run.id, size) and size:
-        os.truncate(feed.path, size := before)
-    count = feed.write(listing.columns(store), listing.items(store))
-    store.set_meta(key, (books.run.id, size, feed.path.stat().st_size))
-    return count
+    def _say(self, summary: Summary | None) -> None:
+        settings = self._crawler.settings
+        if self._control.error:
+            if self._run and not settings.getbool(COMMAND_SETTING):
+                complain(self._control.error)
+        elif summary and (summary.status or not settings.getbool(QUIET_SETTING)):
+            summary.to_open = None if settings.getbool(TEMPORARY_SETTING) else summary.to_open
+            text = "\n".join(summary.lines(time.monotonic() - self._began))
+            print(text, file=sys.stderr)
+            if settings["LOG_FILE"]:  # under Scrapyd, that is all that anyone sees
+                logging.getLogger(__name__).warning(text)
+
+    @contextmanager
+    def _reporting_failure(self, run: OpenRun) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self._control.fail(store_failure(run.store.folder, error))
+        except WebcrawlError as error:
+            self._control.fail(error)
+        except Exception as error:
+            logging.getLogger(__name__).exception("The crawl could not be closed")
+            self._control.fail(WebcrawlError(f"the outputs could not be written: {type(error).__name__}: {error}"))

@@ -3,12 +3,14 @@
 import asyncio
 import sys
 import time
+from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webcrawl.fetching.books import Books
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
+from webcrawl.fetching.plan import plan_of
+from webcrawl.store import runs
 from webcrawl.web.reasons import Outcome
 from webcrawl.words import spelled_size
 
@@ -19,44 +21,48 @@ FIRST_PLAIN_LINE = 15.0
 LONGEST_SILENCE = 600.0
 
 
-class ProgressExtension(Component):
+class ProgressExtension:
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+        self._crawler = crawler
         self._began = time.monotonic()
         self._showing: asyncio.Future[None] | None = None
         if not crawler.settings.getbool(QUIET_SETTING):
             crawler.signals.connect(self._open, signals.spider_opened)
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
     def _open(self) -> None:
-        if not (books := self.crawl.books) or self.crawl.is_scratch:
+        if not (run := run_of(self._crawler)):
             return
-        is_update = books.store.value("SELECT count(*) FROM runs WHERE shape = ?", books.run.shape) > 1
-        verb = "resuming" if books.resumed else "updating" if is_update else "crawling into"
-        print(f"{self.crawl.plan.spider}: {verb} {books.store.folder}", file=sys.stderr)
-        is_live = sys.stderr.isatty() and self.crawler.settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
-        self._showing = asyncio.ensure_future(self._show_live(books) if is_live else self._show_plain(books))
+        verb = "resuming" if run.is_resumed else "updating" if runs.is_update(run.store, run.run) else "crawling into"
+        if not self._crawler.settings.getbool(TEMPORARY_SETTING):
+            print(f"{plan_of(self._crawler).spider}: {verb} {run.store.folder}", file=sys.stderr)
+        is_live = sys.stderr.isatty() and self._crawler.settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
+        self._showing = asyncio.ensure_future(self._show_live(run) if is_live else self._show_plain(run))
 
     async def stop(self) -> None:
         if self._showing:
             self._showing.cancel()
             await asyncio.wait([self._showing])
 
-    def _line(self, books: Books) -> str:
-        done, failed = books.recorder.outcomes.total(), books.recorder.outcomes[Outcome.FAILED]
-        rate, size = done / (time.monotonic() - self._began), spelled_size(books.recorder.bytes)
-        return f"{done:,} done, {books.frontier.pending:,} queued, {failed:,} failed, {rate:.1f}/s, {size}"
+    def _line(self, run: OpenRun) -> str:
+        done, failed = run.recorder.outcomes.total(), run.recorder.outcomes[Outcome.FAILED]
+        rate, size = done / (time.monotonic() - self._began), spelled_size(run.recorder.bytes)
+        return f"{done:,} done, {run.frontier.pending:,} queued, {failed:,} failed, {rate:.1f}/s, {size}"
 
-    async def _show_live(self, books: Books) -> None:
+    async def _show_live(self, run: OpenRun) -> None:
         from rich.console import Console
 
-        with Console(stderr=True).status(self._line(books)) as status:
+        with Console(stderr=True).status(self._line(run)) as status:
             while True:
                 await asyncio.sleep(0.2)
-                status.update(self._line(books))
+                status.update(self._line(run))
 
-    async def _show_plain(self, books: Books) -> None:
+    async def _show_plain(self, run: OpenRun) -> None:
         silence = FIRST_PLAIN_LINE
         while True:
             await asyncio.sleep(silence)
-            print(f"  {self._line(books)}", file=sys.stderr)
+            print(f"  {self._line(run)}", file=sys.stderr)
             silence = min(2 * silence, LONGEST_SILENCE)

@@ -2,8 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
+from scrapy.crawler import Crawler
+
 from webcrawl.fetching import names
 from webcrawl.fetching.failures import SkippedError
+from webcrawl.fetching.per_crawler import PerCrawler
+from webcrawl.fetching.plan import plan_of
 from webcrawl.web import urls
 from webcrawl.web.addresses import ip_address, is_private
 from webcrawl.web.reasons import Cause, Reason
@@ -62,3 +66,9 @@ class AddressGuard:
             except OSError:
                 self._known[host] = []
         return self._known[host]
+
+
+@PerCrawler
+def guard_of(crawler: Crawler) -> AddressGuard:
+    plan = plan_of(crawler)
+    return AddressGuard(plan.starts.urls, is_open=plan.options.private)

@@ -117,6 +117,10 @@ class BodyCollector:
             request.meta[SET_ASIDE] = SetAside(self.size, file, self._hash.hexdigest())
         elif not self.wants_more and self._keep not in (None, Keep.START):
             request.meta[SET_ASIDE], body = SetAside(self._announced), b""
+        return self.response_with(body, **details)
+
+    def response_with(self, body: bytes, **details: Any) -> Response:
+        request = self._request
         media_type = self._type(body[:512])
         kind = _class_for(media_type) if self._keep else responsetypes.from_args(self._headers, request.url, body=body)
         if issubclass(kind, TextResponse):

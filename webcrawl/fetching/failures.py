@@ -25,10 +25,15 @@ class StoppedError(IgnoreRequest):
     """The crawl is being stopped. The URL stays pending."""
 
 
+def has_reason(error: BaseException) -> bool:
+    return bool(error.args) and isinstance(error.args[0], Reason)
+
+
 def reason_of(error: BaseException) -> Reason:
     """Also for the errors of a project's own middlewares and download handlers."""
-    if error.args and isinstance(error.args[0], Reason):
-        return error.args[0]
+    if has_reason(error):
+        reason: Reason = error.args[0]
+        return reason
     if isinstance(error, IgnoreRequest):
         return Reason(Cause.OTHER, str(error) or "ignored by a middleware")
     is_unreachable = isinstance(error, DownloadConnectionRefusedError | CannotResolveHostError)

@@ -11,9 +11,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from webcrawl.fetching.body import BodyCollector, BodyLimits
-from webcrawl.fetching.crawl import crawl_of
 from webcrawl.fetching.failures import FetchError, SkippedError
-from webcrawl.fetching.meta import KEEP, VISIT
+from webcrawl.fetching.meta import JOB, KEEP
+from webcrawl.fetching.open_run import scratch_of
+from webcrawl.fetching.plan import plan_of
 from webcrawl.starts import local_path
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Reason
@@ -28,8 +29,8 @@ class LocalFileHandler(FileDownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        crawl = crawl_of(crawler)
-        self._starts, self._limits = crawl.plan.starts, BodyLimits(crawl.scratch, crawl.options.max_size)
+        plan = plan_of(crawler)
+        self._starts, self._limits = plan.starts, BodyLimits(scratch_of(crawler), plan.options.max_size)
 
     async def download_request(self, request: Request) -> Response:
         if not request.meta.get(KEEP):
@@ -53,7 +54,7 @@ class LocalFileHandler(FileDownloadHandler):
             raise FileNotFoundError
         size = path.stat().st_size
         headers = Headers({"Content-Length": str(size)})
-        is_start = VISIT in request.meta and request.meta[VISIT].job.start
+        is_start = JOB in request.meta and request.meta[JOB].start
         # A file that the user named is a page unless its name says otherwise.
         if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
             headers["Content-Type"] = media_type

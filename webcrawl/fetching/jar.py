@@ -2,12 +2,16 @@
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import TYPE_CHECKING
 
+from scrapy.crawler import Crawler
+
+from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.web import urls
 from webcrawl.web.addresses import ip_address
 
@@ -155,3 +159,9 @@ def _suffixes() -> "TLDExtract":
 
     # The list that comes with the library: by default it would download another.
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+@PerCrawler
+def jars_of(crawler: Crawler) -> defaultdict[object, Jar]:
+    """By the meta key `cookiejar`."""
+    return defaultdict(Jar)

@@ -3,11 +3,16 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from scrapy.crawler import Crawler
+
 from webcrawl.fetching.failures import FetchError
+from webcrawl.fetching.per_crawler import PerCrawler
+from webcrawl.fetching.plan import options_of
 from webcrawl.web.pacing import Answer, Pace, PaceSettings
 
 MOST_CONNECTIONS = 400
@@ -42,26 +47,26 @@ class _Host:
 
 
 class LocalLimiter:
-    def __init__(self, settings: PaceSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: PaceSettings, for_hosts: Mapping[str, PaceSettings] | None = None) -> None:
+        self._settings, self._for_hosts = settings, for_hosts or {}
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
         self._connections = asyncio.Semaphore(MOST_CONNECTIONS)
 
     async def enter(self, host: str) -> Turn:
-        state = self._hosts[host]
+        state, settings = self._hosts[host], self._for_hosts.get(host, self._settings)
         async with state.queue:
-            await self._until_due(state)
+            await self._until_due(state, settings)
             await self._connections.acquire()  # only now, so that a paused host holds none
             state.in_flight += 1
             state.pace.last_start = time.monotonic()
             turn = Turn(host, state.pace.last_start)
-            state.connecting = turn if state.pace.gap(self._settings) else None
+            state.connecting = turn if state.pace.gap(settings) else None
             return turn
 
-    async def _until_due(self, state: _Host) -> None:
+    async def _until_due(self, state: _Host, settings: PaceSettings) -> None:
         while not state.pace.given_up:
-            is_busy = state.connecting or state.in_flight >= self._settings.concurrency
-            wait = None if is_busy else state.pace.wait(self._settings, time.monotonic())
+            is_busy = state.connecting or state.in_flight >= settings.concurrency
+            wait = None if is_busy else state.pace.wait(settings, time.monotonic())
             if wait == 0:
                 return
             state.changed.clear()
@@ -88,3 +93,13 @@ class LocalLimiter:
     async def set_crawl_delay(self, host: str, seconds: float) -> None:
         pace = self._hosts[host].pace
         pace.crawl_delay = max(pace.crawl_delay, seconds)  # a host has a robots.txt for each scheme and port
+
+
+@PerCrawler
+def limiter_of(crawler: Crawler) -> HostLimiter:
+    usual = options_of(crawler).pace
+    for_hosts = {
+        host: PaceSettings(slot.get("delay", usual.delay), usual.factor, slot.get("concurrency", usual.concurrency))
+        for host, slot in crawler.settings.getdict("DOWNLOAD_SLOTS").items()
+    }
+    return LocalLimiter(usual, for_hosts)

@@ -6,8 +6,14 @@ from pathlib import Path
 
 PREFIX = "webcrawl."
 
-VISIT = PREFIX + "visit"
-"""The Visit being filled in. Only requests that come from the store have one."""
+JOB = PREFIX + "job"
+"""The Job. Only requests that have been through the scheduler have one."""
+
+FROM_STORE = PREFIX + "from_store"
+"""True when the response is the stored one, as the page is unchanged or not due."""
+
+NOTE = PREFIX + "note"
+"""Something about the response that the summary should mention."""
 
 KEEP = PREFIX + "keep"
 """A Keep. A request without one is a spider's own, and is downloaded as Scrapy's handler would download it."""
@@ -17,6 +23,12 @@ SET_ASIDE = PREFIX + "set_aside"
 
 ERRAND = PREFIX + "errand"
 """True for the crawler's own requests, such as robots.txt and signing in, which wait for neither of those."""
+
+SIDE_TRIP = PREFIX + "side_trip"
+"""True for a request that a component makes on its way to something else. It is never rendered."""
+
+RENDER = "playwright"
+"""A request whose meta has this key is rendered or not as its value says, whatever the option is."""
 
 ON_SENT = PREFIX + "on_sent"
 """What to call once the request is on the wire."""

@@ -8,21 +8,25 @@ import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from scrapy import Spider
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
+from scrapy.utils.spider import DefaultSpider
 
 from webcrawl.errors import OptionError
 from webcrawl.fetching.meta import Keep
+from webcrawl.fetching.per_crawler import PerCrawler
+from webcrawl.fetching.scrapy_settings import is_chosen, option_defaults
 from webcrawl.files.names import legal_name
 from webcrawl.options import Affects, Options
 from webcrawl.starts import Starts
-from webcrawl.store.listing import Source
-from webcrawl.web import urls
-from webcrawl.web.rules import Rules
+from webcrawl.store.listing import ItemSource
+from webcrawl.web import robots, urls
+from webcrawl.web.rules import LIMITS, MAX_HOPS, Rules
 from webcrawl.web.scope import Scope
 from webcrawl.web.secrets import is_secret_argument
+from webcrawl.web.traps import MAX_URL_LENGTH
 
 GIVEN_SETTING = "WEBCRAWL_GIVEN"
 """For an ordinary spider: the -a arguments that are webcrawl's options."""
@@ -30,13 +34,11 @@ GIVEN_SETTING = "WEBCRAWL_GIVEN"
 ARGUMENTS_SETTING = "WEBCRAWL_ARGUMENTS"
 """For an ordinary spider: the -a arguments that are its own."""
 
-_SCRAPY_EQUIVALENTS = {
-    "USER_AGENT": "user_agent",
-    "DOWNLOAD_DELAY": "delay",
-    "DOWNLOAD_TIMEOUT": "timeout",
-    "DOWNLOAD_MAXSIZE": "max_size",
-    "CONCURRENT_REQUESTS_PER_DOMAIN": "concurrency",
-}
+COMMAND_SETTING = "WEBCRAWL_COMMAND"
+"""True when a command runs the crawl, and so will show its error and give its exit status."""
+
+WORKER_SETTING = "WEBCRAWL_WORKER"
+"""Set in a worker, which has no store: its scheduler gets the jobs from another machine and sends the visits back."""
 
 
 @dataclass
@@ -44,7 +46,7 @@ class Plan:
     spider: str
     options: Options
     starts: Starts
-    items: Source = Source.ITEMS
+    items: ItemSource = ItemSource.ITEMS
     columns: tuple[str, ...] = ()
     keep: Keep | None = None
     seeds_itself: bool = False  # the spider's start() makes the first requests, not `starts`
@@ -54,21 +56,31 @@ class Plan:
     method: str = ""  # anything else that decides what is made of a page, such as the spider's code
     default_feed: str = ""  # the format of standard output when no feed is named
     has_session: bool = False  # cookies that came from a collector
+    rereads: bool = True  # an unchanged page is read again, as the code that reads it may have changed
+    limits_on_requests: frozenset[str] = LIMITS  # see Rules
+    max_hops: int = MAX_HOPS
+    max_url_length: int = MAX_URL_LENGTH
 
     @classmethod
     def for_ordinary(cls, spider: Spider, settings: BaseSettings) -> "Plan":
-        domains = tuple(domain.lower().split(":")[0] for domain in getattr(spider, "allowed_domains", None) or ())
-        defaults = {"scope": "domain" if domains else "any", **project_defaults(settings)}
-        options = Options.read(settings.getdict(GIVEN_SETTING), defaults)
+        options = Options.read(settings.getdict(GIVEN_SETTING), {"scope": "any", **option_defaults(settings)})
         if options.redis or options.sitemap:
             name = "redis" if options.redis else "sitemap"
             raise OptionError(f"{name} is for webcrawl's spiders and their subclasses, not for an ordinary Spider")
-        starts = Starts.read(options, (url for url in getattr(spider, "start_urls", ()) if "://" in url))
+        own_urls = getattr(spider, "start_urls", ())
+        listed = own_urls if isinstance(own_urls, list | tuple) else ()  # a generator can be read only once
+        starts = Starts.read(options, (url for url in listed if _is_on_the_web(url)))
         if options.start or options.start_file:
             spider.start_urls = list(starts.urls)
-        arguments = settings.getdict(ARGUMENTS_SETTING)
-        method = code_of(type(spider))
-        return cls(spider.name, options, starts, seeds_itself=True, domains=domains, arguments=arguments, method=method)
+        return cls(
+            spider.name,
+            options,
+            starts,
+            seeds_itself=True,
+            domains=allowed_domains(spider),
+            arguments=settings.getdict(ARGUMENTS_SETTING),
+            method=code_of(type(spider)) + ("" if settings.getbool(COMMAND_SETTING) else _attributes_of(spider)),
+        )
 
     @property
     def folder(self) -> Path:
@@ -80,6 +92,11 @@ class Plan:
         return Path("crawls", self.spider, legal_name(urls.split(first).host) if first else "")
 
     @property
+    def jobs_for_each_host(self) -> int:
+        """Twice the concurrency, so that a request is always waiting when another ends."""
+        return 2 * self.options.concurrency
+
+    @property
     def is_signed_in(self) -> bool:
         return bool(self.options.login or self.options.cookies or self.starts.credentials or self.has_session)
 
@@ -87,11 +104,13 @@ class Plan:
         self.starts.credentials, self.has_session = credentials, has_cookies
 
     @property
-    def shape(self) -> str:
+    def extent_mark(self) -> str:
+        """Equal for runs that were asked to cover the same ground."""
         return _mark(self.options.fingerprint(Affects.EXTENT), *self.starts.urls, *self.public_arguments.items())
 
     @property
-    def recipe(self) -> str:
+    def reading_mark(self) -> str:
+        """Equal for runs that read a page in the same way."""
         return _mark(self.options.fingerprint(Affects.CONTENT), self.method, *self.public_arguments.items())
 
     @property
@@ -116,17 +135,54 @@ class Plan:
             signed_in=self.is_signed_in,
             starts_may_move=self.starts_may_move,
             bare_starts=set(self.starts.bare),
+            limits_on_requests=self.limits_on_requests,
+            max_hops=self.max_hops,
+            max_url_length=self.max_url_length,
             this_year=time.gmtime().tm_year,
         )
 
 
-def project_defaults(settings: BaseSettings) -> dict[str, Any]:
-    """Option defaults from WEBCRAWL_OPTIONS, and from those of Scrapy's settings that someone has set."""
-    chosen = {name for name in (*_SCRAPY_EQUIVALENTS, "ROBOTSTXT_OBEY") if settings.getpriority(name)}
-    defaults = {option: settings[name] for name, option in _SCRAPY_EQUIVALENTS.items() if name in chosen}
-    if "ROBOTSTXT_OBEY" in chosen:
-        defaults["robots"] = "obey" if settings.getbool("ROBOTSTXT_OBEY") else "ignore"
-    return settings.getdict("WEBCRAWL_OPTIONS") | defaults
+@PerCrawler
+def plan_of(crawler: Crawler) -> Plan:
+    """Raises OptionError."""
+    spider, settings = crawler.spider or DefaultSpider(), crawler.settings  # `scrapy shell` has none yet
+    plan: Plan = spider.make_plan() if hasattr(spider, "make_plan") else Plan.for_ordinary(spider, settings)
+    plan.max_hops = settings.getint("REDIRECT_MAX_TIMES")
+    if is_chosen(settings, "URLLENGTH_LIMIT"):
+        plan.max_url_length = settings.getint("URLLENGTH_LIMIT") or sys.maxsize
+    if assignment := settings.get(WORKER_SETTING):
+        plan.adopt_session(assignment.crawl.credentials, has_cookies=bool(assignment.crawl.cookies))
+    return plan
+
+
+def options_of(crawler: Crawler) -> Options:
+    return plan_of(crawler).options
+
+
+@PerCrawler
+def rules_of(crawler: Crawler) -> Rules:
+    """Its scope grows as start URLs are added, or redirect."""
+    return plan_of(crawler).rules()
+
+
+def robots_token(crawler: Crawler) -> str:
+    return robots.product_token(
+        crawler.settings["ROBOTSTXT_USER_AGENT"] or options_of(crawler).user_agent or "webcrawl"
+    )
+
+
+def allowed_domains(spider: Spider) -> tuple[str, ...]:
+    return tuple(domain.lower().split(":")[0] for domain in getattr(spider, "allowed_domains", None) or () if domain)
+
+
+def _attributes_of(spider: Spider) -> str:
+    """A script passes its arguments straight to the spider, and other arguments make another crawl."""
+    plain = ((name, value) for name, value in vars(spider).items() if isinstance(value, str | int | float))
+    return repr(sorted(pair for pair in plain if not is_secret_argument(pair[0]))).removeprefix("[]")
+
+
+def _is_on_the_web(url: object) -> bool:
+    return isinstance(url, str) and " " not in url and (urls.address(url) or "").startswith(urls.WEB_SCHEMES)
 
 
 def is_built_in(spider: type) -> bool:

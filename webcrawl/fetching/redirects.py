@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, reason_of
-from webcrawl.fetching.meta import KEEP, Keep
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import MAX_HOPS
@@ -39,8 +39,14 @@ async def fetch_landing(
 async def fetch_once(crawler: Crawler, request: Request) -> Response:
     """Through all the downloader middlewares. Raises FetchError or StoppedError."""
     try:
-        meta = {KEEP: Keep.WHOLE, **request.meta, "dont_redirect": True, "allow_offsite": True}
-        return await crawler.engine.download_async(request.replace(meta=meta))
+        marks = {
+            meta.KEEP: meta.Keep.WHOLE,
+            **request.meta,
+            meta.SIDE_TRIP: True,
+            "dont_redirect": True,
+            "allow_offsite": True,
+        }
+        return await crawler.engine.download_async(request.replace(meta=marks))
     except (FetchError, StoppedError):
         raise
     except Exception as error:

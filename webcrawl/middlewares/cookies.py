@@ -10,8 +10,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawl.errors import OptionError
-from webcrawl.fetching.crawl import crawl_of
-from webcrawl.fetching.jar import read_cookies_txt
+from webcrawl.fetching.jar import jars_of, read_cookies_txt
+from webcrawl.fetching.plan import options_of
 from webcrawl.starts import read_text
 
 logger = logging.getLogger(__name__)
@@ -21,8 +21,7 @@ class CookiesMiddleware:
     """Honours `Request.cookies`, COOKIES_DEBUG and the meta keys `cookiejar` and `dont_merge_cookies`."""
 
     def __init__(self, crawler: Crawler) -> None:
-        crawl = crawl_of(crawler)
-        self.jars, file = crawl.jars, crawl.options.cookies
+        self.jars, file = jars_of(crawler), options_of(crawler).cookies
         self._debug = crawler.settings.getbool("COOKIES_DEBUG")
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             if file:

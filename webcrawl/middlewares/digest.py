@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from webcrawl.fetching import meta
-from webcrawl.fetching.crawl import crawl_of
+from webcrawl.fetching.plan import plan_of
 from webcrawl.starts import Starts
 from webcrawl.web import digest, urls
 
@@ -27,7 +27,7 @@ class DigestMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        starts = crawl_of(crawler).plan.starts
+        starts = plan_of(crawler).starts
         if not starts.credentials:
             raise NotConfigured
         return cls(starts)

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.fetching.crawl import crawl_of
+from webcrawl.fetching.plan import options_of
 from webcrawl.web import proxies
 
 _UNUSABLE = "unusable://proxy"  # fails the requests that it is for, which must not go without one, and no others
@@ -31,7 +31,7 @@ class ProxyMiddleware(HttpProxyMiddleware):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        chosen = crawl_of(crawler).options.proxy
+        chosen = options_of(crawler).proxy
         if not chosen and not crawler.settings.getbool("HTTPPROXY_ENABLED"):
             raise NotConfigured
         return cls(chosen, crawler.settings["HTTPPROXY_AUTH_ENCODING"])

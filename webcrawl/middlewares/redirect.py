@@ -1,30 +1,30 @@
-"""Let a redirect end its visit, so that the next hop is a job like any other."""
+"""Scrapy's redirect middlewares, for a spider's own requests. These also tell the visit that it has ended."""
 
 from scrapy import Request
 from scrapy.downloadermiddlewares import redirect
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.fetching.crawl import crawl_of
-from webcrawl.fetching.downloader import silenced
-from webcrawl.fetching.meta import VISIT
-from webcrawl.fetching.redirects import REDIRECTS
-from webcrawl.fetching.requests import Linker
-from webcrawl.web.links import Follow
+from webcrawl.fetching.failures import SkippedError
+from webcrawl.fetching.visits import visits_of
+from webcrawl.web.rules import too_many_hops
 
 
-class RedirectMiddleware(redirect.RedirectMiddleware):
-    """For a spider's own requests. Scrapy's rules build the next request, with its callback, method and meta."""
+class _EndsVisit(redirect.BaseRedirectMiddleware):
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        try:
+            result: Request | Response = super().process_response(request, response)  # type: ignore[misc]
+        except IgnoreRequest:
+            visits_of(self.crawler).fail(request, SkippedError(too_many_hops(self.max_redirect_times)))
+            raise
+        if isinstance(result, Request):
+            visits_of(self.crawler).redirect(request, response, result)
+        return result
 
-    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
-        if response.status not in REDIRECTS:
-            return response
-        result = super().process_response(request, response)
-        visit = request.meta.get(VISIT)
-        if not visit or isinstance(result, Response):
-            return result
-        assert self.crawler.spider
-        if not result.meta.get("dont_merge_cookies"):
-            result.headers.pop("Cookie", None)  # the jar supplies it again
-        link = Linker(self.crawler.spider, crawl_of(self.crawler), visit.job).link(result, Follow.REDIRECT)
-        visit.links = [link] if link else []
-        return silenced(response, request)
+
+class RedirectMiddleware(_EndsVisit, redirect.RedirectMiddleware):  # type: ignore[misc]
+    pass
+
+
+class MetaRefreshMiddleware(_EndsVisit, redirect.MetaRefreshMiddleware):  # type: ignore[misc]
+    pass

@@ -1,73 +1,81 @@
 """Give spiders a page as the browser shows it, when the `render` option asks for that."""
 
-from typing import TYPE_CHECKING
+from typing import Self
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 
+from webcrawl.components import uses_own_http
 from webcrawl.fetching import meta
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.browser import browser_of
+from webcrawl.fetching.control import control_of
+from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.plan import options_of, rules_of
+from webcrawl.fetching.visits import visits_of
+from webcrawl.items import Job
 from webcrawl.reading.needs_browser import needs_browser
-from webcrawl.web import charsets, urls
+from webcrawl.web import urls
 from webcrawl.web.links import SITEMAP
 
-if TYPE_CHECKING:
-    from webcrawl.fetching.browser.chromium import Browser
 
-RENDER = "playwright"
-"""A request whose meta has this key is rendered or not as its value says, whatever the option is."""
-
-
-class RenderMiddleware(Component):
+class RenderMiddleware:
     """A page is fetched as any other and then handed to Chromium, so it is asked for once and a file never is."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._browser: Browser | None = None
-        crawler.signals.connect(self._close, signals.engine_stopped)
+        self._crawler, self._control = crawler, control_of(crawler)
+        self._options, self._scope = options_of(crawler), rules_of(crawler).scope
+        self._reads_meta_key = uses_own_http(crawler.settings)  # or the key is for scrapy-playwright's handler
+        self._has_rendered = False
 
-    @property
-    def browser(self) -> "Browser":
-        from webcrawl.fetching.browser.chromium import Browser
-
-        self._browser = self._browser or Browser(self.crawler)
-        return self._browser
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
     def process_request(self, request: Request) -> Response | None:
         """What the browser has just loaded need not be fetched again for the mirror."""
-        loaded = (
-            self._browser.cache.responses.get(request.url) if self._browser and meta.VISIT in request.meta else None
-        )
+        if not self._has_rendered or meta.JOB not in request.meta:
+            return None
+        loaded = browser_of(self._crawler).cache.responses.get(request.url)
         return loaded.replace(request=request) if loaded and loaded.url == request.url else None
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if not self._wants_browser(request, response):
             return response
-        async with self.browser.open(response) as tab:
+        self._has_rendered, response.request = True, response.request or request
+        try:
+            with self._control.interruptible():
+                html = await self._render(request, response)
+        except (FetchError, StoppedError) as error:
+            visits_of(self._crawler).fail(request, error)
+            raise
+        request.meta[meta.SOURCE] = response
+        return response.replace(body=html.encode(), encoding="utf-8")
+
+    async def _render(self, request: Request, response: Response) -> str:
+        async with browser_of(self._crawler).open(response) as tab:
             await tab.settle()
-            if self.options.wait_for:
-                if not await tab.wait_for(self.options.wait_for):
-                    request.meta[meta.VISIT].note = "wait_for never matched, so the page was read as it stood"
+            if self._options.wait_for:
+                if not await tab.wait_for(self._options.wait_for):
+                    request.meta[meta.NOTE] = "wait_for never matched, so the page was read as it stood"
                 await tab.settle()
             await tab.scroll()
             html = await tab.html()
-        request.meta.update({meta.SOURCE: response, meta.LOADED: sorted(tab.relay.loaded)})
-        return response.replace(body=html.encode(), encoding="utf-8")
+        request.meta[meta.LOADED] = sorted(tab.relay.loaded)
+        return html
 
     def _wants_browser(self, request: Request, response: Response) -> bool:
-        if not request.meta.get(RENDER, self.options.render != "never") or not isinstance(response, HtmlResponse):
+        is_asked_for = request.meta.get(meta.RENDER)
+        if not (self._options.render != "never" if is_asked_for is None else is_asked_for and self._reads_meta_key):
             return False
-        visit = request.meta.get(meta.VISIT)
-        if not visit or visit.job.variant == SITEMAP or not request.url.startswith(urls.WEB_SCHEMES):
+        job: Job | None = request.meta.get(meta.JOB)
+        if meta.SIDE_TRIP in request.meta or meta.FROM_STORE in request.meta or (job and job.variant == SITEMAP):
             return False
-        if response.status != 200 or not response.body:
+        if not isinstance(response, HtmlResponse) or response.status != 200 or not response.body:
             return False
-        if visit.job.asset and not self.crawl.rules.scope.has_host(request.url):
-            return False  # an advert or a player in a frame
-        is_asked_for = self.options.render == "always" or RENDER in request.meta
-        return is_asked_for or needs_browser(charsets.parse_html(response.body))
-
-    async def _close(self) -> None:
-        if self._browser:
-            await self._browser.close()
+        if not request.url.startswith(urls.WEB_SCHEMES) or (
+            job and job.asset and not self._scope.has_host(request.url)
+        ):
+            return False  # a local file, or an advert or a player in a frame
+        return is_asked_for or self._options.render == "always" or needs_browser(page_of(response).document)

@@ -4,13 +4,15 @@ import asyncio
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 
 from webcrawl.fetching import meta
-from webcrawl.fetching.crawl import Component
-from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
+from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, has_reason
+from webcrawl.fetching.limiter import limiter_of
+from webcrawl.fetching.plan import options_of, robots_token
 from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.web import reasons, robots, urls
 from webcrawl.web.reasons import Cause, Reason
@@ -27,17 +29,30 @@ class _Entry:
     expires: float
 
 
-class RobotsMiddleware(Component):
+class RobotsMiddleware:
     """Every request, each redirect hop and the browser's too, waits here until its origin's rules are known."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+        self._crawler, self._limiter = crawler, limiter_of(crawler)
+        self._obeys, self._token = options_of(crawler).robots == "obey", robots_token(crawler)
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
     async def process_request(self, request: Request) -> None:
-        if self.options.robots == "ignore" or meta.ERRAND in request.meta or request.url.startswith("file:"):
+        is_exempt = meta.ERRAND in request.meta or request.meta.get("dont_obey_robotstxt")
+        if not self._obeys or is_exempt or not request.url.startswith(urls.WEB_SCHEMES):
             return
-        if not (await self.rules_for(request.url)).allows(request.url):
+        try:
+            rules = await self.rules_for(request.url)
+        except FetchError as error:
+            request.meta["dont_retry"] = True  # robots.txt has had the tries
+            # An errback knows a dead host by the class of Scrapy's error.
+            raise (type(error.__cause__)(error.reason) if error.__cause__ else error) from None
+        if not rules.allows(request.url):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
             raise SkippedError(DISALLOWED)
 
     async def rules_for(self, url: str) -> Robots:
@@ -60,17 +75,23 @@ class RobotsMiddleware(Component):
         try:
             errand = {meta.ERRAND: True, meta.KEEP: meta.Keep.START, "max_retry_times": 2}
             request = Request(f"{origin}/robots.txt", meta=errand)
-            response = await fetch_landing(self.crawler, request, most=robots.MAX_REDIRECTS)
+            self._crawler.stats.inc_value("robotstxt/request_count")
+            response = await fetch_landing(self._crawler, request, most=robots.MAX_REDIRECTS)
         except (SkippedError, StoppedError) as error:
             return error
         except FetchError as error:
-            is_lost = error.reason.cause is Cause.REDIRECTS
-            return Robots(b"", self.crawl.token) if is_lost else FetchError(reasons.for_missing_robots(error.reason))
+            if error.reason.cause is Cause.REDIRECTS:
+                return Robots(b"", self._token)
+            silence = FetchError(reasons.for_missing_robots(error.reason))
+            silence.__cause__ = error.__cause__ if error.__cause__ and has_reason(error.__cause__) else None
+            return silence
+        self._crawler.stats.inc_value("robotstxt/response_count")
+        self._crawler.stats.inc_value(f"robotstxt/response_status_count/{response.status}")
         if response.status >= 500 or response.status == 429:
             return SkippedError(
                 Reason(Cause.ROBOTS, f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
             )
-        rules = Robots(response.body if response.status < 300 else b"", self.crawl.token)
-        if rules.crawl_delay and self.options.robots == "obey":
-            await self.crawl.limiter.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
+        rules = Robots(response.body if response.status < 300 else b"", self._token)
+        if rules.crawl_delay and self._obeys:
+            await self._limiter.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
         return rules

@@ -1,6 +1,7 @@
 """Sign in, stay signed in, and say so when that fails."""
 
 import asyncio
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,14 +11,17 @@ from w3lib.http import basic_auth_header
 
 from webcrawl.errors import WebcrawlError
 from webcrawl.fetching import meta
-from webcrawl.fetching.crawl import WORKER_SETTING, Component
+from webcrawl.fetching.address_guard import guard_of
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.headers import header
-from webcrawl.fetching.plan import read_password
+from webcrawl.fetching.jar import jars_of
+from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.plan import WORKER_SETTING, plan_of, read_password, rules_of
 from webcrawl.fetching.redirects import fetch_landing, fetch_once, location
+from webcrawl.fetching.visits import visits_of
 from webcrawl.reading.forms.signin import sign_in_form
 from webcrawl.reading.page import Page
-from webcrawl.web import media, reasons, traps, urls
+from webcrawl.web import reasons, traps, urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.scope import same_site
 
@@ -29,30 +33,35 @@ _SESSION = meta.PREFIX + "session"
 _SIGNED_IN_AGAIN = meta.PREFIX + "signed_in_again"
 
 
-class SignInMiddleware(Component):
+class SignInMiddleware:
     """Sends basic credentials to their own site, and fills in the `login` form before any other request."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        if not self.crawl.plan.is_signed_in:
+        self._crawler, self._plan, self._control = crawler, plan_of(crawler), control_of(crawler)
+        self._jar, self._scope = jars_of(crawler)[None], rules_of(crawler).scope
+        if not self._plan.is_signed_in:
             raise NotConfigured
-        self._login = urls.address(self.options.login or "")
+        self._login = urls.address(self._plan.options.login or "")
         has_password = self._login and not crawler.settings.get(WORKER_SETTING)
-        self._password = read_password(self.options.username or "") if has_password else None
+        self._password = read_password(self._plan.options.username or "") if has_password else None
         self._lock = asyncio.Lock()
         self._session = 0  # counts sign-ins
         self._in_vain = 0
         self._form_words: set[str] = set()
         self._form_pages = {self._login.partition("?")[0]} if self._login else set()
         if self._login:
-            self.crawl.guard.add_start(self._login)
+            guard_of(crawler).add_start(self._login)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
         target = urls.split(request.url)
-        for url, (user, password) in self.crawl.plan.starts.credentials.items():
+        for url, (user, password) in self._plan.starts.credentials.items():
             start = urls.split(url)
             if target.site == start.site and (
-                target.scheme in (start.scheme, "https") or url in self.crawl.plan.starts.bare
+                target.scheme in (start.scheme, "https") or url in self._plan.starts.bare
             ):
                 request.headers.setdefault("Authorization", basic_auth_header(user, password, "utf-8"))
         if meta.ERRAND not in request.meta:
@@ -60,19 +69,25 @@ class SignInMiddleware(Component):
             request.meta[_SESSION] = self._session
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if meta.VISIT not in request.meta or not self._asks_for_sign_in(request, response):
+        if meta.JOB not in request.meta or meta.FROM_STORE in request.meta:
             return response
-        job = request.meta[meta.VISIT].job
-        request.meta[meta.VISIT].links = []
+        try:
+            return await self._sign_in_again(request) if self._asks_for_sign_in(request, response) else response
+        except (FetchError, StoppedError) as error:
+            visits_of(self._crawler).fail(request, error)  # no middleware sees what is raised here
+            raise
+
+    async def _sign_in_again(self, request: Request) -> Request:
+        job = request.meta[meta.JOB]
         if self._password is None or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
             raise FetchError(LOST)
         if _SIGNED_IN_AGAIN not in request.meta:
-            await self.sign_in(stale=request.meta[_SESSION])
-            return request.replace(meta={**request.meta, _SIGNED_IN_AGAIN: True})
+            await self.sign_in(stale=request.meta.get(_SESSION, self._session))
+            return request.replace(dont_filter=True, meta={**request.meta, _SIGNED_IN_AGAIN: True})
         if job.referrer and not job.start:
             # If the page that led here can still be had, the session is good and this page is just not for this user.
             probe = Request(job.referrer, meta={"verbatim_url": True})
-            if not self._asks_for_sign_in(probe, await fetch_once(self.crawler, probe)):
+            if not self._asks_for_sign_in(probe, await fetch_once(self._crawler, probe)):
                 raise FetchError(FORBIDDEN)
         self._in_vain += 1
         raise FetchError(LOST)
@@ -87,7 +102,7 @@ class SignInMiddleware(Component):
             try:
                 await self._submit_form(self._password)
             except FetchError as error:
-                self.crawl.stop(WebcrawlError(f"cannot sign in at {self._login}: {error}"))
+                self._control.stop(WebcrawlError(f"cannot sign in at {self._login}: {error}"))
                 raise StoppedError from error
             self._session += 1
 
@@ -105,7 +120,7 @@ class SignInMiddleware(Component):
             )
         self._form_words = _words(page)
         self._form_pages.add(page.url.partition("?")[0])
-        filled = form.submission(self.options.username or "", password)
+        filled = form.submission(self._plan.options.username or "", password)
         if filled is None:
             raise FetchError(
                 Reason(Cause.SIGN_IN, "its form cannot be submitted; sign in with a browser and use cookies")
@@ -117,16 +132,16 @@ class SignInMiddleware(Component):
                 )
             )
         headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
-        cookies = set(self.crawl.jars[None])
+        cookies = set(self._jar)
         landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
         # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
         is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
-        if sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self.crawl.jars[None])):
+        if sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self._jar)):
             raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
     async def _land(self, request: Request) -> Response:
         request.meta.update({meta.ERRAND: True, "dont_retry": bool(request.body)})
-        response = await fetch_landing(self.crawler, request, check=self._guard_password)
+        response = await fetch_landing(self._crawler, request, check=self._guard_password)
         if response.status >= 400:
             raise FetchError(reasons.for_status(response.status))
         return response
@@ -142,9 +157,9 @@ class SignInMiddleware(Component):
             )
 
     def _asks_for_sign_in(self, request: Request, response: Response) -> bool:
-        if self._is_form_page(request.url) or not self.crawl.rules.scope.has_host(request.url):
+        if self._is_form_page(request.url) or not self._scope.has_host(request.url):
             return False
-        if not (self._login or self.options.cookies or self.crawl.plan.has_session):
+        if not (self._login or self._plan.options.cookies or self._plan.has_session):
             return False  # basic credentials have no session to lose
         if destination := location(response):
             return self._is_form_page(destination)
@@ -164,8 +179,7 @@ class SignInMiddleware(Component):
 
 def _page_of(response: Response) -> Page:
     """What is not HTML counts as an empty page."""
-    charset = media.declared_charset(header(response.headers, "Content-Type"))
-    return Page(response.url, response.body if isinstance(response, HtmlResponse) else b"", charset=charset)
+    return page_of(response) if isinstance(response, HtmlResponse) else Page(response.url, b"")
 
 
 def _words(page: Page) -> set[str]:

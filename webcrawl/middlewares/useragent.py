@@ -1,22 +1,13 @@
 """Say who is asking."""
 
-from scrapy import Request
-from scrapy.crawler import Crawler
-from scrapy.http import Headers
-
-from webcrawl.fetching.crawl import Component
+from scrapy import Spider
+from scrapy.downloadermiddlewares import useragent
 
 
-class UserAgentMiddleware(Component):
-    """Adds the user agent and DEFAULT_REQUEST_HEADERS to a request that lacks them."""
+class UserAgentMiddleware(useragent.UserAgentMiddleware):
+    """USER_AGENT holds the options user_agent and contact by now."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        defaults = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
-        if not crawler.settings.getpriority("DEFAULT_REQUEST_HEADERS"):
-            defaults.pop("Accept-Language", None)  # a site should answer in its own language
-        self._headers = Headers({"User-Agent": self.options.agent} | {k: v for k, v in defaults.items() if v})
-
-    def process_request(self, request: Request) -> None:
-        for name, values in self._headers.items():
-            request.headers.setlistdefault(name, values)
+    def spider_opened(self, spider: Spider) -> None:
+        """On one of webcrawl's spiders, the attribute user_agent is that option's default and not Scrapy's."""
+        if not hasattr(spider, "make_plan"):
+            super().spider_opened(spider)

@@ -1,14 +1,42 @@
 """Write the link graph to links.csv."""
 
+from typing import Any, Self
+
+from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 
 from webcrawl.exports.links import write_links
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.signals import outputs_wanted
+from webcrawl.fetching.visits import Visits, visits_of
+from webcrawl.items import LinkItem
+from webcrawl.store.database import Store
+from webcrawl.web import urls
+from webcrawl.web.links import Follow, Link
 
 
-class LinkGraphPipeline(Component):
-    """The file is a view of the store, made when the crawl closes, so a resumed crawl lists each link once."""
+class LinkGraphPipeline:
+    """Requests and followed links are edges already, and a LinkItem adds another. It goes to no other pipeline."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self.crawl.outputs.append(lambda store: write_links(store, store.folder / "links.csv"))
+    def __init__(self, visits: Visits) -> None:
+        self._visits = visits
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        pipeline = cls(visits_of(crawler))
+        crawler.signals.connect(pipeline._write, outputs_wanted)
+        return pipeline
+
+    def process_item(self, item: Any) -> Any:
+        if not isinstance(item, LinkItem):
+            return item
+        edge = ItemAdapter(item)
+        visit, target = self._visits.at(urls.address(edge["source"])), urls.address(edge["target"], edge["source"])
+        if not visit or not target:
+            raise DropItem("a LinkItem leads from the page being read to a URL", log_level="WARNING")
+        visit.requests.append(Link(target, "link", str(edge["text"]), Follow.NO))
+        raise DropItem("written to the link graph", log_level="DEBUG")
+
+    def _write(self, store: Store) -> None:
+        """The file is a view of the store, so a resumed crawl lists each link once."""
+        write_links(store, store.folder / "links.csv")

@@ -1,60 +1,68 @@
-"""Write each page to the store, with its links and items."""
+"""Write each page to the store, with its items."""
 
-import json
-from typing import Any
+from typing import Any, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exporters import PythonItemExporter
 from scrapy.http import Response
-from scrapy.utils.serialize import ScrapyJSONEncoder
 from twisted.python.failure import Failure
 
-from webcrawl.fetching.crawl import Component, DiskError
+from webcrawl.errors import WebcrawlError
+from webcrawl.exports.stored_items import stored_item
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import described
-from webcrawl.fetching.meta import VISIT
+from webcrawl.fetching.open_run import run_of
+from webcrawl.fetching.plan import plan_of
 from webcrawl.fetching.signals import visit_ended
-from webcrawl.items import HELD, Visit
+from webcrawl.fetching.visits import visits_of
+from webcrawl.items import StoredItem, Visit
+from webcrawl.store import listing
 from webcrawl.web.reasons import Cause
 
 
-class _Encoder(ScrapyJSONEncoder):
-    def default(self, o: Any) -> Any:
-        try:
-            return super().default(o)
-        except TypeError:
-            return str(o)
-
-
-class PagesPipeline(Component):
-    """Takes items as they leave a project's own pipelines, which may have changed or dropped them."""
+class PagesPipeline:
+    """The last pipeline, so that the store has each item as a project's own pipelines have left it."""
 
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._exporter, self._encoder = PythonItemExporter(), _Encoder()
-        self._start_items: list[dict[str, Any]] = []
-        crawler.signals.connect(self._keep_item, signals.item_scraped)
+        self._crawler, self._visits, self._control = crawler, visits_of(crawler), control_of(crawler)
+        self._keeps_items = plan_of(crawler).items is listing.ItemSource.ITEMS
+        self._processed: dict[int, StoredItem] = {}  # by the id of the item, until a signal names its page
+        crawler.signals.connect(self._add_to_page, signals.item_scraped)
         crawler.signals.connect(self._note_lost_item, signals.item_error)
-        crawler.signals.connect(self._write, visit_ended)
+        crawler.signals.connect(self._write_page, visit_ended)
 
-    def _keep_item(self, item: Any, response: Response | None) -> None:
-        items = response.meta[VISIT].items if response and response.meta.get(VISIT) else self._start_items
-        items.append(json.loads(self._encoder.encode(self._exporter.export_item(item))))
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
 
-    def _note_lost_item(self, response: Response | None, failure: Failure) -> None:
-        if response and failure.value and (visit := response.meta.get(VISIT)):
-            visit.fail(described(failure.value, Cause.SPIDER_FAILED, "a pipeline failed"))
+    def open_spider(self) -> None:
+        self._run = run_of(self._crawler)
+        if self._run:
+            listing.forget_start_items(self._run.store)  # start() is run again, also in a resumed crawl
 
-    def _write(self, visit: Visit) -> None:
-        if isinstance(self.crawl.error, DiskError):
+    def process_item(self, item: Any) -> Any:
+        if self._keeps_items:
+            self._processed[id(item)] = stored_item(item)
+        return item
+
+    def _add_to_page(self, item: Any, response: Response | Failure | None) -> None:
+        if not self._keeps_items:
             return
-        with self.crawl.writing():
-            self.crawl.record(visit)
-        for link in visit.links if self.crawl.held_requests and self.crawl.books else ():
-            if link.request == HELD and self.crawl.books and not self.crawl.books.frontier.is_pending(link):
-                self.crawl.held_requests.pop((link.url, link.variant), None)
+        stored = self._processed.pop(id(item), None) or stored_item(item)
+        if visit := self._visits.of(getattr(response, "request", None)):
+            visit.items.append(stored)
+        elif self._run and self._control.can_write:
+            with self._control.writing(self._run.store.folder):
+                listing.add_start_item(self._run.store, stored)
 
-    def close_spider(self) -> None:
-        if self.crawl.books and not self.crawl.error:
-            with self.crawl.writing():
-                self.crawl.books.store.set_meta("start_items", self._start_items)
+    def _note_lost_item(self, response: Response | Failure | None, failure: Failure) -> None:
+        assert failure.value
+        reason = described(failure.value, Cause.SPIDER_FAILED, "a pipeline failed")
+        if visit := self._visits.of(getattr(response, "request", None)):
+            visit.fail(reason)
+        else:
+            self._control.fail(WebcrawlError(f"an item was lost: {reason}"))
+
+    def _write_page(self, visit: Visit) -> None:
+        assert self._run
+        self._run.recorder.keep_page(visit)

@@ -44,7 +44,7 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
 
 def _has_own_items(store: Store) -> bool:
     """An ordinary spider may give items from `start()`, or from an errback, with no page fetched."""
-    return store.meta("items") == listing.Source.ITEMS and next(listing.items(store), None) is not None
+    return store.meta("items") == listing.ItemSource.ITEMS and next(listing.items(store), None) is not None
 
 
 def _why_no_start(store: Store) -> tuple[str, str]:

@@ -6,16 +6,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.browser import browser_of
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
-from webcrawl.fetching.headers import header
+from webcrawl.fetching.jar import jars_of
+from webcrawl.fetching.meta import RENDER
+from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.plan import rules_of
 from webcrawl.fetching.redirects import fetch_landing
-from webcrawl.middlewares.render import RENDER, RenderMiddleware
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
-from webcrawl.web import media, urls
+from webcrawl.web import urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import Offer
@@ -38,11 +42,9 @@ class PageView:
     response: Response
     rendered: str | None = None
 
-    @cached_property
+    @property
     def source(self) -> Page:
-        declared, body = header(self.response.headers, "Content-Type"), self.response.body
-        media_type = media.media_type(declared, urls.split(self.url).path, body[:512])
-        return Page(self.url, body, media_type, media.declared_charset(declared))
+        return page_of(self.response)
 
     @property
     def url(self) -> str:
@@ -53,19 +55,23 @@ class PageView:
         return self.source if self.rendered is None else Page.of_html(self.rendered, self.url, self.source.charset)
 
 
-class SearchClient(Component):
+class SearchClient:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._rules, self._control = crawler, rules_of(crawler), control_of(crawler)
+        self._jar = jars_of(crawler)[None]
+
     @property
     def has_cookies(self) -> bool:
-        return any(True for _ in self.crawl.jars[None])
+        return any(True for _ in self._jar)
 
     def check_running(self) -> None:
         """To a browser, a crawl that stops looks like the end of a list. The visit must stay pending."""
-        if self.crawl.stopping.is_set():
+        if self._control.is_stopping:
             raise StoppedError
 
     def refusal(self, url: str) -> Reason | None:
         """Why the crawl's rules forbid a request. robots.txt has its say when the request is made."""
-        refusal = self.crawl.rules.judge(Offer(url, "", Follow.NEXT, None, 0, own_request=True))
+        refusal = self._rules.judge(Offer(url, "", Follow.NEXT, None, 0, own_request=True))
         return refusal and replace(
             refusal.reason, words=f"{refusal.reason}{_WIDER_SCOPE.get(refusal.reason.cause, '')}"
         )
@@ -74,7 +80,7 @@ class SearchClient(Component):
         """The end of its redirects, whatever the status. Raises FetchError."""
         request = request_for(submission, referrer)
         request.meta["download_maxsize"] = MAX_PARSE_SIZE
-        return PageView(await fetch_landing(self.crawler, request, check=self._check, most=MOST_HOPS))
+        return PageView(await fetch_landing(self._crawler, request, check=self._check, most=MOST_HOPS))
 
     def _check(self, request: Request) -> None:
         if reason := self.refusal(request.url):
@@ -89,9 +95,7 @@ class SearchClient(Component):
         return view if view.response.status == 200 else None
 
     def open(self, view: PageView) -> AbstractAsyncContextManager["Tab"]:
-        rendering = self.crawler.get_downloader_middleware(RenderMiddleware)
-        assert rendering
-        return rendering.browser.open(view.response, may_navigate=True)
+        return browser_of(self._crawler).open(view.response, may_navigate=True)
 
 
 def request_for(submission: Submission, referrer: str | None) -> Request:

@@ -1,9 +1,10 @@
 """Take the results from the pages of one visit, each once and with its rank."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from webcrawl.items import Visit
+from webcrawl.items import StoredItem, Visit
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import SearchProgress, StepFacts
 from webcrawl.search.queries.choosing import QueryChooser
@@ -43,7 +44,9 @@ class ResultCollector:
         return True
 
     def keep_in(self, visit: Visit) -> None:
-        visit.facts = asdict(self.facts)
         follow = Follow.PAGE if self.options.fetch else Follow.NO
         addresses = ((urls.address(result.url), result.title) for result in self.facts.results)
-        visit.links += [Link(url, "link", title, follow) for url, title in addresses if url]
+        visit.amend(
+            facts=asdict(self.facts), links=[Link(url, "link", title, follow) for url, title in addresses if url]
+        )
+        visit.items = [StoredItem(json.dumps(item)) for item in self.items]  # the pipelines get them at the end

@@ -2,18 +2,19 @@
 
 import secrets
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.redirects import TOO_MANY_REDIRECTS, redirected
-from webcrawl.fetching.requests import CONTINUES, STORABLE, Linker
+from webcrawl.fetching.requests import CONTINUES, STORABLE
+from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Visit
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.reading.paging.next_step import next_step
+from webcrawl.reading.paging.link_header import next_in_header
+from webcrawl.reading.paging.next_step import NextStep, next_step
 from webcrawl.reading.references.markup import Role
 from webcrawl.search.browser import signs
 from webcrawl.search.client import MOST_HOPS, PageView, SearchClient, request_for
@@ -27,6 +28,7 @@ from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.repeats import SearchResult
 from webcrawl.search.results.scoring import reports_no_results
 from webcrawl.search.site import NONSENSE, SearchedSite
+from webcrawl.store.database import Store
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Outcome, Reason
@@ -45,11 +47,10 @@ _PROCESS = secrets.token_hex(8)
 class Searcher:
     """Each answer leads to at most one request: for the next page, or else the next query."""
 
-    def __init__(self, spider: Spider, options: SearchOptions, start: str) -> None:
+    def __init__(self, spider: Spider, options: SearchOptions, store: Store, start: str) -> None:
         self._spider, self._options, self._start = spider, options, start
-        self._client = SearchClient(spider.crawler)
-        assert self._client.crawl.books
-        self._progress = SearchProgress(self._client.crawl.books.store, start)
+        self._client, self._visits = SearchClient(spider.crawler), visits_of(spider.crawler)
+        self._progress = SearchProgress(store, start)
         self._chooser = QueryChooser(options, self._progress, self._client)
         self._site: SearchedSite | None = None
         self._browser: BrowserSearch | None = None
@@ -64,25 +65,24 @@ class Searcher:
         except FetchError as error:
             visit.fail(error.reason)
         self._client.check_running()
-        visit.facts = asdict(facts)
+        visit.amend(facts=asdict(facts))
         return request
 
-    async def read(self, response: Response, step: Step) -> list[Any]:
-        """The items of an answer, and the request that follows. A status of 0 stands for no answer."""
-        visit: Visit = response.meta[meta.VISIT]
+    async def read(self, response: Response, visit: Visit, step: Step) -> Request | None:
+        """Give the visit its results, and return the request that follows. A status of 0 stands for no answer."""
         collector = ResultCollector(step.query, step.page, self._progress, self._chooser, self._options)
-        visit.links, request = [], None
+        visit.requests, request = [], None
         try:
-            if visit.outcome is Outcome.REDIRECTED and self._follow_redirect(response, step):
-                return []
+            if visit.outcome is Outcome.REDIRECTED and (onward := self._follow_redirect(response, visit, step)):
+                return onward
             site = self._site or await self._enter()
             if step.in_browser:
                 await self._search_in_browser(site, PageView(response), collector)
             elif response.status and visit.outcome is not Outcome.SKIPPED:
-                request = await self._read_page(site, PageView(response), step, collector)
+                request = await self._read_page(site, PageView(response), visit, step, collector)
         except FormError as error:
             collector.facts.obstacle = str(error)
-            visit.outcome, visit.reason = Outcome.FETCHED, None  # or the store would not keep the obstacle
+            visit.accept()  # or the store would not keep the obstacle
         except FetchError as error:
             visit.fail(error.reason)
         if not request and not collector.facts.obstacle and self._site:
@@ -92,7 +92,7 @@ class Searcher:
                 visit.fail(Reason(Cause.OTHER, f"the next query cannot be put: {error}", retry=True))
         self._client.check_running()
         collector.keep_in(visit)
-        return [*collector.items, request]
+        return request
 
     async def _enter(self, start: PageView | None = None) -> SearchedSite:
         start = start or await self._client.fetch(Submission("GET", self._start))
@@ -125,9 +125,9 @@ class Searcher:
             dont_filter=True,
         )
 
-    def _follow_redirect(self, response: Response, step: Step) -> bool:
+    def _follow_redirect(self, response: Response, visit: Visit, step: Step) -> Request | None:
         """Here and not in the middleware, where one that is refused would end every later query too."""
-        visit, sent = response.meta[meta.VISIT], response.request
+        sent = response.request
         assert sent
         asked = redirected(sent, response)
         assert asked
@@ -136,20 +136,18 @@ class Searcher:
         following = Submission(asked.method, asked.url, headers, asked.body)
         if reason := TOO_MANY_REDIRECTS if step.hops >= MOST_HOPS else self._client.refusal(following.url):
             visit.skip(Reason(reason.cause, f"redirects to {following.url}: {reason}"))
-            return False
+            return None
         onward = self._request(following, sent.url, replace(step, hops=step.hops + 1))
         onward.cb_kwargs["process"] = step.process
-        link = Linker(self._spider, self._client.crawl, visit.job).link(onward, Follow.REDIRECT)
-        visit.links = [link] if link else []
-        return True
+        self._visits.announce(onward, sent, Follow.REDIRECT)
+        return onward
 
     async def _read_page(
-        self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector
+        self, site: SearchedSite, view: PageView, visit: Visit, step: Step, collector: ResultCollector
     ) -> Request | None:
-        visit: Visit = view.response.meta[meta.VISIT]
         is_first, is_stale = step.page == 1, step.process != _PROCESS
         if visit.status == 404 and (not is_first or reports_no_results(view.page)):
-            visit.outcome, visit.reason = Outcome.FETCHED, None  # the site's way to say that there is no more
+            visit.accept()  # the site's way to say that there is no more
         is_had = visit.status is not None and visit.status < 300
         results = site.results_on(view, step.query, is_first=is_first, redirected=step.hops > 0) if is_had else []
         if is_stale and (step.needs_session or not (visit.retry or self._progress.has_new(step.query, results))):
@@ -168,7 +166,8 @@ class Searcher:
                 collector.facts.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
         if is_refused:
             return None
-        visit.title, collector.facts.entrance = view.page.title, site.description
+        visit.amend(title=view.page.title)
+        collector.facts.entrance = site.description
         site.answers_plainly |= bool(results)
         is_the_hit = [result.url for result in results] in ([view.url], [view.page.canonical])
         if not collector.take(results) or collector.is_full or is_the_hit:
@@ -186,6 +185,8 @@ class Searcher:
         self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, results: list[SearchResult]
     ) -> Request | None:
         onward = next_step(view.page, selector=self._options.next)
+        if not self._options.next and (named := next_in_header(view.response.headers.getlist("Link"), view.url)):
+            onward = NextStep("Link header", url=named)
         may_render = self._options.render != "never"
         if onward and not (onward.click and may_render) and (onward.url or onward.submission):
             submission = onward.submission or Submission("GET", onward.url or "")

@@ -3,34 +3,43 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from scrapy import Spider
-from scrapy.crawler import Crawler
+from scrapy import Request, Spider
 from scrapy.http import Response
+from scrapy.settings import BaseSettings, Settings
 
+from webcrawl.components import ADDON
 from webcrawl.errors import OptionError, PageError
 from webcrawl.fetching import meta
-from webcrawl.fetching.books import Books
-from webcrawl.fetching.crawl import WORKER_SETTING, Crawl, crawl_of
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.plan import Plan, code_of, project_defaults
+from webcrawl.fetching.observing import observe
+from webcrawl.fetching.open_run import STORE_SETTING, run_of
+from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.plan import (
+    Plan,
+    allowed_domains,
+    code_of,
+    plan_of,
+    robots_token,
+)
+from webcrawl.fetching.scrapy_settings import option_defaults
+from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Job, Visit
 from webcrawl.middlewares.robots import RobotsMiddleware
 from webcrawl.options import Options
-from webcrawl.reading.likeness import likeness
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
+from webcrawl.reading.result import Reading, links_of, read_page
 from webcrawl.reading.sitemaps import read_sitemap
 from webcrawl.starts import Starts
 from webcrawl.store.database import Store
+from webcrawl.store.frontier import Frontier
 from webcrawl.summary import Summary
-from webcrawl.web import media, robots, urls
+from webcrawl.web import media, urls
 from webcrawl.web.links import SITEMAP, Follow, Link
-from webcrawl.web.reasons import Outcome
 
 MOST_NESTED_FRAMES = 4
-NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
 
 
 class BaseSpider(Spider):
@@ -54,13 +63,11 @@ class BaseSpider(Spider):
         self.options = self._read_options({})
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        spider = super().from_crawler(crawler, *args, **kwargs)
-        if defaults := project_defaults(crawler.settings):
-            spider.options = spider._read_options(defaults)
-        if spider.options.redis and not crawler.settings.get(WORKER_SETTING):
-            crawler.settings.set("SCHEDULER", "webcrawl.distributed.collector.CollectorScheduler", "spider")
-        return spider
+    def update_settings(cls, settings: BaseSettings) -> None:
+        """So that it also works where the settings are not a webcrawl project's."""
+        super().update_settings(settings)
+        for name, order in ADDON.items():
+            settings["ADDONS"].setdefault(name, order)
 
     def _declares(self, name: str) -> bool:
         """Whether a subclass has made `name` an argument of its own. Scrapyd's start with an underscore."""
@@ -73,6 +80,7 @@ class BaseSpider(Spider):
     def _read_options(self, project: Mapping[str, Any]) -> Any:
         attributes = ((row.name, getattr(type(self), row.name, self.start)) for row in self.options_class.table())
         own = {name: value for name, value in attributes if not callable(value) and not isinstance(value, property)}
+        self._chosen = frozenset({*project, *own, *self._given})
         return self.options_class.read(self._given, self.option_defaults({**project, **own}, self._given))
 
     def option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,88 +89,86 @@ class BaseSpider(Spider):
 
     def arguments_for_workers(self) -> dict[str, str]:
         """What makes this spider again on a machine that has none of this one's files."""
-        shared = self.crawl.plan.public_arguments | self.options.public
+        shared = plan_of(self.crawler).public_arguments | self.options.public
         if self.options.header:  # like the cookies, it is part of the session
             shared["header"] = "\n".join(map(": ".join, self.options.header))
         local = ("start_file", "cookies", "ca_file", "out", "redis")
         return {name: value for name, value in shared.items() if name not in local}
 
-    @property
-    def crawl(self) -> Crawl:
-        return crawl_of(self.crawler)
-
     def make_plan(self) -> Plan:
         """Subclasses add to it, and raise OptionError here for what they cannot work with."""
+        settings = getattr(self, "settings", Settings())
+        limit = {"depth": settings.getint("DEPTH_LIMIT")} if settings.getint("DEPTH_LIMIT") else {}
+        self.options = self._read_options(limit | option_defaults(settings))
         starts = Starts.read(self.options, self.start_urls, local=self.reads_local_files)
-        if not starts.urls:
+        has_own_start = not type(self).start.__module__.startswith("webcrawl.")
+        if not starts.urls and not has_own_start and settings.getbool(STORE_SETTING, True):
             raise OptionError("start is missing: give a URL to begin at, or start_file")
         if starts.roots and self.options.redis:
             raise OptionError("redis: workers cannot read this machine's files, so start must be URLs")
         arguments = {name: value for name, value in self._own.items() if not name.startswith("_")}
         return Plan(
-            self.name, self.options, starts, keep=meta.Keep.PAGES, arguments=arguments, method=code_of(type(self))
+            self.name,
+            self.options,
+            starts,
+            keep=meta.Keep.PAGES,
+            domains=allowed_domains(self),
+            limits_on_requests=self._chosen,
+            arguments=arguments,
+            method=code_of(type(self)),
         )
 
     async def start(self) -> AsyncIterator[Any]:
         """The store has the start URLs already. Sitemaps join them here, as robots.txt must name them first."""
-        if self.options.sitemap and self.crawl.books:
-            await self._add_sitemaps(self.crawl.books)
+        if self.options.sitemap and (run := run_of(self.crawler)):
+            await self._add_sitemaps(run.frontier)
         return
         yield
 
-    async def _add_sitemaps(self, books: Books) -> None:
+    async def _add_sitemaps(self, frontier: Frontier) -> None:
         # Where the start URLs land decides the scope, and whose sitemaps are meant.
-        while books.store.value("SELECT 1 FROM urls INDEXED BY pending WHERE state = 1 AND start"):
+        while frontier.has_pending_starts():
             await asyncio.sleep(0.05)
-        landed = books.store.db.execute("SELECT url FROM latest WHERE start AND status AND outcome != 'redirected'")
+        landed = frontier.landed_starts()
         obeying = self.crawler.get_downloader_middleware(RobotsMiddleware)
-        for origin in sorted({urls.split(url).origin for (url,) in landed if url.startswith(urls.WEB_SCHEMES)}):
+        for origin in sorted({urls.split(url).origin for url in landed if url.startswith(urls.WEB_SCHEMES)}):
             named = []
             with suppress(FetchError, StoppedError):
                 named = (
                     [urls.address(url, origin) for url in (await obeying.rules_for(origin)).sitemaps] if obeying else []
                 )
             sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)] or [f"{origin}/sitemap.xml"]
-            books.frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
+            frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        visit: Visit = response.meta[meta.VISIT]
-        if visit.outcome is not Outcome.FETCHED or not isinstance(visit.body, bytes):
+        visit = self.visit_of(response)
+        if not visit.is_readable:
             return ()
         if visit.job.variant == SITEMAP:
-            visit.links = list(_sitemap_links(visit.body, visit.job.url))
+            visit.reading = Reading(links=list(_sitemap_links(response.body, visit.job.url)))
             return ()
-        page = self.page_of(visit)
+        page = self.page_of(response)
         if page.is_html and _stands_in_for_asset(visit.job):
             return ()
-        references = page.references() + [Reference(url, Role.ASSET) for url in response.meta.get(meta.LOADED, ())]
-        visit.title, visit.canonical = page.title, page.canonical
-        visit.links = list(self.links(page, references, may_follow=self._may_follow(page, response, visit)))
-        visit.likeness = likeness(page, references)
+        token = robots_token(self.crawler) if self.options.robots == "obey" else None
+        directives = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+        loaded = response.meta.get(meta.LOADED, ())
+        visit.reading = read_page(page, self.links, robots_token=token, directives=directives, loaded=loaded)
         return self.read(page, response) or ()
 
-    def page_of(self, visit: Visit) -> Page:
-        assert isinstance(visit.body, bytes)
-        body, charset = (visit.body, visit.charset) if visit.rendered is None else (visit.rendered, "utf-8")
-        root = self.crawl.plan.starts.root_of(visit.job.url)
-        return Page(visit.job.url, body, visit.content_type or "", charset, root=root)
+    def visit_of(self, response: Response) -> Visit:
+        """`scrapy parse` and `scrapy check` keep no store, and then the visit is one that nothing records."""
+        if not (visit := visits_of(self.crawler).of(response.request)):
+            visit = Visit(Job(0, urls.address(response.url) or response.url, "", start=True))
+            observe(visit, response.request or Request(response.url), response)
+        return visit
 
-    def _may_follow(self, page: Page, response: Response, visit: Visit) -> bool:
-        headers = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
-        directives = [*headers, *page.meta("robots", self.crawl.token)]
-        if self.options.robots == "obey" and not page.root and robots.forbids_following(directives, self.crawl.token):
-            visit.note = NOFOLLOW
-        return visit.note != NOFOLLOW
+    def page_of(self, response: Response) -> Page:
+        return page_of(response, root=plan_of(self.crawler).starts.root_of(response.url))
 
     def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
         """The page's edges in the graph, each once, and how each is to be followed."""
-        links: dict[tuple[str, str], Link] = {}
-        for url, role, text in references:
-            kind = "asset" if role in (Role.ASSET, Role.FRAME) else "link"
-            follow = self.follows[role] if may_follow or self.follows[role] is Follow.ASSET else Follow.NO
-            if (url, kind) not in links or follow > links[url, kind].follow:
-                links[url, kind] = Link(url, kind, text, follow)
-        return links.values()
+        return links_of(references, self.follows, may_follow=may_follow)
 
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
         """What the spider makes of a page, beyond its links: items, or further requests."""

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 
 from webcrawl import values
 from webcrawl.check.outside import OutsidePlan
 from webcrawl.errors import Exit, OptionError
+from webcrawl.exports.feeds import STANDARD_OUTPUT
 from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.fetching.meta import VISIT, Keep
-from webcrawl.fetching.plan import Plan
-from webcrawl.items import Job, Visit
+from webcrawl.fetching.meta import SOURCE, Keep
+from webcrawl.fetching.plan import Plan, plan_of, rules_of
+from webcrawl.items import Job
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
 from webcrawl.options import CONTENT, EXTENT, Options, option
 from webcrawl.reading.page import Page
@@ -21,7 +23,7 @@ from webcrawl.reading.references.markup import Role
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import local_path
 from webcrawl.store.database import FILE_NAME, Store
-from webcrawl.store.listing import Source
+from webcrawl.store.listing import ItemSource
 from webcrawl.summary import Summary
 from webcrawl.web import media
 from webcrawl.web.links import Follow
@@ -46,8 +48,12 @@ class CheckSpider(BaseSpider):
     options: CheckOptions
     reads_local_files = True
     follows = {**BaseSpider.follows, Role.ASSET: Follow.ASSET}
-    # After the retry middleware, so that a HEAD which fails is not itself tried again.
-    custom_settings = {"DOWNLOADER_MIDDLEWARES": {ProbeMiddleware: 560}}
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        # After the retry middleware, so that a HEAD which fails is not itself tried again.
+        settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ProbeMiddleware, 555)
 
     def make_plan(self) -> Plan:
         plan, options = super().make_plan(), self.options
@@ -60,48 +66,53 @@ class CheckSpider(BaseSpider):
         is_local = all(url.startswith("file:") for url in plan.starts.urls)
         if is_local and not options.external and "assets" not in options.given:
             plan.options = replace(options, assets="scope")  # checking files needs no network
-        plan.items, plan.columns = Source.RESULTS, ("url", "balanced", "reachable", "problems")
+        plan.items, plan.columns = ItemSource.RESULTS, ("url", "balanced", "reachable", "problems")
         plan.keep = Keep.ALL if options.warc else Keep.TEXT
-        plan.method += plan.shape  # the scope decides what is made of a page
+        plan.method += plan.extent_mark  # the scope decides what is made of a page
         return OutsidePlan(**vars(plan)) if options.external else plan
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        visit: Visit = response.meta[VISIT]
-        if is_probed(visit.job, self.crawl):
-            visit.body = visit.digest = visit.note = None  # that it answers is all that counts
+        visit = self.visit_of(response)
+        if visit.download and is_probed(visit.job, rules_of(self.crawler).scope):
+            visit.download = replace(
+                visit.download, body=None, digest=None, note=None
+            )  # that it answers is all that counts
         return super().parse(response, **kwargs)
 
     def read(self, page: Page, response: Response) -> None:
         from webcrawl.check.inspection import inspect_page, inspect_target
 
-        visit: Visit = response.meta[VISIT]
+        visit = self.visit_of(response)
         if page.media_type not in media.HTML:
             return
-        source = page if visit.rendered is None else self.page_of(replace(visit, rendered=None))
+        source = self.page_of(response.meta.get(SOURCE, response))
         if not self._is_checked(visit.job):
-            visit.facts, visit.links = inspect_target(source, page), []
+            visit.amend(facts=inspect_target(source, page), links=())
             return
-        visit.facts = inspect_page(source, page, strict=self.options.strict)
-        if self.options.strict and visit.facts["tags"]:
-            visit.links = [link._replace(follow=Follow.NO) if link.kind == "link" else link for link in visit.links]
+        visit.amend(facts=(facts := inspect_page(source, page, strict=self.options.strict)))
+        if self.options.strict and facts["tags"]:
+            visit.amend(
+                links=[link._replace(follow=Follow.NO) if link.kind == "link" else link for link in visit.links]
+            )
 
     def _is_checked(self, job: Job) -> bool:
         """Other pages are read only for their anchors."""
         if job.start:
             return True
         if job.url.startswith("file:"):
-            return any(map(local_path(job.url).is_relative_to, self.crawl.plan.starts.folders))
-        return not (job.asset and self.crawl.rules.scope.page_verdict(job.url, needs_allow=False))
+            return any(map(local_path(job.url).is_relative_to, plan_of(self.crawler).starts.folders))
+        return not (job.asset and rules_of(self.crawler).scope.page_verdict(job.url, needs_allow=False))
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         from webcrawl.check.problems import page_table, print_problems
         from webcrawl.check.verdict import conclude_check
 
-        crawl = self.crawl
-        conclude_check(store, summary, crawl.rules.scope, crawl.plan.starts, strict=self.options.strict)
+        conclude_check(
+            store, summary, rules_of(self.crawler).scope, plan_of(self.crawler).starts, strict=self.options.strict
+        )
         if summary.status is Exit.FAILED:
             return
-        items_go_to_stdout = crawl.books and any(not feed.path for feed in crawl.books.feeds)
+        items_go_to_stdout = STANDARD_OUTPUT in self.settings.getdict("FEEDS")
         print_problems(store, sys.stderr if items_go_to_stdout else sys.stdout)
         if not self.settings.getbool(QUIET_SETTING):
             print(*page_table(store), sep="\n", file=sys.stderr)

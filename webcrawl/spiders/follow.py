@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-from scrapy.settings import BaseSettings
-
 from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.plan import Plan, is_built_in
 from webcrawl.items import PAGE_COLUMNS
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.store.listing import Source
+from webcrawl.store.listing import ItemSource
 
 
 class FollowSpider(BaseSpider):
@@ -16,14 +14,12 @@ class FollowSpider(BaseSpider):
 
     name = "follow"
 
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        if is_built_in(cls):  # it yields no requests, so Scrapy's spider middlewares would only cost time
-            ours = {name: order for name, order in settings["SPIDER_MIDDLEWARES_BASE"].items() if "webcrawl" in name}
-            settings.set("SPIDER_MIDDLEWARES_BASE", ours, "spider")
-            settings.set("REDIRECT_ENABLED", False, "spider")
-
     def make_plan(self) -> Plan:
-        keep = Keep.ALL if self.options.warc else Keep.PAGES
-        return replace(super().make_plan(), items=Source.URLS, columns=PAGE_COLUMNS, keep=keep, starts_may_move=False)
+        return replace(
+            super().make_plan(),
+            items=ItemSource.URLS,
+            columns=PAGE_COLUMNS,
+            keep=Keep.ALL if self.options.warc else Keep.PAGES,
+            starts_may_move=False,
+            rereads=not is_built_in(type(self)),  # its own code changes only with the version, which the store notes
+        )

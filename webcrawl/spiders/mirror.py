@@ -7,7 +7,9 @@ from typing import Any
 from scrapy.http import Response
 
 from webcrawl import values
-from webcrawl.fetching.meta import VISIT, Keep
+from webcrawl.fetching.control import control_of
+from webcrawl.fetching.meta import Keep
+from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import PAGE_COLUMNS
 from webcrawl.mirror.conclusion import conclude_mirror
@@ -43,16 +45,16 @@ class MirrorSpider(FollowSpider):
         return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL)
 
     async def start(self) -> AsyncIterator[Any]:
-        if books := self.crawl.books:
-            self._preparer = Preparer(books.store)
-            self.crawl.cleanup.callback(self._preparer.stop)
+        if run := run_of(self.crawler):
+            self._preparer = Preparer(run.store)
+            control_of(self.crawler).cleanup.callback(self._preparer.stop)
         async for request in super().start():
             yield request
 
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
-        visit = response.meta[VISIT]
-        if self._preparer and page.is_html and not visit.unchanged:
-            self._preparer.offer(visit.job.id, visit.digest)
+        visit = self.visit_of(response)
+        if self._preparer and page.is_html and (download := visit.download) and not download.unchanged:
+            self._preparer.offer(visit.job.id, download.digest or "")
         return None
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:

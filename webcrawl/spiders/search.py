@@ -8,14 +8,14 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from webcrawl.fetching import meta
+from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.plan import Plan
 from webcrawl.items import Visit
 from webcrawl.search.options import SearchOptions
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.database import Store
-from webcrawl.store.listing import Source
+from webcrawl.store.listing import ItemSource
 from webcrawl.summary import Summary
-from webcrawl.web.reasons import Outcome
 
 # Every crawl imports this module, so the rest of the machinery is imported where it is used.
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class SearchSpider(BaseSpider):
         plan = super().make_plan()
         return replace(
             plan,
-            items=Source.RESULTS,
+            items=ItemSource.RESULTS,
             columns=(*COLUMNS, "text") if self.options.fetch else COLUMNS,
             keep=meta.Keep.TEXT,
             method=plan.method + repr(self.options.queries),
@@ -48,23 +48,25 @@ class SearchSpider(BaseSpider):
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """A start page begins a search. Any other is a result, fetched for its text, which is taken at the end."""
-        visit: Visit = response.meta[meta.VISIT]
-        if visit.outcome is not Outcome.FETCHED or not isinstance(visit.body, bytes):
+        visit = self.visit_of(response)
+        if not visit.is_readable:
             return ()
-        visit.title = self.page_of(visit).title
-        return self._begin(response, visit) if visit.job.start else ()
+        visit.amend(title=self.page_of(response).title)
+        return self._begin(response, visit) if visit.job.start and run_of(self.crawler) else ()
 
     async def _begin(self, response: Response, visit: Visit) -> AsyncIterator[Any]:
         from webcrawl.search.client import PageView
 
-        visit.etag = visit.modified = None  # the next run needs the form itself, not "not modified"
-        start = PageView(response.meta.get(meta.SOURCE, response), visit.rendered.decode() if visit.rendered else None)
+        assert visit.download
+        visit.download = replace(visit.download, etag=None, modified=None)  # the next run needs a fresh form
+        source = response.meta.get(meta.SOURCE)
+        start = PageView(source, response.text) if source else PageView(response)
         yield await self._searcher(visit.job.url).begin(start, visit)
 
     async def parse_answer(self, response: Response, **step: Any) -> Iterable[Any]:
         from webcrawl.search.progress import Step
 
-        return await self._searcher(step["start"]).read(response, Step(**step))
+        return [await self._searcher(step["start"]).read(response, self.visit_of(response), Step(**step))]
 
     async def parse_failure(self, failure: Failure) -> Iterable[Any]:
         """A query that gets no answer does not hold up the next."""
@@ -80,5 +82,7 @@ class SearchSpider(BaseSpider):
         from webcrawl.search.searcher import Searcher
 
         if start not in self._searchers:
-            self._searchers[start] = Searcher(self, self.options, start)
+            run = run_of(self.crawler)
+            assert run
+            self._searchers[start] = Searcher(self, self.options, run.store, start)
         return self._searchers[start]

@@ -14,10 +14,25 @@ from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
 FILE_NAME = "crawl.sqlite"
+LEAST_SQLITE = (3, 35)  # for RETURNING
 CACHE_KB = 32_000
 
 _LOCK_NAME = ".lock"
 _OUR_NAMES = ("links.csv", "problems.csv", "report.html", "index.html", "crawl.warc.gz", "site", "bodies", ".partial")
+
+
+class StoreError(WebcrawlError):
+    """The store cannot be written, so nothing more may be tried with it."""
+
+
+def store_failure(folder: Path, error: Exception) -> StoreError:
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return StoreError(
+            f"{folder / FILE_NAME} is damaged ({error}). The other files in {folder} are left as they were. "
+            "Put back a copy of it, or crawl into another folder with out."
+        )
+    where, cause = getattr(error, "filename", None) or folder, getattr(error, "strerror", None) or error
+    return StoreError(f"cannot write to {where}: {cause}. When that is mended, the same command continues.")
 
 
 class Store:
@@ -30,11 +45,23 @@ class Store:
         self.folder = folder
         self.scratch = folder / ".partial"  # where files grow until they are whole
         self.db = _connect(folder / FILE_NAME)
-        self.bodies = Bodies(self.db, folder / "bodies")
+        self._is_private_copy = False
         self._undo = ExitStack()
         self._undo.callback(self.db.close)
         if 0 < schema.version_of(self.db) < schema.VERSION:
+            self._upgrade()
+        self.bodies = Bodies(self.db, folder / "bodies")
+
+    def _upgrade(self) -> None:
+        try:
             schema.migrate(self.db)
+        except sqlite3.OperationalError:  # a read-only disk, or an older webcrawl at work: a private copy will do
+            self.db.rollback()
+            private = sqlite3.connect("")
+            self._undo.callback(private.close)
+            self.db.backup(private)
+            private.row_factory, self.db, self._is_private_copy = sqlite3.Row, private, True
+            schema.migrate(private)
 
     @classmethod
     def claim(cls, folder: Path, spider: str) -> Self:
@@ -48,7 +75,7 @@ class Store:
                 store._prepare(spider)
                 undo.pop_all()
         except (OSError, sqlite3.Error) as error:
-            raise WebcrawlError(f"cannot write to {folder}: {getattr(error, 'strerror', None) or error}") from None
+            raise store_failure(folder, error) from None
         return store
 
     def _lock(self) -> None:
@@ -60,6 +87,8 @@ class Store:
         self._undo.callback(lock.release)
 
     def _prepare(self, spider: str) -> None:
+        if self._is_private_copy:
+            raise WebcrawlError(f"cannot write to {self.folder / FILE_NAME}, which must be upgraded")
         owner = self.meta("spider") if schema.version_of(self.db) else None
         if owner not in (None, spider):
             raise WebcrawlError(f"{self.folder} holds a crawl by the {owner} spider; choose another folder with out")
@@ -126,6 +155,8 @@ def _make_room(folder: Path) -> None:
 
 
 def _connect(file: Path) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < LEAST_SQLITE:
+        raise WebcrawlError(f"this Python has SQLite {sqlite3.sqlite_version}, and webcrawl needs 3.35 or later")
     db = sqlite3.connect(file, timeout=30, cached_statements=256)
     db.row_factory = sqlite3.Row
     try:
@@ -136,5 +167,7 @@ def _connect(file: Path) -> sqlite3.Connection:
             raise sqlite3.DatabaseError(f"a newer webcrawl made it (format {version}; this one knows {schema.VERSION})")
     except sqlite3.DatabaseError as error:
         db.close()
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            raise store_failure(file.parent, error) from None
         raise WebcrawlError(f"cannot use {file}: {error}") from None
     return db

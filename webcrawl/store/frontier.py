@@ -3,10 +3,12 @@
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any, NamedTuple
 
-from webcrawl.items import Job
+from webcrawl import __version__
+from webcrawl.items import SHARED, Job
 from webcrawl.store.database import Store
 from webcrawl.store.runs import Run
 from webcrawl.store.schema import ENDED, PENDING, UNASKED
@@ -28,9 +30,30 @@ _OPEN_LINKS = f"""
     ORDER BY position"""
 
 
+_JOBS = """
+    SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified, hops,
+           digest NOT NULL AND (:rereads OR read_by IS NOT :version AND rendered IS NULL),
+           NOT coalesce(:only_due AND (digest NOT NULL OR url_id AND redirect) AND status < 400
+                        AND checked < :started AND :now < checked + interval, 0)
+    FROM urls {index} LEFT JOIN pages ON url_id = id AND recipe = :reading_mark AND NOT gone
+    WHERE state = 1 AND {which}"""
+_JOBS_OF_HOST = _JOBS.format(
+    index="INDEXED BY pending", which="host = :host AND request IS NULL ORDER BY status IS 503, depth, id LIMIT :most"
+)
+_JOB_BY_ID = _JOBS.format(index="", which="id = :id")
+_REQUESTED_JOBS = _JOBS.format(index="INDEXED BY pending", which="request NOT NULL ORDER BY id")
+
+
+class Refresh(NamedTuple):
+    """What a run does about the pages that an earlier one fetched."""
+
+    only_due: bool = False
+    rereads: bool = False
+
+
 class Frontier:
-    def __init__(self, store: Store, run: Run, rules: Rules, *, only_due: bool = False) -> None:
-        self._store, self._db, self.run, self.rules, self._only_due = store, store.db, run, rules, only_due
+    def __init__(self, store: Store, run: Run, rules: Rules, refresh: Refresh) -> None:
+        self._store, self._db, self.run, self.rules, self._refresh = store, store.db, run, rules, refresh
         self._unspread: deque[int] = deque()
         self._seeded = 0
         self._id_of = lru_cache(maxsize=16384)(self._find_or_add)  # a site's pages share most of their links
@@ -38,6 +61,8 @@ class Frontier:
         self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
         self.woken_hosts = dict.fromkeys(row[0] for row in self._db.execute("SELECT host FROM urls WHERE state = 1"))
         """Hosts that have gained work since the scheduler last looked."""
+        self.requested = deque(self._jobs(_REQUESTED_JOBS))
+        """Pending jobs that have a request of the spider's own, and that the scheduler has yet to queue."""
         for row in self._db.execute("SELECT url, referrer FROM urls WHERE start AND run = ? ORDER BY hops", (run.id,)):
             self._widen_scope(row["url"], row["referrer"])
 
@@ -56,6 +81,39 @@ class Frontier:
             self._consider(self._row(link), offer)
         self._spread()
 
+    def offer(self, link: Link, source: Job | None) -> bool:
+        """Take a spider's request at once, while its page is still being read. Returns whether it became pending."""
+        before = self.pending
+        if source:
+            self._know([link])
+            page = self._db.execute("SELECT * FROM urls WHERE id = ?", (source.id,)).fetchone()
+            target = self._row(link)
+            self._consider(target, _offer(page, target, link.follow, link.text, 0))
+            self._spread()
+        else:
+            self.seed([link])
+        return self.pending > before
+
+    def may_be_taken_later(self, link: Link) -> bool:
+        """Whether it is too deep, which a shorter way to its page would change."""
+        return bool(self._row(link)["cause"] == Cause.DEPTH_LIMIT)
+
+    def hold_together(self, link: Link) -> None:
+        self._db.execute("UPDATE urls SET request = ? WHERE url = ? AND variant = ?", (SHARED, link.url, link.variant))
+
+    def requested_urls(self) -> Iterator[str]:
+        """Those that this run has taken as plain GET requests of the spider's own."""
+        query = "SELECT url FROM urls WHERE run = ? AND state AND variant = '' AND request NOT NULL"
+        return (url for (url,) in self._db.execute(query, (self.run.id,)))
+
+    def has_pending_starts(self) -> bool:
+        return bool(self._store.value("SELECT 1 FROM urls INDEXED BY pending WHERE state = 1 AND start"))
+
+    def landed_starts(self) -> list[str]:
+        """The start URLs that answered, and the ends of those that redirect."""
+        rows = self._db.execute("SELECT url FROM latest WHERE start AND status AND outcome != 'redirected'")
+        return [url for (url,) in rows]
+
     def set_links(self, source: int, links: Sequence[Link]) -> None:
         targets = self._know(links)
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
@@ -65,7 +123,6 @@ class Frontier:
         )
 
     def set_redirect(self, source: int, link: Link) -> None:
-        self.set_links(source, [link])
         self._db.execute("UPDATE urls SET redirect = ? WHERE id = ?", (self._row(link)["id"], source))
 
     def spread_from(self, source: int) -> None:
@@ -74,26 +131,21 @@ class Frontier:
         self._spread()
 
     def ask_again(self, url_id: int) -> None:
-        for row in self._db.execute("UPDATE urls SET state = 1 WHERE id = ? AND state = 2 RETURNING host", (url_id,)):
-            self._wake(row["host"])
+        again = "UPDATE urls SET state = 1 WHERE id = ? AND state = 2 RETURNING id, host, request"
+        for row in self._db.execute(again, (url_id,)).fetchall():
+            self._wake(row, row["host"])
 
     def jobs(self, host: str, limit: int) -> list[Job]:
-        """The host's pending URLs, shallowest first. They stay pending until their visit is recorded.
+        """The host's pending links, shallowest first. They stay pending until their visit is recorded.
 
         Those that answered 503 last time come last, or a row of them would have the host given up in every run.
         """
-        rows = self._db.execute(
-            """SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified, hops
-               FROM urls INDEXED BY pending LEFT JOIN pages ON url_id = id AND recipe = ? AND NOT gone
-               WHERE state = 1 AND host = ? ORDER BY status IS 503, depth, id LIMIT ?""",
-            (self.run.recipe, host, limit),
-        )
-        return [Job(*row) for row in rows]
+        return self._jobs(_JOBS_OF_HOST, host=host, most=limit)
 
-    def is_pending(self, link: Link) -> bool:
-        return bool(
-            self._store.value("SELECT state = 1 FROM urls WHERE url = ? AND variant = ?", link.url, link.variant)
-        )
+    def _jobs(self, query: str, **which: object) -> list[Job]:
+        run = {"reading_mark": self.run.reading_mark, "started": self.run.started, "version": __version__}
+        rows = self._db.execute(query, {**self._refresh._asdict(), **run, "now": time.time(), **which})
+        return [Job(*row) for row in rows]
 
     def is_asset(self, job: Job) -> bool:
         """A job that was read as a page may since have been found in use as an asset."""
@@ -133,23 +185,7 @@ class Frontier:
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
             offered: set[int] = set()
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
-                follow = Follow(target["follow"])
-                is_redirect = follow is Follow.REDIRECT
-                is_refresh = follow is Follow.NEXT and target["request"] is None
-                offer = Offer(
-                    target["url"],
-                    target["text"],
-                    follow,
-                    source["url"],
-                    depth=source["depth"] + (follow is Follow.PAGE),
-                    hops=source["hops"] + 1 if is_redirect or is_refresh or follow is Follow.ASSET else 0,
-                    place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
-                    start=is_redirect and source["start"],
-                    asset=follow is Follow.ASSET or (is_redirect and source["asset"]),
-                    own_request=target["request"] is not None,
-                    streak=source["streak"],
-                    look_alikes=look_alikes,
-                )
+                offer = _offer(source, target, Follow(target["follow"]), target["text"], look_alikes)
                 # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
                 is_stale = target["id"] in offered
                 offered.add(target["id"])
@@ -198,7 +234,7 @@ class Frontier:
     def _admit(self, row: sqlite3.Row, offer: Offer) -> None:
         if offer.start:
             self._widen_scope(offer.url, offer.referrer)
-        if self._only_due and self._is_fresh(row):
+        if self._refresh.only_due and self._stands_as_stored(row):
             self._reach(
                 row,
                 offer,
@@ -211,18 +247,24 @@ class Frontier:
             self._unspread.append(row["id"])
         else:
             self._reach(row, offer, PENDING)
-            self._wake(urls.split(offer.url).hostname)
+            self._wake(row, urls.split(offer.url).hostname)
 
-    def _is_fresh(self, row: sqlite3.Row) -> bool:
+    def _stands_as_stored(self, row: sqlite3.Row) -> bool:
+        """Whether a URL is not due, and has no bytes that today's code should read again."""
+        if row["request"]:
+            return False
         if row["state"] != ENDED or row["interval"] is None or row["retry"] or (row["gone"] and not row["status"]):
             return False
-        recipe = self._store.value("SELECT recipe FROM pages WHERE url_id = ?", row["id"])
-        return bool(time.time() < row["checked"] + row["interval"] and recipe in (None, self.run.recipe))
+        page = self._db.execute("SELECT recipe, digest, read_by FROM pages WHERE url_id = ?", (row["id"],)).fetchone()
+        if page and page["digest"] and (self._refresh.rereads or page["read_by"] != __version__):
+            return False
+        return bool(time.time() < row["checked"] + row["interval"] and (not page or page[0] == self.run.reading_mark))
 
     def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
         self._reach(row, offer._replace(start=False), UNASKED, *refusal)
         if refusal.reason.cause is Cause.NOISE:
             plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
+            self.set_links(row["id"], [plain])
             self.set_redirect(row["id"], plain)
             self._unspread.append(row["id"])
 
@@ -258,6 +300,29 @@ class Frontier:
         else:
             self.rules.scope.add_start(url)
 
-    def _wake(self, host: str) -> None:
+    def _wake(self, row: sqlite3.Row, host: str) -> None:
         self.pending += 1
-        self.woken_hosts[host] = None
+        if row["request"]:
+            self.requested += self._jobs(_JOB_BY_ID, id=row["id"])
+        else:
+            self.woken_hosts[host] = None
+
+
+def _offer(source: Any, target: sqlite3.Row, follow: Follow, text: str, look_alikes: int) -> Offer:
+    is_redirect = follow is Follow.REDIRECT
+    is_refresh = follow is Follow.NEXT and target["request"] is None
+    return Offer(
+        target["url"],
+        text,
+        follow,
+        source["url"],
+        depth=source["depth"] + (follow is Follow.PAGE),
+        hops=source["hops"] + 1 if is_redirect or is_refresh or follow is Follow.ASSET else 0,
+        place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
+        start=is_redirect and source["start"],
+        asset=follow is Follow.ASSET or (is_redirect and source["asset"]),
+        own_request=target["request"] is not None,
+        is_special=bool(target["variant"]),
+        streak=source["streak"],
+        look_alikes=look_alikes,
+    )

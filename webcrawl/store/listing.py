@@ -6,21 +6,36 @@ from enum import StrEnum
 from itertools import chain
 from typing import Any
 
+from webcrawl.items import StoredItem
 from webcrawl.store.database import Store
 
 Item = dict[str, Any]
 
 
-class Source(StrEnum):
+class ItemSource(StrEnum):
     URLS = "urls"  # one for each URL in scope
     ITEMS = "items"  # what the spider gave for each page
     RESULTS = "results"  # what the spider worked out at the end
 
 
-def declare_items(store: Store, source: Source, columns: Sequence[str]) -> None:
+def declare_items(store: Store, source: ItemSource, columns: Sequence[str]) -> None:
     """Record where the items are, so that they can be exported without the spider."""
     store.set_meta("items", source)
     store.set_meta("columns", list(columns))
+
+
+def add_start_item(store: Store, item: StoredItem) -> None:
+    """An item of the spider's start(), which belongs to no page."""
+    store.db.execute(
+        """INSERT INTO items SELECT 0, coalesce(max(position), 0) + 1, (SELECT max(id) FROM runs), ?, ?
+           FROM items WHERE url_id = 0""",
+        item,
+    )
+
+
+def forget_start_items(store: Store) -> None:
+    store.db.execute("DELETE FROM items WHERE url_id = 0")
+    store.db.execute("DELETE FROM meta WHERE key = 'start_items'")
 
 
 def set_results(store: Store, results: Iterable[Item]) -> None:
@@ -31,7 +46,7 @@ def set_results(store: Store, results: Iterable[Item]) -> None:
 def columns(store: Store) -> list[str]:
     """The declared columns, then any others that the items have."""
     names = dict.fromkeys(store.meta("columns") or ())
-    if store.meta("items") != Source.URLS:
+    if store.meta("items") != ItemSource.URLS:
         for item in items(store):
             names.update(dict.fromkeys(item))
     return list(names)
@@ -39,20 +54,27 @@ def columns(store: Store) -> list[str]:
 
 def items(store: Store) -> Iterator[Item]:
     match store.meta("items"):
-        case Source.URLS:
+        case ItemSource.URLS:
             return _url_items(store)
-        case Source.RESULTS:
+        case ItemSource.RESULTS:
             return (json.loads(row[0]) for row in store.db.execute("SELECT data FROM results ORDER BY position"))
         case _:
-            return chain(store.meta("start_items") or (), page_items(store))
+            return (json.loads(item.data) for item in spider_items(store))
 
 
-def page_items(store: Store) -> Iterator[Item]:
+def spider_items(store: Store) -> Iterator[StoredItem]:
+    """What the spider gave, as it left the pipelines."""
+    earlier = (StoredItem(json.dumps(item)) for item in store.meta("start_items") or ())  # where format 1 has them
+    of_start = store.db.execute("SELECT data, class FROM items WHERE url_id = 0 ORDER BY position")
+    return chain(earlier, map(StoredItem._make, of_start), page_items(store))
+
+
+def page_items(store: Store) -> Iterator[StoredItem]:
     rows = store.db.execute(
-        """SELECT data FROM latest JOIN items ON url_id = id WHERE outcome = 'fetched' OR items.run = latest.run
+        """SELECT data, class FROM latest JOIN items ON url_id = id WHERE outcome = 'fetched' OR items.run = latest.run
            ORDER BY depth, place, url, variant, position"""
     )
-    return (json.loads(row[0]) for row in rows)
+    return map(StoredItem._make, rows)
 
 
 def _url_items(store: Store) -> Iterator[Item]:

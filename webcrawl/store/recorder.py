@@ -5,8 +5,10 @@ import sqlite3
 import time
 from collections import Counter
 
-from webcrawl.items import HELD, Visit
-from webcrawl.store import previous
+from webcrawl import __version__
+from webcrawl.items import HELD, SHARED, Download, Visit
+from webcrawl.reading.result import Reading
+from webcrawl.store import previous, redirects
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
@@ -14,7 +16,6 @@ from webcrawl.web import schedule
 from webcrawl.web.links import Link
 from webcrawl.web.pacing import KEEPS_REFUSING
 from webcrawl.web.reasons import Cause, Outcome, Reason
-from webcrawl.web.rules import MAX_HOPS
 
 GONE_STATUSES = (404, 410)
 REDIRECT_LOOP = Reason(Cause.REDIRECTS, "a redirect loop")
@@ -28,33 +29,42 @@ class Recorder:
         self.outcomes: Counter[Outcome] = Counter()
         self.bytes = 0
 
+    def keep_page(self, visit: Visit) -> None:
+        """A page's bytes, what was read from them, and its items. `record` follows in the same transaction."""
+        download, is_good = visit.download, visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
+        if download and is_good and not download.unchanged:
+            self._keep(visit, download)
+        if is_good and _is_new(visit):
+            self._keep_reading(visit.job.id, visit.reading or Reading())
+        if (is_good and _is_new(visit)) or visit.items:
+            self._keep_items(visit)
+
     def record(self, visit: Visit) -> None:
-        """A page, its links, the URLs that it makes pending and its ending join the same transaction."""
-        row = self._db.execute("SELECT * FROM urls WHERE id = ?", (visit.job.id,)).fetchone()
+        """A page's links, the URLs that it makes pending and its ending join the same transaction."""
+        url_id, links = visit.job.id, visit.links
+        row = self._db.execute("SELECT * FROM urls WHERE id = ?", (url_id,)).fetchone()
         if self._is_bare_start_without_https(visit):
             self._try_http(visit)
             return
         is_good = visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
-        if is_good and not visit.unchanged:
-            self._keep(visit, row)
-        elif visit.links:  # from a spider's errback, or a callback that failed part of the way
-            self._frontier.set_links(visit.job.id, visit.links)
-        if (is_good and not visit.unchanged) or visit.items:
-            self._keep_items(visit)
+        if is_good and _is_new(visit):
+            self._describe(visit, row)
+        if (is_good and _is_new(visit)) or links:  # an errback, or a callback that failed part of the way, has some
+            self._frontier.set_links(url_id, links)
+        if visit.redirect:
+            self._frontier.set_redirect(url_id, visit.redirect)
         self._end(visit, row)
-        if visit.outcome is Outcome.REDIRECTED:
-            self._mend_redirect_loop(visit.job.id)
+        if visit.redirect:
+            self._mend_redirect_loop(url_id)
         # Pages that a spider fails on count toward max_pages, or a mistake in its code would lift the limit.
-        was_had = visit.outcome is Outcome.FETCHED or (
-            visit.reason is not None and visit.reason.cause is Cause.SPIDER_FAILED
-        )
+        was_had = visit.outcome is Outcome.FETCHED or bool(visit.reason and visit.reason.cause is Cause.SPIDER_FAILED)
         self._frontier.pages += was_had and not row["asset"]
         # A page that cannot be had for now still leads where it led before, or what is behind it would seem gone.
-        if is_good or visit.links or not (row["gone"] or visit.status in GONE_STATUSES):
-            self._frontier.spread_from(visit.job.id)
+        if is_good or links or not (row["gone"] or visit.status in GONE_STATUSES):
+            self._frontier.spread_from(url_id)
         self._frontier.pending -= 1
         self.outcomes[visit.outcome] += 1
-        self.bytes += visit.size or 0
+        self.bytes += (visit.download.size or 0) if visit.download and not visit.download.unchanged else 0
 
     def _is_bare_start_without_https(self, visit: Visit) -> bool:
         unanswered = visit.outcome is Outcome.FAILED and visit.status is None
@@ -66,39 +76,48 @@ class Recorder:
         self._frontier.rules.bare_starts.discard(visit.job.url)
         self._frontier.seed([Link(visit.job.url.replace("https", "http", 1))])
 
-    def _keep(self, visit: Visit, row: sqlite3.Row) -> None:
-        url_id, rendered = visit.job.id, None
-        if visit.digest and visit.body is not None:
-            self._store.bodies.put(visit.digest, visit.body)
-        if visit.rendered is not None:
-            self._store.bodies.put(rendered := digest_of(visit.rendered), visit.rendered)
-        if row["path"]:
-            previous.keep(self._store, url_id, rendered or visit.digest)
+    def _keep(self, visit: Visit, download: Download) -> None:
+        rendered = None
+        if download.digest and download.body is not None:
+            self._store.bodies.put(download.digest, download.body)
+        if download.rendered is not None:
+            self._store.bodies.put(rendered := digest_of(download.rendered), download.rendered)
+        if self._store.value("SELECT path FROM urls WHERE id = ?", visit.job.id):
+            previous.keep(self._store, visit.job.id, rendered or download.digest)
         self._db.execute(
-            "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+            """REPLACE INTO pages (url_id, fetched, recipe, content_type, charset, size, digest, rendered, etag,
+                                   modified, request_head, response_head)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
-                *(url_id, time.time(), self._run.recipe, visit.content_type, visit.charset, visit.size, visit.digest),
-                *(rendered, visit.title, visit.canonical, visit.etag, visit.modified),
-                *(visit.request_head, visit.response_head, None if visit.facts is None else json.dumps(visit.facts)),
+                *(visit.job.id, time.time(), self._run.reading_mark, download.content_type, download.charset),
+                *(download.size, download.digest, rendered, download.etag, download.modified),
+                *(download.request_head, download.response_head),
             ),
         )
+
+    def _keep_reading(self, url_id: int, reading: Reading) -> None:
+        facts = None if reading.facts is None else json.dumps(reading.facts)
+        self._db.execute(
+            "UPDATE pages SET title = ?, canonical = ?, facts = ?, read_by = ? WHERE url_id = ?",
+            (reading.title, reading.canonical, facts, __version__, url_id),
+        )
+
+    def _describe(self, visit: Visit, row: sqlite3.Row) -> None:
+        reading, download = visit.reading or Reading(), visit.download or Download(0)
+        fragment, note = (download.location or "").partition("#")[2], reading.note or download.note
         self._db.execute(
             "UPDATE urls SET redirect = NULL, fragment = ?, note = ?, likeness = ?, streak = ? WHERE id = ?",
-            (visit.fragment, visit.note, visit.likeness, self._streak(visit, row), url_id),
+            (fragment, note, reading.likeness, self._streak(reading.likeness, row), row["id"]),
         )
-        if visit.outcome is Outcome.REDIRECTED:
-            self._frontier.set_redirect(url_id, visit.links[0])
-        else:
-            self._frontier.set_links(url_id, visit.links)
 
     def _keep_items(self, visit: Visit) -> None:
         self._db.execute("DELETE FROM items WHERE url_id = ?", (visit.job.id,))
-        rows = [(visit.job.id, position, self._run.id, json.dumps(item)) for position, item in enumerate(visit.items)]
-        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, NULL)", rows)
+        rows = [(visit.job.id, position, self._run.id, *item) for position, item in enumerate(visit.items)]
+        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?)", rows)
 
-    def _streak(self, visit: Visit, row: sqlite3.Row) -> int:
+    def _streak(self, likeness: str | None, row: sqlite3.Row) -> int:
         """How many dated pages in a row, up to this one, have looked like others."""
-        if not visit.likeness or not self._frontier.look_alikes(visit.likeness):
+        if not likeness or not self._frontier.look_alikes(likeness):
             return 0
         return 1 + (self._store.value("SELECT streak FROM urls WHERE url = ? AND variant = ''", row["referrer"]) or 0)
 
@@ -106,14 +125,14 @@ class Recorder:
         now = time.time()
         version, gone, change = _compare(visit, row)
         interval, checked = row["interval"], row["checked"]
-        if not visit.retry:
+        if not visit.retry and (visit.job.is_due or visit.job.was_asked):
             interval = schedule.next_interval(
                 interval, now - (checked or now), changed=change not in ("unchanged", None)
             )
             checked = now
-        if any(link.request == HELD for link in visit.links):
+        if any(link.request in (HELD, SHARED) for link in visit.requests):
             interval = None  # its requests can only be had by asking for it again
-        status = 200 if visit.unchanged else visit.status
+        status = 200 if visit.status == 304 and visit.download and visit.download.unchanged else visit.status
         if status is None and visit.reason == KEEPS_REFUSING:  # it was not asked, so its last answer stands
             status = row["status"] if row["status"] == 503 else None
         self._db.execute(
@@ -138,33 +157,34 @@ class Recorder:
 
     def _mend_redirect_loop(self, url_id: int) -> None:
         """Sites send visitors round in a circle to set a cookie, so a loop gets one more lap before it has failed."""
-        query = "SELECT redirect FROM urls WHERE id = ? AND run = ? AND state = 2 AND outcome = 'redirected'"
-        chain = [url_id]
-        while len(chain) <= MAX_HOPS and (following := self._store.value(query, chain[-1], self._run.id)):
-            if following == url_id:
-                again = chain[1 % len(chain)]
-                if again not in self._loops_retried:
-                    self._loops_retried.add(again)
-                    self._frontier.ask_again(again)
-                else:
-                    failed = [(REDIRECT_LOOP.words, REDIRECT_LOOP.cause, each) for each in chain]
-                    self._db.executemany(
-                        "UPDATE urls SET outcome = 'failed', reason = ?, cause = ? WHERE id = ?", failed
-                    )
-                return
-            chain.append(following)
+        if not (loop := redirects.loop_through(self._store, url_id)):
+            return
+        again = loop[1 % len(loop)]
+        if again not in self._loops_retried:
+            self._loops_retried.add(again)
+            self._frontier.ask_again(again)
+        else:
+            failed = [(REDIRECT_LOOP.words, REDIRECT_LOOP.cause, each) for each in loop]
+            self._db.executemany("UPDATE urls SET outcome = 'failed', reason = ?, cause = ? WHERE id = ?", failed)
+
+
+def _is_new(visit: Visit) -> bool:
+    """Whether it has anything to put in the place of what is stored."""
+    download = visit.download
+    return not (download and download.unchanged and download.body is None and not download.location)
 
 
 def _compare(visit: Visit, row: sqlite3.Row) -> tuple[str | None, bool, str | None]:
     """A mark of the URL's content, whether it is gone, and its change against the last run."""
     existed = row["version"] is not None and not row["gone"]
-    if visit.unchanged:
+    download = visit.download or Download(0)
+    if download.unchanged:
         return row["version"], False, row["change"] or "unchanged"
     if visit.outcome is Outcome.REDIRECTED:
-        version = visit.links[0].url
+        version = visit.redirect.url if visit.redirect else ""
     elif visit.outcome is Outcome.FETCHED:
-        content = digest_of(visit.rendered) if visit.rendered else visit.digest
-        version = content or f"{visit.size} {visit.etag} {visit.modified}"
+        content = digest_of(download.rendered) if download.rendered else download.digest
+        version = content or f"{download.size} {download.etag} {download.modified}"
     elif visit.status in GONE_STATUSES:
         return row["version"], True, "removed" if existed else None
     else:

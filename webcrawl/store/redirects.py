@@ -32,6 +32,12 @@ def landing_of_url(store: Store, url: str) -> Landing | None:
     return None if url_id is None else landing(store, url_id)
 
 
+def loop_through(store: Store, url_id: int) -> list[int]:
+    """The ids on the way from a URL back to itself in the latest run; empty if it does not come back."""
+    way = [hop_id for hop_id, _, _ in _hops(store, url_id, _IN_LATEST_RUN)]
+    return way if store.value(f"SELECT redirect FROM urls WHERE id = ? AND {_IN_LATEST_RUN}", way[-1]) == url_id else []
+
+
 def tabulate_landings(store: Store, *, latest_only: bool = False) -> None:
     """For queries on a whole crawl: the temporary table `landings`, with a row for each URL that redirects."""
     store.db.execute("CREATE TEMP TABLE IF NOT EXISTS landings (id INTEGER PRIMARY KEY, landing INTEGER NOT NULL)")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from webcrawl.items import HELD
+from webcrawl.items import HELD, SHARED
 from webcrawl.store.database import Store
 from webcrawl.web.reasons import Cause, Reason
 
@@ -29,22 +29,26 @@ class Run:
     ended: float | None
     state: State
     continued: int
-    shape: str  # equal for runs that were asked to cover the same ground
-    recipe: str  # equal for runs that read a page in the same way
+    extent_mark: str  # equal for runs that were asked to cover the same ground
+    reading_mark: str  # equal for runs that read a page in the same way
     invocation: dict[str, Any]
 
 
 def last_run(store: Store) -> Run | None:
     row = store.db.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
-    return Run(**{**row, "state": State(row["state"]), "invocation": json.loads(row["invocation"])}) if row else None
+    if not row:
+        return None
+    timing = row["id"], row["started"], row["ended"], State(row["state"]), row["continued"]
+    return Run(*timing, row["shape"], row["recipe"], json.loads(row["invocation"]))
 
 
 def begin_run(
-    store: Store, shape: str, recipe: str, invocation: dict[str, Any], *, scheduled: bool
+    store: Store, extent_mark: str, reading_mark: str, invocation: dict[str, Any], *, scheduled: bool
 ) -> tuple[Run, bool]:
     """The run to work on, and whether it is an earlier one resumed."""
     last, now = last_run(store), time.time()
-    resumes = last is not None and (last.shape, last.recipe) == (shape, recipe) and _is_open(last, now, scheduled)
+    marks = extent_mark, reading_mark
+    resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and _is_open(last, now, scheduled)
     if last and resumes:
         store.db.execute(
             "UPDATE runs SET state = ?, continued = continued + ?, invocation = ? WHERE id = ?",
@@ -56,12 +60,22 @@ def begin_run(
         store.db.execute("UPDATE urls SET state = 0, interval = NULL WHERE state = 1")
         store.db.execute(
             "INSERT INTO runs (started, state, shape, recipe, invocation) VALUES (?, ?, ?, ?, ?)",
-            (now, State.UNFINISHED, shape, recipe, json.dumps(invocation)),
+            (now, State.UNFINISHED, *marks, json.dumps(invocation)),
         )
     store.commit()
     run = last_run(store)
     assert run
     return run, resumes
+
+
+def is_update(store: Store, run: Run) -> bool:
+    """Whether an earlier run covered the same ground."""
+    return bool(store.value("SELECT 1 FROM runs WHERE shape = ? AND id != ?", run.extent_mark, run.id))
+
+
+def last_activity(store: Store) -> float:
+    """When a page last ended."""
+    return float(store.value("SELECT max(checked) FROM urls") or 0)
 
 
 def end_run(store: Store, run: Run, state: State) -> None:
@@ -77,15 +91,19 @@ def _is_open(run: Run, now: float, scheduled: bool) -> bool:
 
 def _back_up_from_held_requests(store: Store, run: int) -> None:
     """Requests that only memory kept are lost, so the pages that made them are asked for again."""
-    lost = "SELECT id FROM urls WHERE state = 1 AND request = :held"
-    parameters = {"held": HELD, "run": run}
+    lost = "SELECT id FROM urls WHERE state = 1 AND request IN (:held, :shared)"
+    makers = f"SELECT source FROM links WHERE target IN ({lost})"
+    parameters = {"held": HELD, "shared": SHARED, "run": run}
     while ids := [row[0] for row in store.db.execute(lost, parameters)]:
+        store.db.execute(f"UPDATE urls SET state = 1 WHERE run = :run AND state = 2 AND id IN ({makers})", parameters)
+        store.db.executemany("UPDATE urls SET run = 0, state = 0, interval = NULL WHERE id = ?", zip(ids))
+        # Requests that share an object are all made again, or it would lack what the finished ones put in it.
         store.db.execute(
-            f"""UPDATE urls SET state = 1 WHERE run = :run AND state = 2
-                AND id IN (SELECT source FROM links WHERE target IN ({lost}))""",
+            """UPDATE urls SET state = 1 WHERE run = :run AND state = 2 AND request = :shared AND id IN (
+                   SELECT target FROM links JOIN urls AS maker ON maker.id = source
+                   WHERE maker.state = 1 OR maker.run = 0 AND maker.request = :shared)""",
             parameters,
         )
-        store.db.executemany("UPDATE urls SET run = 0, state = 0, interval = NULL WHERE id = ?", zip(ids))
 
 
 def mark_unlinked(store: Store, run: Run) -> int:
@@ -93,8 +111,8 @@ def mark_unlinked(store: Store, run: Run) -> int:
     unlinked = store.db.execute(
         """UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, note = NULL, status = NULL,
                outcome = 'skipped', reason = :reason, cause = :cause, change = 'removed'
-           WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :shape)""",
-        {"run": run.id, "shape": run.shape, "reason": UNLINKED.words, "cause": UNLINKED.cause},
+           WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :mark)""",
+        {"run": run.id, "mark": run.extent_mark, "reason": UNLINKED.words, "cause": UNLINKED.cause},
     )
     store.db.execute(
         "INSERT OR IGNORE INTO history SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'",

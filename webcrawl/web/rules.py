@@ -9,12 +9,16 @@ from webcrawl.web.reasons import Cause, Outcome, Reason
 from webcrawl.web.scope import Scope, same_site
 
 MAX_HOPS = 20
+LIMITS = frozenset({"depth", "scope", "allow"})
 
 PAGE_LIMIT = Reason(Cause.PAGE_LIMIT, "beyond max_pages")
 DEPTH_LIMIT = Reason(Cause.DEPTH_LIMIT, "deeper than depth")
 MOVED_AWAY = Reason(Cause.MOVED_AWAY, "a start URL redirects here, to another site")
-TOO_MANY_HOPS = Reason(Cause.REDIRECTS, f"more than {MAX_HOPS} redirects or nested assets in a row")
-_LONG_URL = Reason(Cause.TOO_LARGE, f"a URL of more than {traps.MAX_URL_LENGTH} characters")
+LOCAL_FILE = Reason(Cause.PRIVATE_ADDRESS, "a local file, to which no page on the web may lead")
+
+
+def too_many_hops(most: int) -> Reason:
+    return Reason(Cause.REDIRECTS, f"more than {most} redirects or nested assets in a row")
 
 
 class Offer(NamedTuple):
@@ -30,6 +34,7 @@ class Offer(NamedTuple):
     start: bool = False
     asset: bool = False
     own_request: bool = False
+    is_special: bool = False  # its request has a callback or a body of its own, and is no mere link
     streak: int = 0
     look_alikes: int = 0
     only_tested: bool = False  # beyond the scope, and asked for just to see that it is there
@@ -49,6 +54,10 @@ class Rules:
     signed_in: bool = False
     starts_may_move: bool = False  # a start URL is followed to another site
     bare_starts: set[str] = field(default_factory=set)
+    # Those of LIMITS that someone has chosen. A default does not hold back what a spider's code asks for by name.
+    limits_on_requests: frozenset[str] = LIMITS
+    max_hops: int = MAX_HOPS
+    max_url_length: int = traps.MAX_URL_LENGTH
     this_year: int = 0
 
     def recast(self, offer: Offer) -> Offer:
@@ -56,12 +65,16 @@ class Rules:
         return offer
 
     def judge(self, offer: Offer) -> Refusal | None:
-        if offer.hops > MAX_HOPS:
-            return Refusal(Outcome.FAILED, TOO_MANY_HOPS)
+        if offer.hops > (self.max_hops if offer.follow is Follow.REDIRECT else MAX_HOPS):
+            return Refusal(Outcome.FAILED, too_many_hops(offer.hops - 1))
+        if offer.url.startswith("file:") and not (offer.referrer or "file:").startswith("file:"):
+            return Refusal(Outcome.SKIPPED, LOCAL_FILE)
         if reason := self._outside(offer):
             return Refusal(Outcome.OUTSIDE, reason)
-        if len(offer.url) > traps.MAX_URL_LENGTH:
-            return Refusal(Outcome.SKIPPED, _LONG_URL)
+        if len(offer.url) > self.max_url_length and not offer.url.startswith("data:"):
+            return Refusal(
+                Outcome.SKIPPED, Reason(Cause.TOO_LARGE, f"a URL of more than {self.max_url_length} characters")
+            )
         if self.skip_traps and not offer.start and (reason := self._trap(offer)):
             return Refusal(Outcome.SKIPPED, reason)
         return None
@@ -72,9 +85,12 @@ class Rules:
             return None if stays or self.starts_may_move else MOVED_AWAY
         if offer.asset:
             return None if offer.only_tested else self.scope.asset_verdict(offer.url)
-        if reason := self.scope.page_verdict(offer.url, needs_allow=offer.follow in (Follow.PAGE, Follow.LISTED)):
+        limits = self.limits_on_requests if offer.own_request else LIMITS
+        needs_allow = offer.follow in (Follow.PAGE, Follow.LISTED) and "allow" in limits
+        reason = self.scope.page_verdict(offer.url, needs_allow=needs_allow)
+        if reason and not (reason.cause is Cause.OTHER_SITE and offer.is_special and "scope" not in limits):
             return reason
-        return DEPTH_LIMIT if self.depth is not None and offer.depth > self.depth else None
+        return DEPTH_LIMIT if self.depth is not None and offer.depth > self.depth and "depth" in limits else None
 
     def _trap(self, offer: Offer) -> Reason | None:
         # What a spider's code asks for by name is not second-guessed, unless it can have no end.

@@ -1,31 +1,40 @@
 """Start Chromium through scrapy-playwright, and open pages in it."""
 
 import asyncio
-import itertools
 import os
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
+from playwright.async_api import Browser as PlaywrightBrowser
+from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Page
-from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.misc import load_object
+from scrapy_playwright.handler import Config
+from scrapy_playwright.provider import PlaywrightBrowserProvider
 
 from webcrawl.errors import WebcrawlError
 from webcrawl.fetching.browser.relay import AssetCache, Relay
 from webcrawl.fetching.browser.tab import Tab
-from webcrawl.fetching.crawl import Component
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.plan import options_of
 from webcrawl.web.reasons import Cause, Reason
 
 MOST_TABS = 4
 CLOSING_TIME = 10.0
 
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_PROGRAMS = (
+    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    *(rf"{os.environ.get(top)}\Google\Chrome\Application\chrome.exe" for top in ("PROGRAMFILES", "LOCALAPPDATA")),
+)
 _FLAGS = (
     # Whatever slips past the relay, such as a prefetch or WebRTC, finds no network.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -41,23 +50,18 @@ _HOW_TO_GET = (
 )
 
 
-class _Handler(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
-    async def start(self, launch_options: dict[str, Any]) -> None:
-        """Left alone, the handler starts Playwright with the engine, whether or not any page will need it."""
-        self.config.launch_options = launch_options | self.config.launch_options
-        self.config.max_pages_per_context, self.config.target_closed_max_retries = 1, 0
-        await self._maybe_launch_in_thread()
-        await self._maybe_launch_browser()
+class Browser:
+    """scrapy-playwright's PLAYWRIGHT_* settings say how it is launched."""
 
-
-class Browser(Component):
     def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
         self.cache = AssetCache()
-        self._handler = _Handler(crawler)
-        self._started: asyncio.Future[None] | None = None
+        self._crawler, self._options, self._control = crawler, options_of(crawler), control_of(crawler)
+        self._config = Config.from_settings(crawler.settings)
+        self._provider = load_object(crawler.settings["PLAYWRIGHT_BROWSER_PROVIDER"] or PlaywrightBrowserProvider)(
+            self._config
+        )
+        self._started: asyncio.Future[PlaywrightBrowser | None] | None = None
         self._tabs = asyncio.Semaphore(MOST_TABS)
-        self._serial = itertools.count()
 
     @asynccontextmanager
     async def open(self, response: Response, *, may_navigate: bool = False) -> AsyncIterator[Tab]:
@@ -66,71 +70,68 @@ class Browser(Component):
         Each tab has a context of its own, so that a hang or a leak ends with it. Unless it `may_navigate`,
         the tab stays on its page and only notes where a script wanted to go.
         """
-        self._started = self._started or asyncio.ensure_future(self._start())
-        await asyncio.shield(self._started)
-        if self.crawl.stopping.is_set():
-            raise StoppedError
         async with self._tabs:
-            tab = Tab(Relay(self.crawler, self.cache, response, may_navigate=may_navigate), self.options.timeout)
-            context = f"tab{next(self._serial)}"
+            browser, context = await self._running(), None
+            tab = Tab(Relay(self._crawler, self.cache, response, may_navigate=may_navigate), self._options.timeout)
             try:
-                await tab.patiently(self._handler.download_request(self._request(response, tab, context)))
+                context = await browser.new_context(
+                    user_agent=self._options.agent or None, service_workers="block", accept_downloads=False
+                )
+                await tab.patiently(_show(response, tab, context))
                 yield tab
             except PlaywrightError as error:
                 cause = "crashed" if "crash" in error.message.lower() else f"failed: {error.message.splitlines()[0]}"
                 raise FetchError(Reason(Cause.BROWSER, f"the browser {cause}"[:200], retry=True)) from error
             finally:
                 tab.relay.close()
-                await self._close_context(context)
+                if context:
+                    await _quietly(context.close())
 
-    def _request(self, response: Response, tab: Tab, context: str) -> Request:
-        async def prepare(page: Page, _request: Request) -> None:
-            await tab.attach(page)
+    async def _running(self) -> PlaywrightBrowser:
+        """It is launched for the first page, and again if it has died."""
+        browser = self._started.result() if self._started and self._started.done() else None
+        if not self._started or (browser and not browser.is_connected() and not self._control.is_stopping):
+            self._started = asyncio.ensure_future(self._launch(is_first=not self._started))
+        browser = await asyncio.shield(self._started)
+        if not browser or self._control.is_stopping:
+            raise StoppedError
+        return browser
 
-        meta = {
-            "playwright": True,
-            "playwright_include_page": True,
-            "playwright_context": context,
-            "playwright_context_kwargs": {
-                "user_agent": self.options.agent,
-                "service_workers": "block",
-                "accept_downloads": False,
-            },
-            "playwright_page_init_callback": prepare,
-            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
-            "playwright_page_methods": response.request.meta.get("playwright_page_methods")
-            if response.request
-            else None,
-            "verbatim_url": True,
-        }
-        return Request(response.url, meta=meta)
-
-    async def _start(self) -> None:
+    async def _launch(self, *, is_first: bool) -> PlaywrightBrowser | None:
         named = os.environ.get("WEBCRAWL_BROWSER")
         program = next(filter(None, map(shutil.which, [named] if named else _PROGRAMS)), None)
         is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to run as root
-        options = {
-            "executable_path": program,
-            "args": list(_FLAGS),
-            "chromium_sandbox": not is_root,
-            "handle_sigint": False,
-        }
+        options = {"executable_path": program, "chromium_sandbox": not is_root, "handle_sigint": False}
+        chosen = self._crawler.settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
+        self._config.launch_options = options | chosen | {"args": [*chosen.get("args", ()), *_FLAGS]}
         try:
             if named and not program:
                 raise PlaywrightError(f"WEBCRAWL_BROWSER is {named}, which is not a program")
-            await self._handler.start(options)
+            if is_first:
+                await self._provider.start()
+            browser: PlaywrightBrowser = await self._provider.launch_browser()
         except PlaywrightError as error:
             cause = error.message.splitlines()[0] if program or named else "none was found"
-            self.crawl.stop(WebcrawlError(f"render needs Chromium: {cause}. {_HOW_TO_GET}"))
-
-    async def _close_context(self, name: str) -> None:
-        if opened := self._handler.context_wrappers.get(name):
-            await _quietly(opened.context.close())
+            self._control.stop(WebcrawlError(f"render needs Chromium: {cause}. {_HOW_TO_GET}"))
+            return None
+        return browser
 
     async def close(self) -> None:
         if self._started:
             await _quietly(self._started)
-            await _quietly(self._handler.close())
+            if self._started.done() and not self._started.cancelled() and (browser := self._started.result()):
+                await _quietly(browser.close())
+            await _quietly(self._provider.close())
+
+
+async def _show(response: Response, tab: Tab, context: BrowserContext) -> None:
+    await tab.attach(page := await context.new_page())
+    await page.goto(response.url, wait_until="commit", timeout=0)
+    methods = (response.request.meta.get("playwright_page_methods") if response.request else None) or ()
+    for each in methods.values() if isinstance(methods, dict) else methods:
+        method = partial(each.method, page) if callable(each.method) else getattr(page, each.method)
+        each.result = await ensure_awaitable(method(*each.args, **each.kwargs))
+        await page.wait_for_load_state()
 
 
 async def _quietly(closing: Any) -> None:

@@ -15,10 +15,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.fetching.crawl import Component
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
-from webcrawl.fetching.jar import PlainCookie
+from webcrawl.fetching.jar import PlainCookie, jars_of
 from webcrawl.fetching.meta import Keep
+from webcrawl.fetching.plan import plan_of, rules_of
 from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.web import traps, urls
@@ -49,14 +49,15 @@ class AssetCache:
             self._size -= len(self.responses.popitem(last=False)[1].body) + 4096
 
 
-class Relay(Component):
+class Relay:
     """Answers the requests of one tab."""
 
     def __init__(self, crawler: Crawler, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
-        super().__init__(crawler)
+        self._crawler, self._rules = crawler, rules_of(crawler)
+        self._needs_images = plan_of(crawler).keep is Keep.ALL
         self._cache, self._may_navigate = cache, may_navigate
         self._at_hand: Response | None = page  # the answer to the next navigation
-        self._jar = self.crawl.jars[page.request.meta.get("cookiejar") if page.request else None]
+        self._jar = jars_of(crawler)[page.request.meta.get("cookiejar") if page.request else None]
         self._known_cookies: set[PlainCookie] = set()
         self._paths: set[str] = set()
         self._is_closed = False
@@ -131,7 +132,7 @@ class Relay(Component):
         kind, url = asked.resource_type, urls.address(asked.url)
         if url and kind in _SHOWN and url.startswith(urls.WEB_SCHEMES):
             self.loaded[url] = None
-        if kind == "image" and self.crawl.plan.keep is not Keep.ALL:
+        if kind == "image" and not self._needs_images:
             await route.fulfill(content_type="image/gif", body=_ONE_PIXEL)  # an error might make a script remove it
             return
         response = None
@@ -165,15 +166,15 @@ class Relay(Component):
             return None
         try:
             request = Request(url, None, asked.method, headers, asked.post_data_buffer, meta=meta)
-            return await fetch_landing(self.crawler, request, check=partial(self._check, is_page=is_page))
+            return await fetch_landing(self._crawler, request, check=partial(self._check, is_page=is_page))
         except (FetchError, StoppedError) as error:
-            if is_page or (asked.resource_type in ("xhr", "fetch") and self.crawl.rules.scope.has_host(url)):
+            if is_page or (asked.resource_type in ("xhr", "fetch") and self._rules.scope.has_host(url)):
                 self.refused = f"{url}: {error}"
         return None
 
     def _check(self, request: Request, *, is_page: bool) -> None:
         """robots.txt, the pace and the address guard are kept further on, as for any request."""
-        rules, url = self.crawl.rules, request.url
+        rules, url = self._rules, request.url
         signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
         if rules.scope.asset_verdict(url) or signs_out or self._is_closed or self.requests > MOST_REQUESTS:
             raise SkippedError(Reason(Cause.BROWSER, "not for the browser"))

@@ -14,8 +14,9 @@ from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from webcrawl.fetching.address_guard import guard_of
 from webcrawl.fetching.body import BodyLimits
-from webcrawl.fetching.crawl import crawl_of, disk_failure
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import StoppedError, reason_of
 from webcrawl.fetching.headers import header
 from webcrawl.fetching.http import errors, unfinished
@@ -23,6 +24,9 @@ from webcrawl.fetching.http.client import Client
 from webcrawl.fetching.http.tls import tls_context
 from webcrawl.fetching.http.transfer import DRIP_TIMEOUTS, Transfer
 from webcrawl.fetching.meta import KEEP
+from webcrawl.fetching.open_run import run_of, scratch_of
+from webcrawl.fetching.plan import options_of, plan_of
+from webcrawl.store.database import store_failure
 from webcrawl.web import urls
 
 _FOR_TWISTED_ALONE = (
@@ -40,14 +44,13 @@ class StreamingHandler:
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
-        crawl, settings = crawl_of(crawler), crawler.settings
-        options = crawl.options
-        self._crawler, self._stop_crawl, self._starts = crawler, crawl.stop, crawl.plan.starts
-        folder = crawl.books.store.folder if crawl.books else crawl.scratch
+        settings, options, run = crawler.settings, options_of(crawler), run_of(crawler)
+        self._crawler, self._control, self._starts = crawler, control_of(crawler), plan_of(crawler).starts
+        folder = run.store.folder if run else scratch_of(crawler)
         self._unfinished = unfinished.UnfinishedDownloads(folder / unfinished.FOLDER_NAME)
-        self._limits = BodyLimits(crawl.scratch, options.max_size, settings.getint("DOWNLOAD_WARNSIZE"))
+        self._limits = BodyLimits(scratch_of(crawler), options.max_size, settings.getint("DOWNLOAD_WARNSIZE"))
         make_tls = partial(tls_context, settings, insecure=options.insecure, ca_file=options.ca_file)
-        self._client = Client(settings, crawl.guard, make_tls)
+        self._client = Client(settings, guard_of(crawler), make_tls)
         self._start_headers = {name: value.encode().decode("latin-1") for name, value in options.header or ()}
         self._patience, self._usual_timeout = options.timeout, settings.getfloat("DOWNLOAD_TIMEOUT")
         self._has_deadline = (settings.getpriority("DOWNLOAD_TIMEOUT") or 0) > SETTINGS_PRIORITIES["addon"]
@@ -66,13 +69,14 @@ class StreamingHandler:
     async def download_request(self, request: Request) -> Response:
         patience, deadline = self._timeouts(request)
         try:
-            return await self._download(request, patience, deadline)
+            with self._control.interruptible():
+                return await self._download(request, patience, deadline)
         except (aiohttp.ClientError, ValueError) as error:
             failure = errors.explained(error, patience)
         except TimeoutError:
             failure = errors.too_slow(f"took longer than {deadline:g} seconds") if deadline else errors.too_slow()
         except OSError as error:
-            self._stop_crawl(disk_failure(self._limits.scratch, error))
+            self._control.stop(store_failure(self._limits.scratch, error))
             raise StoppedError from None
         reason, is_own = reason_of(failure), not request.meta.get(KEEP)
         if not reason.retry or (reason is errors.UNKNOWN_HOST and not is_own):

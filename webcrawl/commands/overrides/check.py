@@ -1,0 +1,9 @@
+"""`scrapy check`, for a spider's contracts. It fetches as politely as a crawl, and keeps no store."""
+
+from scrapy.commands import check
+
+from webcrawl.fetching.open_run import STORE_SETTING
+
+
+class Command(check.Command):
+    default_settings = {**check.Command.default_settings, STORE_SETTING: False}

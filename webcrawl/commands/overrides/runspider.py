@@ -1,0 +1,36 @@
+"""`scrapy runspider`: as `crawl`, but never in the folder of a project's spider that has the same name."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from scrapy import Spider
+from scrapy.commands import runspider
+from scrapy.utils.spider import iter_spider_classes
+
+from webcrawl.commands.overrides import crawl
+from webcrawl.errors import OptionError
+from webcrawl.fetching.open_run import TEMPORARY_SETTING
+from webcrawl.spiders.mirror import MirrorSpider
+
+
+class Command(crawl.Command, runspider.Command):
+    default_settings = runspider.Command.default_settings
+    syntax, short_desc = runspider.Command.syntax, runspider.Command.short_desc
+
+    def spider_for(self, name: str, opts: Namespace) -> type[Spider]:
+        assert self.crawler_process
+        if not Path(name).is_file():
+            raise OptionError(f"there is no file {name}")
+        try:
+            module = runspider._import_file(name)
+        except (ImportError, ValueError) as error:
+            raise OptionError(f"cannot load {name}: {error}") from None
+        if not (spiders := list(iter_spider_classes(module))):
+            raise OptionError(f"{name} holds no spider")
+        spider = spiders[-1]
+        if "out" not in opts.spargs and getattr(spider, "out", None) is None:
+            if issubclass(spider, MirrorSpider):  # its folder is what it makes
+                opts.spargs["out"] = str(Path("crawls", "runspider", spider.name))
+            else:
+                self.crawler_process.settings.set(TEMPORARY_SETTING, True, "cmdline")
+        return spider

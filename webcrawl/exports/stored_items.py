@@ -1,0 +1,58 @@
+"""Any item as JSON for the store, and back."""
+
+import json
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+from scrapy.utils.misc import load_object
+from scrapy.utils.python import global_object_name, is_listlike
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from webcrawl.items import StoredItem
+
+_ENCODER = ScrapyJSONEncoder()
+
+
+def stored_item(item: Any) -> StoredItem:
+    """With its fields' serializers applied. What JSON cannot hold becomes text, so that no item is lost over it."""
+    class_name = None if type(item) is dict else global_object_name(type(item))
+    try:
+        return StoredItem(json.dumps(_plain(item if is_item(item) else {"value": item})), class_name)
+    except RecursionError:
+        return StoredItem(json.dumps({"value": repr(item)}), class_name)
+
+
+def fields_of(stored: StoredItem) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(stored.data)
+    return fields
+
+
+def rebuilt(stored: StoredItem) -> Any:
+    """An item of its own class, for a feed's filter; or a dict if that class cannot be made again."""
+    fields = fields_of(stored)
+    try:
+        item_class = load_object(stored.class_name) if stored.class_name else dict
+        return item_class(**fields) if ItemAdapter.is_item_class(item_class) else fields
+    except Exception:  # the class is the project's, and may have changed in any way
+        return fields
+
+
+def _plain(value: Any) -> Any:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if is_item(value):
+        adapter = ItemAdapter(value)
+        serializers = ((name, adapter.get_field_meta(name).get("serializer", _same)) for name in adapter)
+        return {str(name): _plain(serialize(adapter[name])) for name, serialize in serializers}
+    if is_listlike(value) and iter(value) is not value:  # an iterator is for the feeds to use up
+        return [_plain(each) for each in value]
+    try:
+        return _ENCODER.default(value)
+    except TypeError:
+        return str(value)
+
+
+def _same(value: Any) -> Any:
+    return value

@@ -1,0 +1,85 @@
+"""Hand out the store's pending links, host by host, so that a slow host holds up no other."""
+
+from collections import OrderedDict, deque
+from dataclasses import dataclass, field, replace
+
+from webcrawl.items import Job
+from webcrawl.store.frontier import Frontier
+from webcrawl.web.rules import PAGE_LIMIT
+
+MOST_OPEN_JOBS = 4000
+_READ_AHEAD = 32
+
+
+@dataclass
+class _HostJobs:
+    waiting: deque[Job] = field(default_factory=deque)
+    open: set[int] = field(default_factory=set)
+
+
+class JobQueue:
+    def __init__(self, frontier: Frontier, jobs_for_each_host: int) -> None:
+        self._frontier, self._jobs_for_each_host = frontier, jobs_for_each_host
+        self._hosts: dict[str, _HostJobs] = {}
+        self._ready: OrderedDict[str, None] = OrderedDict()
+        self._held_back: dict[str, None] = {}
+        self._open: dict[int, bool] = {}  # and whether each is a page
+        self._open_pages = 0
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._open or self._ready or self._frontier.woken_hosts)
+
+    @property
+    def has_room_for_page(self) -> bool:
+        """Under max_pages. One of the pages in flight may yet fail, and leave room."""
+        limit = self._frontier.rules.max_pages
+        return limit is None or self._frontier.pages + self._open_pages < limit
+
+    def take(self) -> Job | None:
+        """The next job of the next host that has room for one."""
+        self._ready.update(self._frontier.woken_hosts)
+        self._frontier.woken_hosts.clear()
+        while self._ready and len(self._open) < MOST_OPEN_JOBS:
+            host, _ = self._ready.popitem(last=False)
+            if job := self._take_from(host):
+                self._ready[host] = None
+                self.begin(job)
+                return job
+        return None
+
+    def begin(self, job: Job) -> None:
+        """Count a job as open. `take` does so for its own."""
+        if job.id not in self._open:
+            self._open[job.id] = not job.asset
+            self._open_pages += not job.asset
+
+    def finish(self, job: Job) -> None:
+        self._open_pages -= self._open.pop(job.id, False)
+        if job.host in self._hosts:
+            self._hosts[job.host].open.discard(job.id)
+            self._ready[job.host] = None
+        self._ready.update(self._held_back)
+        self._held_back.clear()
+
+    def _take_from(self, host: str) -> Job | None:
+        jobs = self._hosts.setdefault(host, _HostJobs())
+        while len(jobs.open) < self._jobs_for_each_host:
+            if not jobs.waiting:
+                pending = self._frontier.jobs(host, len(jobs.open) + _READ_AHEAD)
+                jobs.waiting.extend(job for job in pending if job.id not in jobs.open)
+            if not jobs.waiting:
+                break
+            if jobs.waiting[0].asset or self.has_room_for_page:
+                jobs.open.add(jobs.waiting[0].id)
+                return jobs.waiting.popleft()
+            if not self._frontier.is_full:
+                self._held_back[host] = None
+                break
+            if self._frontier.is_asset(jobs.waiting[0]):
+                jobs.waiting[0] = replace(jobs.waiting[0], asset=True)
+            else:
+                self._frontier.leave_out(jobs.waiting.popleft(), PAGE_LIMIT)
+        if not jobs.open and not jobs.waiting:
+            del self._hosts[host]
+        return None

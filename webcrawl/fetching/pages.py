@@ -1,0 +1,27 @@
+"""A response as a Page, parsed once however many components read it."""
+
+from weakref import WeakKeyDictionary
+
+from scrapy.http import Response
+
+from webcrawl.fetching import meta
+from webcrawl.fetching.headers import header
+from webcrawl.reading.page import Page
+from webcrawl.web import charsets, media, urls
+
+_pages: WeakKeyDictionary[Response, Page] = WeakKeyDictionary()
+
+
+def page_of(response: Response, *, root: str = "") -> Page:
+    """`root` is the folder that stands for a local file's site."""
+    if response not in _pages or _pages[response].root != root:
+        marks = response.request.meta if response.request else {}
+        declared, url = (
+            header(response.headers, "Content-Type"),
+            marks[meta.JOB].url if meta.JOB in marks else response.url,
+        )
+        is_rendered = marks.get(meta.SOURCE, response) is not response
+        media_type = media.media_type(declared, urls.split(url).path, response.body[:512])
+        charset = "utf-8" if is_rendered else charsets.known_charset(media.declared_charset(declared))
+        _pages[response] = Page(url, response.body, media_type, charset, root=root)
+    return _pages[response]

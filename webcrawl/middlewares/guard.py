@@ -1,0 +1,28 @@
+"""Keep the private-address guard when a project brings download handlers of its own."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.utils.httpobj import urlparse_cached
+
+from webcrawl.components import uses_own_http
+from webcrawl.fetching.address_guard import AddressGuard, guard_of
+
+
+class AddressGuardMiddleware:
+    """Our HTTP handler checks the addresses that it connects to. For any other, the name is looked up beforehand."""
+
+    def __init__(self, guard: AddressGuard, guarded_schemes: tuple[str, ...]) -> None:
+        self._guard, self._guarded_schemes = guard, guarded_schemes
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        has_no_host = ("file:", "data:", "s3:")
+        return cls(
+            guard_of(crawler), (*has_no_host, "http:", "https:") if uses_own_http(crawler.settings) else has_no_host
+        )
+
+    async def process_request(self, request: Request) -> None:
+        if not request.url.startswith(self._guarded_schemes) and (host := urlparse_cached(request).hostname):
+            await self._guard.check(host, look_up=True)

@@ -1,0 +1,57 @@
+"""Read a page: from its bytes, its URL and the options to plain data. Live, local and stored pages all come here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from webcrawl.reading.likeness import likeness
+from webcrawl.reading.page import Page, Reference
+from webcrawl.reading.references.markup import Role
+from webcrawl.web import robots
+from webcrawl.web.links import Follow, Link
+
+NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    title: str | None = None
+    canonical: str | None = None
+    likeness: str | None = None
+    links: Sequence[Link] = ()
+    facts: Any = None  # JSON that the spider needs again when the crawl is over
+    note: str | None = None  # something that the summary should mention
+
+
+class LinkChooser(Protocol):
+    def __call__(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]: ...
+
+
+def read_page(
+    page: Page,
+    choose_links: LinkChooser,
+    *,
+    robots_token: str | None = None,
+    directives: Iterable[str] = (),
+    loaded: Iterable[str] = (),
+) -> Reading:
+    """`directives` are its X-Robots-Tag headers, and `loaded` the assets that a browser asked for.
+
+    Without `robots_token`, nofollow is not obeyed.
+    """
+    token = None if page.root else robots_token
+    may_follow = token is None or not robots.forbids_following([*directives, *page.meta("robots", token)], token)
+    references = page.references() + [Reference(url, Role.ASSET) for url in loaded]
+    links = list(choose_links(page, references, may_follow=may_follow))
+    return Reading(page.title, page.canonical, likeness(page, references), links, note=None if may_follow else NOFOLLOW)
+
+
+def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may_follow: bool) -> list[Link]:
+    """The page's edges in the graph, each once, and how each is to be followed."""
+    links: dict[tuple[str, str], Link] = {}
+    for url, role, text in references:
+        kind = "asset" if role in (Role.ASSET, Role.FRAME) else "link"
+        follow = follows[role] if may_follow or follows[role] is Follow.ASSET else Follow.NO
+        if (url, kind) not in links or follow > links[url, kind].follow:
+            links[url, kind] = Link(url, kind, text, follow)
+    return list(links.values())
