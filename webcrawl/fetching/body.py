@@ -127,7 +127,9 @@ class BodyCollector:
             # Left to itself Scrapy would look for the charset with code that a cut-off page can crash.
             charset = charsets.charset_of(body, media_type, media.declared_charset(self._content_type))
             details["encoding"] = charsets.python_codec(charset)
-        return kind(request.url, self._status, self._headers, body, request=request, **details)
+        response = kind(request.url, self._status, None, body, request=request, **details)
+        response.headers = self._headers  # the constructor would copy them, one by one
+        return response
 
     def _type(self, start: bytes) -> str:
         return media.media_type(self._content_type, urls.split(self._request.url).path, start)

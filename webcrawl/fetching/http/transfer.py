@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
+from pydispatch.dispatcher import getReceivers  # type: ignore[import-untyped]
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError, ResponseDataLossError, StopDownload
@@ -160,6 +161,8 @@ class Transfer:
 
     def _tell(self, signal: object, **details: Any) -> None:
         crawler = self._crawler
+        if not (getReceivers(crawler.signals.sender, signal) or getReceivers(signal=signal)):
+            return  # sending to nobody is slow enough to show in a profile
         results = crawler.signals.send_catch_log(signal, request=self._request, spider=crawler.spider, **details)
         for _, result in results:
             if isinstance(stop := getattr(result, "value", None), StopDownload):
