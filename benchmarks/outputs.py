@@ -40,7 +40,7 @@ def build(folder: Path, pages: int) -> None:
                SELECT id, 0, '', 'text/html', 20000, 'Page ' || id, '', '', '{"tags": []}' FROM urls"""
         )
         links = ((n, *link) for n in ids for link in enumerate(random.sample(ids, min(LINKS_ON_A_PAGE, pages))))
-        store.db.executemany("INSERT INTO links VALUES (?, ?, ?, 'link', 1, 'a link')", links)
+        store.db.executemany("INSERT INTO links VALUES (?, ?, ?, 'link', 1, 'a link', NULL, NULL)", links)
         store.commit()
 
 

@@ -15,6 +15,7 @@ from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.open_run import STORE_SETTING
 from webcrawl.fetching.plan import COMMAND_SETTING, WORKER_SETTING, Plan, is_built_in, plan_of
 from webcrawl.fetching.scrapy_settings import is_chosen
+from webcrawl.web import referrers
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ class Addon:
         if not is_chosen(settings, "DEFAULT_REQUEST_HEADERS"):
             settings["DEFAULT_REQUEST_HEADERS"].pop("Accept-Language")  # a site should answer in its own language
         if not plan.seeds_itself:
-            self._default("REFERRER_POLICY", "strict-origin-when-cross-origin")
+            self._default("REFERRER_POLICY", referrers.DEFAULT)
         self._require("ITEM_PROCESSOR", components.ITEM_PROCESSOR, is_needed=not plan.seeds_itself)
         components.install(settings, is_built_in=is_built_in(self._crawler.spidercls) and not plan.seeds_itself)
 

@@ -52,6 +52,9 @@ class Job:
     hops: int = 0  # redirects and nested assets since the last link
     reread: bool = False  # if the page is unchanged, its stored bytes are read again
     is_due: bool = True  # if not, the server is not asked
+    destination: str | None = None  # what it is loaded as, if it is an asset
+    policy: str | None = None  # the referrer policy of the link that led here
+    initiator: str | None = None  # after a redirect, the page that holds that link, or ""
     was_asked: bool = False  # a worker has asked already, and heard that it is unchanged
 
 

@@ -11,7 +11,7 @@ from webcrawl.web.scope import Scope
 
 # These answers are about who is asking, or how often, and not about the URL.
 _NOT_FOR_US = (401, 407, 429, 999)
-_NOT_ASKED = (Cause.LONG_PAUSE, Cause.HOST_REFUSES)
+_NOT_ASKED = (Cause.LONG_PAUSE, Cause.HOST_REFUSES, Cause.BOT_CHECK)
 _HOST_IS_DOWN = (Cause.HOST_DOWN, Cause.NO_ROBOTS_FILE)
 
 

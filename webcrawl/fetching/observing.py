@@ -8,6 +8,7 @@ from scrapy.http import Headers, Response
 
 from webcrawl.fetching import meta
 from webcrawl.fetching.headers import header
+from webcrawl.fetching.pages import bot_check_in
 from webcrawl.fetching.redirects import REDIRECTS, location
 from webcrawl.items import Download, Job, Visit
 from webcrawl.reading.page import MAX_PARSE_SIZE
@@ -24,7 +25,9 @@ def observe(visit: Visit, request: Request, response: Response) -> None:
     """Give the visit its download, and the outcome that the status implies."""
     job = visit.job
     visit.download = download = _download(job, request, response)
-    if download.status in REDIRECTS:
+    if not download.unchanged and (check := bot_check_in(response)):
+        visit.fail(check)
+    elif download.status in REDIRECTS:
         url = urls.canonical(download.location or "")
         if not url or (url.startswith("file:") and not job.url.startswith("file:")):
             visit.fail(Reason(Cause.REDIRECTS, "redirects to something that is not a web address"))

@@ -1,13 +1,16 @@
 """A response as a Page, parsed once however many components read it."""
 
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from scrapy.http import Response
 
 from webcrawl.fetching import meta
 from webcrawl.fetching.headers import header
+from webcrawl.reading.bot_checks import bot_check
 from webcrawl.reading.page import Page
 from webcrawl.web import charsets, media, urls
+from webcrawl.web.reasons import Reason
 
 _pages: WeakKeyDictionary[Response, Page] = WeakKeyDictionary()
 
@@ -25,3 +28,9 @@ def page_of(response: Response, *, root: str = "") -> Page:
         charset = "utf-8" if is_rendered else charsets.known_charset(media.declared_charset(declared))
         _pages[response] = Page(url, response.body, media_type, charset, root=root)
     return _pages[response]
+
+
+def bot_check_in(response: Response) -> Reason | None:
+    if response.url.startswith("file:"):
+        return None
+    return bot_check(partial(header, response.headers), response.body, partial(page_of, response))

@@ -1,40 +1,49 @@
-"""Ask for a link's target as a browser would."""
+"""Ask for a link's target as a browser would: Accept by the kind of thing, and Referer by the page's policy."""
 
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings, default_settings
+from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from webcrawl.fetching import meta
 from webcrawl.items import Job
-from webcrawl.web import urls
+from webcrawl.web import media, urls
+from webcrawl.web.links import Destination
+
+# No image format is named, or servers would send it in place of the file that was published.
+_ACCEPT = {Destination.IMAGE: "image/*,*/*;q=0.8", Destination.STYLE: "text/css,*/*;q=0.1", Destination.OTHER: "*/*"}
 
 
 class BrowserHeadersMiddleware:
     """A spider's own requests get their Referer from Scrapy's spider middleware."""
 
-    def __init__(self, sends_referer: bool) -> None:
-        self._sends_referer = sends_referer
+    def __init__(self, settings: BaseSettings) -> None:
+        self._scrapys = RefererMiddleware(settings) if settings.getbool("REFERER_ENABLED") else None
+        stock = default_settings.DEFAULT_REQUEST_HEADERS["Accept"]
+        self._chooses_accept = settings.getdict("DEFAULT_REQUEST_HEADERS").get("Accept") == stock
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.settings.getbool("REFERER_ENABLED"))
+        return cls(crawler.settings)
 
     def process_request(self, request: Request) -> None:
         job: Job | None = request.meta.get(meta.JOB)
-        if (
-            job
-            and not job.request
-            and job.referrer
-            and self._sends_referer
-            and (referer := _referer(job.referrer, job.url))
-        ):
-            request.headers.setdefault("Referer", referer)
+        if not job or job.request:
+            return
+        if job.destination and self._chooses_accept:
+            request.headers.setdefault("Accept", _ACCEPT[_destination(job.url, Destination(job.destination))])
+        source = job.referrer if job.initiator is None else job.initiator
+        if self._scrapys and source and source.startswith(urls.WEB_SCHEMES):
+            policy = self._scrapys.policies.get(job.policy or "?", self._scrapys.default_policy)
+            if referer := policy().referrer(source, job.url):
+                request.headers.setdefault("Referer", referer)
 
 
-def _referer(referrer: str, url: str) -> str | None:
-    """As browsers send it: another site learns the origin alone."""
-    source, target = urls.split(referrer), urls.split(url)
-    if source.scheme not in ("http", target.scheme) or source.scheme == "file":
-        return None
-    return referrer if source.origin == target.origin else f"{source.origin}/"
+def _destination(url: str, stated: Destination) -> Destination:
+    """Style sheets and scripts do not say what they load, so there the name decides."""
+    if stated is not Destination.OTHER:
+        return stated
+    named = media.type_by_name(urls.split(url).path)
+    return Destination.IMAGE if named.startswith("image/") else Destination.STYLE if named == media.CSS else stated

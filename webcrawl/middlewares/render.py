@@ -11,7 +11,7 @@ from webcrawl.fetching import meta
 from webcrawl.fetching.browser import browser_of
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.pages import bot_check_in, page_of
 from webcrawl.fetching.plan import options_of, rules_of
 from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Job
@@ -78,4 +78,6 @@ class RenderMiddleware:
             job and job.asset and not self._scope.has_host(request.url)
         ):
             return False  # a local file, or an advert or a player in a frame
+        if bot_check_in(response):
+            return False  # running its script would be solving it
         return is_asked_for or self._options.render == "always" or needs_browser(page_of(response).document)

@@ -25,6 +25,6 @@ def likeness(page: Page, references: list[Reference]) -> str | None:
         re.sub(r"-?\d+", "0", url)
         if role is Role.LINK and year_in(url) is not None and not names_an_entry(url)
         else url
-        for url, role, _ in references
+        for url, role, *_ in references
     }
     return hashlib.sha1("\n".join(sorted(kept | shapes)).encode()).hexdigest()[:16]

@@ -13,7 +13,7 @@ from webcrawl.reading import nesting
 from webcrawl.reading.elements import hidden_elements, without_fragment
 from webcrawl.reading.form_tags import FormTags
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import Holder, Role, anchors, holders, keyword
+from webcrawl.reading.references.markup import Holder, Role, anchors, destination_of, holders, keyword, own_policy
 from webcrawl.web import charsets, media, urls
 
 MAX_PARSE_SIZE = 32 * 2**20
@@ -32,6 +32,8 @@ class Reference(NamedTuple):
     url: str
     role: Role
     text: str = ""
+    destination: str | None = None
+    policy: str | None = None
 
 
 class _Parsed(NamedTuple):
@@ -212,10 +214,13 @@ class Page:
     def references(self) -> list[Reference]:
         """Each URL that the body names, once for each role, in the order written."""
         found: dict[tuple[str, Role], Reference] = {}
+        has_policies = self.is_html and self.document.select_one("[referrerpolicy], [rel*=noreferrer i]")
         for written, role, element in self._mentions():
             url = self.address(written)
             if url and (url, role) not in found:
-                found[url, role] = Reference(url, role, describe(element) if element else "")
+                destination = destination_of(element) if role is Role.ASSET else None
+                policy = own_policy(element) if has_policies and element else None
+                found[url, role] = Reference(url, role, describe(element) if element else "", destination, policy)
         return list(found.values())
 
     def _mentions(self) -> Iterator[tuple[str, Role, Element | None]]:

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from webcrawl.reading.likeness import likeness
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
-from webcrawl.web import robots
-from webcrawl.web.links import Follow, Link
+from webcrawl.web import referrers, robots
+from webcrawl.web.links import Destination, Follow, Link
 
 NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
 
@@ -33,25 +33,28 @@ def read_page(
     *,
     robots_token: str | None = None,
     directives: Iterable[str] = (),
+    referrer_policy: str = "",
     loaded: Iterable[str] = (),
 ) -> Reading:
-    """`directives` are its X-Robots-Tag headers, and `loaded` the assets that a browser asked for.
+    """`directives` and `referrer_policy` are from its headers, and `loaded` the assets that a browser asked for.
 
     Without `robots_token`, nofollow is not obeyed.
     """
     token = None if page.root else robots_token
     may_follow = token is None or not robots.forbids_following([*directives, *page.meta("robots", token)], token)
-    references = page.references() + [Reference(url, Role.ASSET) for url in loaded]
+    references = page.references() + [Reference(url, Role.ASSET, "", Destination.OTHER) for url in loaded]
     links = list(choose_links(page, references, may_follow=may_follow))
+    if policy := referrers.policy_of_page(referrer_policy, page.meta("referrer")):
+        links = [link if link.policy else link._replace(policy=policy) for link in links]
     return Reading(page.title, page.canonical, likeness(page, references), links, note=None if may_follow else NOFOLLOW)
 
 
 def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may_follow: bool) -> list[Link]:
     """The page's edges in the graph, each once, and how each is to be followed."""
     links: dict[tuple[str, str], Link] = {}
-    for url, role, text in references:
+    for url, role, text, destination, policy in references:
         kind = "asset" if role in (Role.ASSET, Role.FRAME) else "link"
         follow = follows[role] if may_follow or follows[role] is Follow.ASSET else Follow.NO
         if (url, kind) not in links or follow > links[url, kind].follow:
-            links[url, kind] = Link(url, kind, text, follow)
+            links[url, kind] = Link(url, kind, text, follow, "", None, destination, policy)
     return list(links.values())

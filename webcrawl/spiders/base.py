@@ -152,8 +152,14 @@ class BaseSpider(Spider):
             return ()
         token = robots_token(self.crawler) if self.options.robots == "obey" else None
         directives = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
-        loaded = response.meta.get(meta.LOADED, ())
-        visit.reading = read_page(page, self.links, robots_token=token, directives=directives, loaded=loaded)
+        visit.reading = read_page(
+            page,
+            self.links,
+            robots_token=token,
+            directives=directives,
+            referrer_policy=b",".join(response.headers.getlist("Referrer-Policy")).decode("latin-1"),
+            loaded=response.meta.get(meta.LOADED, ()),
+        )
         return self.read(page, response) or ()
 
     def visit_of(self, response: Response) -> Visit:

@@ -22,7 +22,8 @@ _PLACES_FOR_EACH_START = 2**24
 
 # Only the links that could change their target: most lead to what is already taken.
 _OPEN_LINKS = f"""
-    SELECT urls.*, follow, text FROM links JOIN urls ON urls.id = target
+    SELECT urls.*, follow, text, links.destination AS loaded_as, links.policy AS link_policy
+    FROM links JOIN urls ON urls.id = target
     WHERE source = :id AND target != :id AND follow AND (
         run != :run OR state = {UNASKED}
         OR (follow = {Follow.ASSET:d} OR follow = {Follow.REDIRECT:d} AND :asset) > asset
@@ -34,7 +35,8 @@ _JOBS = """
     SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified, hops,
            digest NOT NULL AND (:rereads OR read_by IS NOT :version AND rendered IS NULL),
            NOT coalesce(:only_due AND (digest NOT NULL OR url_id AND redirect) AND status < 400
-                        AND checked < :started AND :now < checked + interval, 0)
+                        AND checked < :started AND :now < checked + interval, 0),
+           destination, policy, initiator
     FROM urls {index} LEFT JOIN pages ON url_id = id AND recipe = :reading_mark AND NOT gone
     WHERE state = 1 AND {which}"""
 _JOBS_OF_HOST = _JOBS.format(
@@ -118,8 +120,11 @@ class Frontier:
         targets = self._know(links)
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
         self._db.executemany(
-            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)",
-            [(source, n, targets[n], link.kind, int(link.follow), link.text) for n, link in enumerate(links)],
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (source, n, targets[n], link.kind, int(link.follow), link.text, link.destination, link.policy)
+                for n, link in enumerate(links)
+            ],
         )
 
     def set_redirect(self, source: int, link: Link) -> None:
@@ -186,6 +191,7 @@ class Frontier:
             offered: set[int] = set()
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
                 offer = _offer(source, target, Follow(target["follow"]), target["text"], look_alikes)
+                offer = offer._replace(**_request_context(source, target))
                 # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
                 is_stale = target["id"] in offered
                 offered.add(target["id"])
@@ -217,8 +223,8 @@ class Frontier:
         is_nearer = (offer.depth, offer.referrer or "") < (row["depth"], row["referrer"] or "")
         if is_nearer:
             self._db.execute(
-                "UPDATE urls SET depth = ?, referrer = ?, hops = min(hops, ?) WHERE id = ?",
-                (offer.depth, offer.referrer, offer.hops, row["id"]),
+                "UPDATE urls SET depth = ?, referrer = ?, policy = ?, initiator = ?, hops = min(hops, ?) WHERE id = ?",
+                (offer.depth, offer.referrer, offer.policy, offer.initiator, offer.hops, row["id"]),
             )
         gains_a_role = offer.asset > row["asset"] or offer.start > row["start"]
         if gains_a_role:
@@ -279,7 +285,8 @@ class Frontier:
     ) -> None:
         self._db.execute(
             """UPDATE urls SET run = ?, state = ?, outcome = ?, reason = ?, cause = ?, change = ?, retry = 0, host = ?,
-                   referrer = ?, depth = ?, hops = ?, place = ?, start = ?, asset = ? WHERE id = ?""",
+                   referrer = ?, depth = ?, hops = ?, place = ?, start = ?, asset = ?,
+                   destination = ?, policy = ?, initiator = ? WHERE id = ?""",
             (
                 *(
                     self.run.id,
@@ -290,7 +297,8 @@ class Frontier:
                     change,
                     urls.split(offer.url).hostname,
                 ),
-                *(offer.referrer, offer.depth, offer.hops, offer.place, offer.start, offer.asset, row["id"]),
+                *(offer.referrer, offer.depth, offer.hops, offer.place, offer.start, offer.asset),
+                *(offer.destination, offer.policy, offer.initiator, row["id"]),
             ),
         )
 
@@ -306,6 +314,14 @@ class Frontier:
             self.requested += self._jobs(_JOB_BY_ID, id=row["id"])
         else:
             self.woken_hosts[host] = None
+
+
+def _request_context(source: Any, link: sqlite3.Row) -> dict[str, Any]:
+    """A redirect passes on how its own URL was asked for."""
+    if link["follow"] != Follow.REDIRECT:
+        return {"destination": link["loaded_as"], "policy": link["link_policy"]}
+    initiator = (source["referrer"] or "") if source["initiator"] is None else source["initiator"]
+    return {"destination": source["destination"], "policy": source["policy"], "initiator": initiator}
 
 
 def _offer(source: Any, target: sqlite3.Row, follow: Follow, text: str, look_alikes: int) -> Offer:

@@ -72,6 +72,11 @@ UPDATE urls SET cause = CASE
     WHEN reason LIKE 'HTTP %' THEN 'http_status'
     ELSE 'other' END
     WHERE reason NOT NULL;
+ALTER TABLE urls ADD COLUMN destination TEXT;
+ALTER TABLE urls ADD COLUMN policy TEXT;
+ALTER TABLE urls ADD COLUMN initiator TEXT;
+ALTER TABLE links ADD COLUMN destination TEXT;
+ALTER TABLE links ADD COLUMN policy TEXT;
 ALTER TABLE pages ADD COLUMN read_by TEXT;
 ALTER TABLE items ADD COLUMN class TEXT;
 ALTER TABLE bodies ADD COLUMN modified INTEGER;

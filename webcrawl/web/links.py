@@ -1,6 +1,6 @@
 """A page's edges in the link graph."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum, auto
 from typing import NamedTuple
 
 SITEMAP = "sitemap"
@@ -18,6 +18,14 @@ class Follow(IntEnum):
     LISTED = 5  # a page that a sitemap names, as deep as a start page
 
 
+class Destination(StrEnum):
+    """What a page loads an asset as. The values are stored."""
+
+    IMAGE = auto()
+    STYLE = auto()
+    OTHER = auto()
+
+
 class Link(NamedTuple):
     url: str
     kind: str = "link"  # or "asset", or "redirect"
@@ -25,3 +33,5 @@ class Link(NamedTuple):
     follow: Follow = Follow.PAGE
     variant: str = ""  # tells apart requests that share a URL
     request: str | None = None  # a spider's own request, as JSON or HELD
+    destination: str | None = None  # a Destination; None for a page
+    policy: str | None = None  # the referrer policy, if the page states one

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     HOST_REFUSES = auto()  # given up after many refusals
     LONG_PAUSE = auto()  # given up for its Retry-After
     NO_ROBOTS_FILE = auto()  # the host did not answer even for robots.txt
+    BOT_CHECK = auto()
     SIGN_IN = auto()
     BROWSER = auto()
     UNREADABLE = auto()

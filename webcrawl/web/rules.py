@@ -37,6 +37,9 @@ class Offer(NamedTuple):
     is_special: bool = False  # its request has a callback or a body of its own, and is no mere link
     streak: int = 0
     look_alikes: int = 0
+    destination: str | None = None
+    policy: str | None = None
+    initiator: str | None = None
     only_tested: bool = False  # beyond the scope, and asked for just to see that it is there
 
 

@@ -9,7 +9,8 @@ from turbohtml import Document, Element
 
 from webcrawl.reading.references import syntax
 from webcrawl.reading.references.syntax import Mention, Reader
-from webcrawl.web import media
+from webcrawl.web import media, referrers
+from webcrawl.web.links import Destination
 
 
 class Role(StrEnum):
@@ -120,6 +121,25 @@ _INLINE_SOURCE = re.compile(r"""<(?:link\b[^<>]*?\shref|\w+\b[^<>]*?\ssrc)\s*=\s
 def _inline_document(markup: str) -> Iterator[Mention]:
     for found in _INLINE_SOURCE.finditer(markup):
         yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))
+
+
+def destination_of(element: Element | None) -> Destination:
+    """What the element that names an asset loads it as."""
+    kind = element.tag if element else ""
+    if element and kind == "link":
+        kind = f"{keyword(element, 'rel')} {keyword(element, 'as')}"
+    elif element and (element.attr("srcset") or kind in ("img", "amp-img", "input", "feImage")):
+        kind = "image"
+    if "style" in kind:
+        return Destination.STYLE
+    return Destination.IMAGE if "image" in kind or "icon" in kind else Destination.OTHER
+
+
+def own_policy(element: Element) -> str | None:
+    """The referrer policy that an element sets for what it names."""
+    if "noreferrer" in keyword(element, "rel"):
+        return referrers.NO_REFERRER
+    return referrers.known_policy(element.attr("referrerpolicy") or "")
 
 
 def is_program(script: Element) -> bool:
