@@ -22,7 +22,7 @@ _BY_PATH = {
     "/.well-known/sgcaptcha/": "SiteGround",
     "/.well-known/captcha/": "SiteGround",
 }
-# A guard's name, a word whose absence saves the parse, and the element that proves it. A bare script must hold the word.
+# A guard, a word whose absence saves the parse, and the element that proves it. A bare script must hold the word.
 _BY_MARKUP = (
     ("Anubis", b"anubis_", "script[id^=anubis_]"),
     ("Cloudflare", b"_cf_chl_opt", "script"),
