@@ -43,7 +43,7 @@ def plain_request(job: Job, keep: Keep | None) -> Request:
         "dont_redirect": True,
         "depth": job.depth,
     }
-    marks |= {"allow_offsite": True, meta.KEEP: None if job.variant == SITEMAP else keep}
+    marks |= {"allow_offsite": True, meta.KEEP: Keep.WHOLE if job.variant == SITEMAP else keep}
     return Request(job.url, meta=marks)
 
 
