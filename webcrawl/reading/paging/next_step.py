@@ -13,8 +13,6 @@ from webcrawl.reading.elements import (
     ancestors,
     captions_of,
     css_path,
-    icons_of,
-    kind_of,
     names_of,
     weigh,
     without_fragment,
@@ -27,19 +25,24 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.paging.menus import following_choices
 from webcrawl.reading.paging.numbers import (
     continues_search,
+    ends_on_current,
     following_address,
     lengthens,
     numbered_successors,
     page_number,
 )
+from webcrawl.reading.paging.signs import (
+    NEXT_NAME,
+    PREVIOUS_NAME,
+    is_control,
+    is_disabled,
+    is_marked,
+    may_be_control,
+    signs_on,
+)
 from webcrawl.reading.selectors import select
 
 _ENOUGH_EVIDENCE = 3.0
-_ARROW = re.compile(r"-*[>›→⟩〉❯▶►▸⇒➔➜＞⟶]")
-_DOUBLE_ARROW = re.compile(r"»|>>|››|≫|> >")  # The next page on some sites, the last on others.
-_RIGHT_ICON = re.compile(r"(?:chevron|angle|arrow|caret|arr) ?right|right ?arrow")
-_NEXT_NAME = re.compile(r"next|\bforward\b")
-_PREVIOUS_NAME = re.compile(r"\bprev")
 _MORE = re.compile(r"more(?: \w+){0,2}\W*")
 _CURSOR = re.compile(r"(?:cursor\w*|after|page_?token|continu\w+|marker|next\w*)=", re.I)
 _ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "data-next-page", "hx-get")
@@ -80,9 +83,9 @@ def next_steps(page: Page, *, selector: str | None = None, towards_older: bool =
     pager = _Pager(page)
     controls = list(pager.named(selector)) if selector else pager.ranked()
     if not towards_older:
-        controls = [each for each in controls if not _is_marked(each[0], says.OLDER, _PREVIOUS_NAME)]
+        controls = [each for each in controls if not is_marked(each[0], says.OLDER, PREVIOUS_NAME)]
         links = page.tree.iter("a") if pager.number else ()
-        controls += [(link, '"newer" link') for link in links if _is_marked(link, says.NEWER, _NEXT_NAME)]
+        controls += [(link, '"newer" link') for link in links if is_marked(link, says.NEWER, NEXT_NAME)]
     yield from filter(None, (pager.step(control, description) for control, description in controls))
     if not selector:
         yield from pager.menu_steps()
@@ -90,7 +93,7 @@ def next_steps(page: Page, *, selector: str | None = None, towards_older: bool =
 
 def next_controls(page: Page, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
     """For a browser: a description and a CSS selector of each control that leads on, best first."""
-    pager = _Pager(page)
+    pager = _Pager(page, is_live=True)
     for best, description in pager.named(selector) if selector else pager.ranked():
         if pager.step(best, description):
             address = pager.address(best)
@@ -98,14 +101,29 @@ def next_controls(page: Page, *, selector: str | None = None) -> Iterator[tuple[
             yield from ((description, css_path(control)) for control in dict.fromkeys([best, *twins]))
 
 
+def shows_last_page(page: Page) -> bool:
+    """Whether a pager is there to say so: its "next" is switched off, or its last number is the current one."""
+    controls = (each for each in page.elements if is_control(each) or may_be_control(each))
+    switched_off = (each for each in controls if is_disabled(each) and each not in page.hidden)
+    return any(sum(weight for _, weight in signs_on(each)) >= 2 for each in switched_off) or ends_on_current(page)
+
+
+def later_address(page: Page) -> str | None:
+    """A link to the following page of the same search, whatever it says and however it is marked up."""
+    links = (
+        page.destination(link) for link in page.tree.iter("a") if "=" in link.get("href", "") and not is_disabled(link)
+    )
+    return following_address(page.url, filter(None, links))
+
+
 class _Pager:
-    def __init__(self, page: Page) -> None:
-        self.page = page
+    def __init__(self, page: Page, *, is_live: bool = False) -> None:
+        self.page, self._is_live = page, is_live
         self.number = page_number(page.url)
 
     def named(self, selector: str) -> Iterator[tuple[Element, str]]:
         for element in select(self.page, selector):
-            control = next(filter(_is_control, element.iter()), element)
+            control = next(filter(is_control, element.iter()), element)
             if not self._is_disabled(control):
                 yield control, f"selector {selector}"
 
@@ -116,12 +134,13 @@ class _Pager:
         controls: dict[str | Element, Element] = {}
         links = {link: self.page.destination(link) for link in self.page.tree.iter("a") if "=" in link.get("href", "")}
         following = following_address(self.page.url, filter(None, links.values()))
-        for control in filter(_is_control, self.page.elements):
-            signs = dict(_signs(control))
+        for control in filter(self._is_control, self.page.elements):
+            signs = dict(signs_on(control))
             if following and links.get(control) == following:
                 signs["the page number in a link"] = 1.25
             if control in successors:
                 signs["page numbers"] = 2.5 if successors[control] else 1.5
+                signs["scripted"] = 0.5 * (self.address(control) is None)
             if not signs and self._offers_more(control):
                 signs['"more" link'] = 2.5
             if not signs or self._is_disabled(control):
@@ -210,17 +229,16 @@ class _Pager:
         form, _ = self._submit_buttons.get(control, (None, None))
         return form is not None and bool(form.of_kind("hidden")) and not form.boxes
 
+    def _is_control(self, element: Element) -> bool:
+        return is_control(element) or (self._is_live and may_be_control(element))
+
     def _is_disabled(self, control: Element) -> bool:
-        return any(
-            node.get("disabled") is not None
-            or node.get("aria-disabled") == "true"
-            or not {"disabled", "is-disabled"}.isdisjoint(node.get("class", "").lower().split())
-            for node in (control, *ancestors(control, 1))
-        ) or (control.get("href") is None and control in self.page.hidden)
+        return is_disabled(control) or (control.get("href") is None and control in self.page.hidden)
 
     def _circumstances(self, control: Element, address: str | None) -> dict[str, float]:
         nearby = [names_of(node) for node in (control, *ancestors(control, 4)) if node.tag not in ("body", "html")]
-        in_pager = any(map(says.PAGER.search, nearby))
+        labels = (node.get("aria-label", "").lower() for node in ancestors(control, 4))
+        in_pager = any(map(says.PAGER.search, [*nearby, *labels]))
         found = {
             "pager": weigh((1, in_pager)),
             "other sequence": weigh((-3, not in_pager and any(map(says.OTHER_SEQUENCE.search, nearby)))),
@@ -256,64 +274,3 @@ def _continues(here: SplitResult, there: SplitResult) -> bool:
     stem = re.sub(r"\d+|(?:index)?\.\w+$", "", here.path).rstrip("/_-")
     is_below = re.sub(r"\d+", "", there.path).startswith(stem)
     return bool(re.search(r"\d", there.path)) and (is_below or bool(re.search(r"\d\W*(?:\.\w+)?$", there.path)))
-
-
-def _is_control(element: Element) -> bool:
-    if element.tag == "link":
-        return "next" in element.get("rel", "").lower().split()
-    return (
-        (element.tag in ("a", "area") and element.get("href") is not None)
-        or kind_of(element) in ("submit", "image", "button")
-        or element.get("role") == "button"
-        or element.get("onclick") is not None
-    )
-
-
-def _is_marked(link: Element, caption: re.Pattern[str], name: re.Pattern[str]) -> bool:
-    return any(map(caption.search, captions_of(link))) and bool(name.search(_names(link)))
-
-
-def _names(control: Element) -> str:
-    """Its own and its icon's, and those of a wrapper that holds no other control."""
-    small = (parent for parent in ancestors(control, 1) if len(parent) < 4)
-    wrappers = [parent for parent in small if sum(child.tag == control.tag for child in parent) == 1]
-    return " ".join([names_of(control), icons_of(control), *map(names_of, wrappers)])
-
-
-def _signs(control: Element) -> Iterator[tuple[str, float]]:
-    """What on the control itself says that it leads to the next page."""
-    if "next" in control.get("rel", "").lower().split():
-        yield "rel=next", 3
-    elif "prev" in control.get("rel", "").lower() and not any(map(says.OLDER.search, captions_of(control))):
-        yield "rel=prev", -6
-    captions = captions_of(control)
-    names = _names(control)
-    is_next = any(_says_only(says.NEXT, caption) for caption in captions)
-    signs = [
-        ('"next" link', 3, is_next),
-        ('"load more"', 3, any(_says_only(says.LOAD_MORE, caption) for caption in captions)),
-        ('named "load more"', 2, says.LOAD_MORE.search(names)),
-        ('named "next"', 2, _NEXT_NAME.search(names)),
-        ('"next" in a caption', 1.5, not is_next and any(says.NEXT.search(c) and len(c) < 40 for c in captions)),
-        ("arrow", 2, any(map(_ARROW.fullmatch, captions)) or (not captions and _RIGHT_ICON.search(names))),
-        ("double arrow", 1.5, any(map(_DOUBLE_ARROW.fullmatch, captions))),
-    ]
-    seen = [(name, weight) for name, weight, found in signs if found]
-    yield from seen
-    if seen and not is_next:
-        if any(map(says.EVERYTHING.search, captions)):
-            yield "shows everything", -3
-        if any(map(says.NOT_NEXT.search, captions)) or (says.NOT_NEXT.search(names) and not _NEXT_NAME.search(names)):
-            yield "leads elsewhere", -3
-        if any(says.NEXT.search(caption) and says.OTHER_SEQUENCE.search(caption) for caption in captions):
-            yield "next of something else", -4
-
-
-def _says_only(phrase: re.Pattern[str], caption: str) -> bool:
-    """Whether the caption is the phrase and no more, beyond arrows, counts and words such as "page"."""
-    found = phrase.search(caption)
-    if found is None:
-        return False
-    ending = re.sub(r"^[^\W\d]{0,6}", "", caption[found.end() :])
-    rest = re.sub(r"\d", " ", f"{caption[: found.start()]} {ending}")
-    return not re.search(r"\w", says.PAGE_NOUN.sub("", rest))

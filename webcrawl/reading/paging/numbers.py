@@ -21,6 +21,7 @@ from webcrawl.reading.page import Page
 
 _NUMBER = re.compile(r"[\s\[(|]*(?:(?:page|seite|p\.)\s*)?(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?[\s\])|.,·]*", re.I)
 _SEPARATOR = re.compile(r"[\W_]*|\s*\(?(?:current|page)\)?\s*", re.I)
+_ELLIPSIS = re.compile(r"\.{2,4}|…")
 _LAST_NUMBER = re.compile(r"(?:^|[\s:\[(])(\d{1,6})[\s\])|.,·]*$")
 _PAGE_WORDS = r"p|pg|pn|pag\w*|\w*page|seite|strona"
 _PAGE_NAME = re.compile(rf"\b(?:{_PAGE_WORDS}|start\w*|offset|from|skip|ofs)\b")
@@ -48,6 +49,16 @@ def numbered_successors(page: Page) -> Iterator[tuple[Element, bool]]:
         elif steps:
             wanted = (page_number(page.url) or 1) + 1
             yield from ((n.control, False) for n in row if n.first == wanted and n.control is not None)
+
+
+def ends_on_current(page: Page) -> bool:
+    """Whether a row of page numbers, with links to the earlier ones, ends with the page that is shown."""
+    return any(
+        before.control is not None
+        and last.first == before.last + 1
+        and (last.control is None or _is_marked(page, last))
+        for *_, before, last in _rows(page)
+    )
 
 
 def page_number(url: str) -> int | None:
@@ -115,6 +126,8 @@ def _rows(page: Page) -> Iterator[list[_Number]]:
     row: list[_Number] = []
     for text, holder in _texts(page):
         number = _read_number(text[-80:], holder)
+        if row and _ELLIPSIS.fullmatch(text) and (control := _control_of(holder)) is not None:
+            number = _Number(row[-1].last + 1, row[-1].last + 1, holder, control)  # it opens the next block of pages
         if number is None and _SEPARATOR.fullmatch(text):
             continue
         if number is None or (row and number.first <= row[-1].last):
@@ -132,10 +145,14 @@ def _read_number(text: str, holder: Element) -> _Number | None:
     match = whole or _LAST_NUMBER.search(text)  # As in "Pages: 1", where the current page is bare text.
     if match is None:
         return None
-    control = next((node for node in (holder, *ancestors(holder, 3)) if _is_control(node)), None)
+    control = _control_of(holder)
     if control is not None and not whole:
         return None
     return _Number(int(match[1]), int(whole[2] if whole and whole[2] else match[1]), holder, control)
+
+
+def _control_of(holder: Element) -> Element | None:
+    return next((node for node in (holder, *ancestors(holder, 3)) if _is_control(node)), None)
 
 
 def _is_control(element: Element) -> bool:

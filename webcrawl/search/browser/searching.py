@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from webcrawl.fetching.browser.paging import PagingStop, page_through, shown_in
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.reading.page import Page
 from webcrawl.search.browser import actions
@@ -32,14 +33,14 @@ class BrowserSearch:
         """Learn what a page without results looks like."""
         async with self.client.open(interface.view) as tab:
             await self._ask(tab, interface, nonsense)
-            self.empty = await actions.shown_in(tab)
+            self.empty = await shown_in(tab)
 
     async def search(self, interface: SearchInterface, collector: ResultCollector) -> None:
         """Raises FormError or FetchError."""
         async with self.client.open(interface.view) as tab:
             asking, results = await self._ask(tab, interface, collector.query)
             collector.facts.entrance = f"{asking.description}, in the browser"
-            if not results and tab.relay.refused and not reports_no_results(await actions.shown_in(tab)):
+            if not results and tab.relay.refused and not reports_no_results(await shown_in(tab)):
                 raise SkippedError(Reason(Cause.BROWSER, f"the page's search asks for {tab.relay.refused}"))
             is_on_a_hit = any(result.url == tab.page.url for result in results)
             if collector.take(results) and not is_on_a_hit:
@@ -76,25 +77,25 @@ class BrowserSearch:
         return asking, await self._results(tab, query, redirected=has_jumped) or as_typed
 
     async def _page_through(self, tab: "Tab", collector: ResultCollector) -> None:
-        while not collector.is_full:
-            if self.options.max_pages and collector.page > self.options.max_pages:
-                collector.facts.shortfall = "the browser stopped at max_pages"
-                return
-            tab.relay.refused = None
-            pager = await actions.press_next(tab, self.options.next)
-            if not (pager and collector.take(await self._results(tab, collector.query))):
-                pager = actions.SCROLLING
-                await actions.scroll_on(tab)
-                if not collector.take(await self._results(tab, collector.query)):
-                    break
-            if (description := f"{pager}, in the browser") not in collector.facts.pagers:
-                collector.facts.pagers.append(description)
-        if tab.relay.refused and not collector.is_full:
-            collector.facts.shortfall = f"the page asks for {tab.relay.refused}"
+        def take(page: Page) -> bool:
+            selector = self.options.results
+            return collector.take(
+                extract_results(page, collector.query, start=self.start, empty=self.empty, selector=selector)
+            )
+
+        def wants_more() -> bool:
+            return not collector.is_full and collector.page <= (self.options.max_pages or collector.page)
+
+        end = await page_through(tab, take, selector=self.options.next, wants_more=wants_more)
+        collector.facts.pagers += [f"{pager}, in the browser" for pager in end.pagers]
+        if end.stop is PagingStop.FAILED:
+            collector.facts.shortfall = f"the page asks for {end.detail}"
+        elif end.stop is PagingStop.ENOUGH and not collector.is_full:
+            collector.facts.shortfall = "the browser stopped at max_pages"
 
     async def _results(self, tab: "Tab", query: str, *, redirected: bool = False) -> list[SearchResult]:
         return extract_results(
-            await actions.shown_in(tab),
+            await shown_in(tab),
             query,
             start=self.start,
             empty=self.empty,
