@@ -28,6 +28,7 @@ class Starts:
     credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by start URL
     folders: list[Path] = field(default_factory=list)  # given whole
     roots: set[Path] = field(default_factory=set)  # the only folders whose files may be read
+    base_url: str | None = None  # where the topmost of them will be published
 
     @classmethod
     def read(cls, options: Options, own_urls: Iterable[str] = (), *, local: bool = False) -> "Starts":

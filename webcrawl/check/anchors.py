@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container
 from urllib.parse import unquote
 
+from webcrawl.check.exemptions import Exemptions
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
 from webcrawl.reading.references.markup import keyword
@@ -30,11 +31,13 @@ def is_found(fragment: str, names: Container[str]) -> bool:
     return fragment in names or unquote(fragment) in names
 
 
-def read_links(page: Page) -> tuple[dict[str, set[str]], bool]:
+def read_links(page: Page, exemptions: Exemptions) -> tuple[dict[str, set[str]], bool]:
     """The fragments that a page's links ask for, by URL; and whether any link is no valid URL."""
     asked: defaultdict[str, set[str]] = defaultdict(set)
-    for _, _, written in page.anchors:
-        asked[written.partition("#")[0]].add(fragment_of(written))
+    may_be_exempt = exemptions.may_apply_to(page)
+    for element, _, written in page.anchors:
+        if not (may_be_exempt and exemptions.covers(page, written, element)):
+            asked[written.partition("#")[0]].add(fragment_of(written))
     by_url: defaultdict[str, set[str]] = defaultdict(set)
     for written, fragments in asked.items():
         if fragments != {""} and (url := page.address(written)):

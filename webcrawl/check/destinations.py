@@ -1,13 +1,16 @@
 """Where each URL of the latest run leads once redirects are followed, and whether a link to it is broken."""
 
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
-from webcrawl.check import anchors
-from webcrawl.store import outcomes, pages, redirects
+from webcrawl.check import anchors, not_found
+from webcrawl.check.exemptions import Exemptions
+from webcrawl.store import outcomes, pages, problems, redirects
 from webcrawl.store.database import Store
 from webcrawl.store.outcomes import UrlOutcome
+from webcrawl.web import traps
 from webcrawl.web.reasons import Cause, Outcome, about_the_host
 from webcrawl.web.scope import Scope
+from webcrawl.web.urls import WEB_SCHEMES, split
 
 # These answers are about who is asking, or how often, and not about the URL.
 _NOT_FOR_US = (401, 407, 429, 999)
@@ -16,8 +19,10 @@ _HOST_IS_DOWN = (Cause.HOST_DOWN, Cause.NO_ROBOTS_FILE)
 
 
 class Destinations:
-    def __init__(self, store: Store, scope: Scope) -> None:
-        self._store, self._scope = store, scope
+    def __init__(self, store: Store, scope: Scope, exemptions: Exemptions) -> None:
+        self._store, self._scope, self.exemptions = store, scope, exemptions
+        self._unknown_url_landings = problems.unknown_url_landings(store)
+        self._is_linked_directly = cache(partial(problems.is_linked_directly, store))
         self.outcomes = {each.id: each for each in outcomes.in_scope(store)}
         self._by_url = {each.url: each for each in self.outcomes.values()}
         self._anchors = lru_cache(maxsize=1024)(self._read_anchors)
@@ -30,13 +35,38 @@ class Destinations:
     def fault(self, target: UrlOutcome) -> str | None:
         """Why a link to this URL is broken, if it is."""
         last = self.outcomes.get(self.landing(target).id)
-        if not last or last.outcome != Outcome.FAILED or self.is_in_doubt(last):
+        if not last or (last.url.startswith(WEB_SCHEMES) and self.exemptions.ignores(last.url)):
+            return None
+        if self._is_sent_away(target, last) and self._is_not_found_page(last):
+            return f'redirects to the site\'s "not found" page, {last.url}'
+        if last.outcome != Outcome.FAILED or self.is_in_doubt(last):
             return None
         reason = about_the_host(last.reason or "")
         return reason if last is target else f"redirects to {last.url}: {reason}"
 
+    def _is_sent_away(self, target: UrlOutcome, last: UrlOutcome) -> bool:
+        """Whether a redirect on the web ends at a page that is not just the same URL spelled properly."""
+        if target.outcome != Outcome.REDIRECTED or last.outcome != Outcome.FETCHED or target.url.startswith("file:"):
+            return False
+        return not not_found.is_respelling(target.url, last.url)
+
+    def _is_not_found_page(self, page: UrlOutcome) -> bool:
+        if (pages.facts(self._store, page.id) or {}).get("says_not_found"):
+            return True
+        # A site may send unknown URLs to its front page or to a sign-in, where sound redirects lead too.
+        return self._takes_unknown_urls(page) and not (
+            traps.is_sign_in_page(page.url) or split(page.url).path == "/" or self._is_linked_directly(page.id)
+        )
+
+    def _takes_unknown_urls(self, page: UrlOutcome) -> bool:
+        return any(not_found.is_same_landing(page.url, landing) for landing in self._unknown_url_landings)
+
     def is_in_doubt(self, target: UrlOutcome) -> bool:
-        """Whether a URL failed in a way that does not show it to be broken."""
+        """Whether a URL failed in a way that does not show it to be broken, or ends where a broken one would."""
+        if target.redirect and (last := self.outcomes.get(self.landing(target).id)):
+            is_suspect = self._is_sent_away(target, last) and self._takes_unknown_urls(last)
+            if is_suspect and not self._is_not_found_page(last):
+                return True
         if target.outcome != Outcome.FAILED:
             return False
         status = target.status or 0

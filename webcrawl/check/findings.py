@@ -16,6 +16,7 @@ from webcrawl.store.problems import BrokenUrls, PageResult, Problem
 
 BROKEN, MISSING = "broken-link", "missing-fragment"
 MOST_LINES_NAMED = 5
+LACKS_BASE_PATH = "leads outside the path of base_url, though the folder has such a file"
 
 
 class _CheckedPage(NamedTuple):
@@ -66,23 +67,27 @@ class SiteCheck:
 
     def _link_problems(self, stored: StoredPage, facts: Facts) -> Iterator[Problem]:
         """Few pages have any, so only those are parsed again to find the lines."""
-        broken = self._broken.linked_from(stored.id)
+        broken = self._broken.linked_from(stored.id).difference(facts.get("exempt", ()))
         asked = ((url, fragment) for url, fragments in facts.get("fragments", {}).items() for fragment in fragments)
         missing = {pair for pair in asked if self._destinations.lacks(*pair)}
         if not (broken or missing or facts.get("has_invalid_link")):
             return
         self._named |= broken
         root = self._starts.root_of(stored.url)
-        page = pages.read(self._store, stored, source=True, root=root, locations=True)
+        page = pages.read(self._store, stored, source=True, root=root, base_url=self._starts.base_url, locations=True)
         # A bad target gets one message for each page that names it, however often.
         mentions: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)
-        for place in sorted(places(page) if page else (), key=lambda place: (place.line, place.column)):
+        for place in sorted(
+            places(page, self._destinations.exemptions) if page else (), key=lambda place: (place.line, place.column)
+        ):
             if place.url:
                 mentions[place.url, "" if place.url in broken else place.fragment].append(place)
             elif page and not page.resolve(place.written):
                 yield _problem(stored.url, BROKEN, [place], "not a valid URL")
         # What a script added to the page has no line in its source.
         for url in sorted(broken):
+            if self._faults[url] == LACKS_BASE_PATH and all("//" in place.written for place in mentions[url, ""]):
+                continue  # written in full, so meant
             yield _problem(stored.url, BROKEN, mentions[url, ""] or [Place(1, 1, url, url)], self._faults[url])
         for url, fragment in sorted(missing):
             found = mentions[url, fragment] or [Place(1, 1, f"{url}#{fragment}", url)]

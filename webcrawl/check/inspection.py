@@ -4,6 +4,8 @@ from typing import TypedDict
 
 from webcrawl.check import anchors
 from webcrawl.check.balance import tag_problems
+from webcrawl.check.exemptions import Exemptions
+from webcrawl.check.not_found import says_not_found
 from webcrawl.reading.page import Page
 
 
@@ -12,19 +14,23 @@ class Facts(TypedDict, total=False):
     tags: list[tuple[str, int, int, str]]  # kind, line, column and detail; left out unless the page is checked
     fragments: dict[str, list[str]]  # those that its links ask for, by URL
     has_invalid_link: bool
+    exempt: list[str]  # the URLs that it names, and that are not to be checked for it
+    says_not_found: bool
+    unknown_urls_land_at: str  # noted for a redirect, when it has had its site asked for a URL that cannot exist
 
 
 def inspect_target(source: Page, shown: Page) -> Facts:
     """For a page that is only linked to. `shown` is the page after its scripts have run, or else `source` itself."""
     if anchors.forwards(source):
         return {}
-    return {"anchors": sorted({name for page in {source, shown} for name in anchors.anchor_names(page)})}
+    names = {name for page in {source, shown} for name in anchors.anchor_names(page)}
+    return {"anchors": sorted(names), "says_not_found": says_not_found(shown)}
 
 
-def inspect_page(source: Page, shown: Page, *, strict: bool) -> Facts:
+def inspect_page(source: Page, shown: Page, exemptions: Exemptions, *, strict: bool) -> Facts:
     facts = inspect_target(source, shown)
     problems = tag_problems(source.text, strict=strict, xml=source.media_type != "text/html")
     facts["tags"] = [(problem.kind, problem.line, problem.column, problem.detail) for problem in problems]
-    asked, facts["has_invalid_link"] = anchors.read_links(shown)
+    asked, facts["has_invalid_link"] = anchors.read_links(shown, exemptions)
     facts["fragments"] = {url: sorted(fragments) for url, fragments in asked.items()}
     return facts

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from webcrawl.check.anchors import fragment_of
+from webcrawl.check.exemptions import Exemptions
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.references.syntax import Reader
@@ -26,23 +27,31 @@ class Place(NamedTuple):
     fragment: str = ""  # the anchor that a hyperlink asks for
 
 
-def places(page: Page) -> Iterator[Place]:
-    """Markup must have been parsed with `locations`."""
+def places(page: Page, exemptions: Exemptions) -> Iterator[Place]:
+    """Those that are not exempt. Markup must have been parsed with `locations`."""
+    may_be_exempt = exemptions.may_apply_to(page)
+    for place, element in _all_places(page):
+        if not (may_be_exempt and exemptions.covers(page, place.written, element)):
+            yield place
+
+
+def _all_places(page: Page) -> Iterator[tuple[Place, Element | None]]:
     if page.reader:
-        yield from _in_text(page, page.text, page.reader, 1, 1)
+        yield from ((place, None) for place in _in_text(page, page.text, page.reader, 1, 1))
     if not page.is_markup:
         return
     address = cache(page.address)
     for element, _, written in page.anchors:
         if start := _start(element):
-            yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written))
+            yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written)), element
     for element, attribute, value, read, role in page.holders:
         if role is Role.ADDRESS or not (start := _start(element)):
             continue
         if attribute:
-            yield from (Place(*start, mention.written, address(mention.written)) for mention in read(value))
+            yield from ((Place(*start, each.written, address(each.written)), element) for each in read(value))
         elif location := element.source_location:
-            yield from _in_text(page, value, read, location.start_tag.end_line, location.start_tag.end_col + 1)
+            found = _in_text(page, value, read, location.start_tag.end_line, location.start_tag.end_col + 1)
+            yield from ((place, element) for place in found)
 
 
 def _start(element: Element) -> tuple[int, int] | None:

@@ -16,17 +16,31 @@ from webcrawl.summary import MOST_TABLE_ROWS, ReportTable
 from webcrawl.words import counted
 
 MOST_PAGES_SHOWN = 40
+UNFINISHED = "check unfinished"
+"""The key under which the store has the verdict of a check that failed or was cut short."""
+
+KINDS = {
+    "unclosed-tag": "An element, comment or tag never ends.",
+    "stray-end-tag": "An end tag has nothing to close.",
+    "misnested-tag": "Elements overlap, or one cannot stand where it does.",
+    "unknown-tag": "The name is not one of HTML, SVG or MathML, nor a custom element's.",
+    "broken-link": "A link or an asset leads nowhere.",
+    "missing-fragment": "The page that a link names has no such anchor.",
+}
 
 
 def write_problems(store: Store, path: Path) -> None:
     write_csv(path, Problem._fields, (map(cell, problem) for problem in problems.in_order(store)))
 
 
-def print_problems(store: Store, stream: TextIO) -> None:
+def as_line(problem: Problem) -> str:
     """As compilers print theirs, so that editors and CI can jump to each."""
+    return harmless(f"{shown(problem.url)}:{problem.line}:{problem.column}: {problem.kind}: {problem.detail}")
+
+
+def print_problems(store: Store, stream: TextIO) -> None:
     try:
-        for url, kind, line, column, detail in problems.in_order(store):
-            text = harmless(f"{shown(url)}:{line}:{column}: {kind}: {detail}")
+        for text in map(as_line, problems.in_order(store)):
             print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
         stream.flush()
     except BrokenPipeError:  # `| head` has had enough, and the files are still to be written

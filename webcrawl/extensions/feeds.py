@@ -214,7 +214,8 @@ class FeedExtension(FeedExporter):
         for slot in self.slots:
             if slot.uri != feeds.STANDARD_OUTPUT and not slot.feed_options.get("temporary"):
                 where = slot.uri_template if slot.feed_options["batch_item_count"] else slot.uri
-                yield f"{counted(self._counts[slot.uri_template], 'item')} in {urls.without_credentials(where)}"
+                content = slot.feed_options.get("content") or counted(self._counts[slot.uri_template], "item")
+                yield f"{content} in {urls.without_credentials(where)}"
 
 
 def _file_of(slot: FeedSlot) -> Path | None:

@@ -23,7 +23,7 @@ OUTSIDE = Reason(Cause.OTHER_FOLDER, "outside the folders that were given")
 
 
 class LocalFileHandler(FileDownloadHandler):
-    """Answers as a plain web server would: 404 for what is missing, and a redirect from a folder to its index."""
+    """Answers as a static host would: a folder leads to its index, `about` to `about.html`, and the rest to 404."""
 
     lazy = True
 
@@ -47,11 +47,12 @@ class LocalFileHandler(FileDownloadHandler):
     def _read(self, request: Request, path: Path) -> Response:
         if not self._starts.may_read(path):
             raise SkippedError(OUTSIDE)
-        if path.is_dir():
-            index = next((file for name in ("index.html", "index.htm") if (file := path / name).exists()), None)
-            return Response(request.url, 301 if index else 404, {"Location": (index or path).as_uri()}, request=request)
-        if not path.is_file():
-            raise FileNotFoundError
+        names_a_folder = request.url.endswith("/")
+        if names_a_folder or not path.is_file():
+            meant = [path / "index.html", path / "index.htm"] + [Path(f"{path}.html")] * (not names_a_folder)
+            if not (page := next(filter(Path.is_file, meant), None)):
+                raise FileNotFoundError
+            return Response(request.url, 301, {"Location": page.as_uri()}, request=request)
         size = path.stat().st_size
         headers = Headers({"Content-Length": str(size)})
         is_start = JOB in request.meta and request.meta[JOB].start

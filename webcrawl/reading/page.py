@@ -15,6 +15,7 @@ from webcrawl.reading.form_tags import FormTags
 from webcrawl.reading.references import syntax
 from webcrawl.reading.references.markup import Holder, Role, anchors, destination_of, holders, keyword, own_policy
 from webcrawl.web import charsets, media, urls
+from webcrawl.web.publishing import Publication
 
 MAX_PARSE_SIZE = 32 * 2**20
 MAX_LABEL_LENGTH = 300
@@ -45,7 +46,8 @@ class _Parsed(NamedTuple):
 class Page:
     """Parsed once, on demand. Every reader shares the tree, so none may change it: see `editable_copy`.
 
-    `root` is the folder that stands for the site's root when `url` is a local file.
+    `root` is the folder that stands for the site's root when `url` is a local file, and `base_url` the address at
+    which that folder will be published.
     """
 
     def __init__(
@@ -56,11 +58,13 @@ class Page:
         charset: str | None = None,
         *,
         root: str = "",
+        base_url: str | None = None,
         locations: bool = False,
     ) -> None:
         if media_type == "application/xhtml+xml":  # to an HTML parser, the rest of the page would be their text
             body = _SELF_CLOSED_TEXT.sub(rb"<\1\2></\1>", body)
         self.url, self.body, self.media_type, self.root = url, body, media_type, root
+        self.publication = Publication(root, base_url) if root and base_url else None
         self._declared_charset, self._locations = charset, locations
 
     @classmethod
@@ -74,7 +78,7 @@ class Page:
     def editable_copy(self) -> "Page":
         """The same page with a tree of its own, whose elements do not know their places in the source."""
         twin = Page(self.url, self.body, self.media_type, self._declared_charset, root=self.root)
-        twin.document, twin.charset = deepcopy(self.document), self.charset
+        twin.document, twin.charset, twin.publication = deepcopy(self.document), self.charset, self.publication
         return twin
 
     @property
@@ -183,13 +187,19 @@ class Page:
     def address(self, written: str) -> str | None:
         """What a crawl would fetch for a URL written in this page."""
         base = self.base
-        target = urls.address(self._rooted(written, base) if self.root else written, base, self._query_charset)
+        if self.publication:
+            target = urls.canonical(self._resolve(written, base) or "")
+        else:
+            target = urls.address(self._rooted(written, base) if self.root else written, base, self._query_charset)
         if target and target.startswith("file:"):
             # Only local files may name local files, and to them a query means nothing.
             return target.partition("?")[0] if self.root else None
         return target
 
     def _resolve(self, written: str, base: str) -> str | None:
+        if self.publication:
+            url = urls.resolve(written, self.publication.public(base), self._query_charset)
+            return url and self.publication.local(url)
         return urls.resolve(self._rooted(written, base), base, self._query_charset)
 
     def _rooted(self, written: str, base: str) -> str:

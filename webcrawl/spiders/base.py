@@ -170,7 +170,8 @@ class BaseSpider(Spider):
         return visit
 
     def page_of(self, response: Response) -> Page:
-        return page_of(response, root=plan_of(self.crawler).starts.root_of(response.url))
+        starts = plan_of(self.crawler).starts
+        return page_of(response, root=starts.root_of(response.url), base_url=starts.base_url)
 
     def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
         """The page's edges in the graph, each once, and how each is to be followed."""

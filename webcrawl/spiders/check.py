@@ -1,32 +1,45 @@
 """Check a site, or local files, for unbalanced tags and broken links, and count what each page can reach."""
 
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from webcrawl import values
+from webcrawl.check import not_found
+from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.outside import OutsidePlan
 from webcrawl.errors import Exit, OptionError
-from webcrawl.exports.feeds import STANDARD_OUTPUT
+from webcrawl.exports import feeds
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.meta import SOURCE, Keep
 from webcrawl.fetching.plan import Plan, plan_of, rules_of
-from webcrawl.items import Job
+from webcrawl.items import Job, Visit
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
 from webcrawl.options import CONTENT, EXTENT, Options, option
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.starts import local_path
+from webcrawl.starts import Starts, local_path
 from webcrawl.store.database import FILE_NAME, Store
 from webcrawl.store.listing import ItemSource
 from webcrawl.summary import Summary
-from webcrawl.web import media
+from webcrawl.web import urls
 from webcrawl.web.links import Follow
+
+_FOR_CI = {"sarif": "webcrawl.check.for_ci.SarifExporter", "junit": "webcrawl.check.for_ci.JunitExporter"}
+
+
+def _base_url(value: object) -> str:
+    url = urls.address(str(value).strip())
+    if not url or not url.startswith(urls.WEB_SCHEMES) or "?" in url:
+        raise ValueError("expected an address such as https://example.com/docs/")
+    return url.rstrip("/") + "/"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +50,15 @@ class CheckOptions(Options):
         values.boolean,
         "Demand the end tags that HTML lets authors omit, and follow no links of unbalanced pages.",
         CONTENT,
+    )
+    base_url: str | None = option(
+        "",
+        _base_url,
+        "The address at which a folder will be published; links to it are checked in the folder.",
+        CONTENT,
+    )
+    ignore: tuple[re.Pattern[str], ...] = option(
+        "", values.patterns, "Regular expressions: links whose URL holds one are not checked.", CONTENT
     )
 
 
@@ -54,6 +76,13 @@ class CheckSpider(BaseSpider):
         super().update_settings(settings)
         # After the retry middleware, so that a HEAD which fails is not itself tried again.
         settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", ProbeMiddleware, 555)
+        for name, exporter in _FOR_CI.items():
+            settings["FEED_EXPORTERS"].setdefault(name, exporter)
+        for uri, feed in settings["FEEDS"].items():
+            if str(uri).lower().endswith(".junit.xml") and feed.get("format") == "xml":
+                feed["format"] = "junit"
+            if feed.get("format") in _FOR_CI:
+                feed["content"] = "the problems are also"
 
     def make_plan(self) -> Plan:
         plan, options = super().make_plan(), self.options
@@ -63,6 +92,9 @@ class CheckSpider(BaseSpider):
             raise OptionError(
                 f"start: {plan.starts.folders[0]} holds a crawl with no saved pages; only mirror saves them"
             )
+        self._refuse_to_append()
+        if options.base_url:
+            _publish(plan.starts, options.base_url)
         is_local = all(url.startswith("file:") for url in plan.starts.urls)
         if is_local and not options.external and "assets" not in options.given:
             plan.options = replace(options, assets="scope")  # checking files needs no network
@@ -71,25 +103,67 @@ class CheckSpider(BaseSpider):
         plan.method += plan.extent_mark  # the scope decides what is made of a page
         return OutsidePlan(**vars(plan)) if options.external else plan
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+    def _refuse_to_append(self) -> None:
+        for uri, feed in self.settings.getdict("FEEDS").items() if hasattr(self, "settings") else ():
+            is_added_to = not feed.get("overwrite") and feeds.has_content(feeds.local_path(str(uri)))
+            if feed.get("format") in _FOR_CI and is_added_to:
+                raise OptionError(f"-o cannot add to the {feed['format']} file {uri}; -O replaces it")
+
+    @cached_property
+    def _exemptions(self) -> Exemptions:
+        return Exemptions(self.options.ignore)
+
+    @cached_property
+    def _origins_tried(self) -> set[str]:
+        return set()
+
+    def parse(self, response: Response, **kwargs: Any) -> Any:
         visit = self.visit_of(response)
         if visit.download and is_probed(visit.job, rules_of(self.crawler).scope):
             visit.download = replace(
                 visit.download, body=None, digest=None, note=None
             )  # that it answers is all that counts
+        if self._calls_for_unknown_url(visit):
+            self._origins_tried.add(urls.split(visit.job.url).origin)
+            return self._try_unknown_url(visit)
         return super().parse(response, **kwargs)
 
+    def _calls_for_unknown_url(self, visit: Visit) -> bool:
+        """The first redirect on a site that could be its way of saying "not found"."""
+        url = visit.job.url
+        if not visit.redirect or visit.job.start or not url.startswith(urls.WEB_SCHEMES):
+            return False
+        if urls.split(url).origin in self._origins_tried or not_found.is_respelling(url, visit.redirect.url):
+            return False
+        return not rules_of(self.crawler).scope.page_verdict(url, needs_allow=False)
+
+    async def _try_unknown_url(self, visit: Visit) -> AsyncIterator[Any]:
+        parts = urls.split(visit.job.url)
+        folder = parts.folder if self.options.scope == "path" else "/"
+        if landing := await not_found.landing_of_unknown(self.crawler, parts.origin, folder):
+            visit.amend(facts={"unknown_urls_land_at": landing})
+        return
+        yield
+
     def read(self, page: Page, response: Response) -> None:
+        visit = self.visit_of(response)
+        if page.is_html:
+            self._inspect(page, response)
+        if visit.reading and (exempt := self._exemptions.urls_in(page)):
+            visit.amend(
+                links=[link._replace(follow=Follow.NO) if link.url in exempt else link for link in visit.links],
+                facts={**(visit.reading.facts or {}), "exempt": sorted(exempt)},
+            )
+
+    def _inspect(self, page: Page, response: Response) -> None:
         from webcrawl.check.inspection import inspect_page, inspect_target
 
         visit = self.visit_of(response)
-        if page.media_type not in media.HTML:
-            return
         source = self.page_of(response.meta.get(SOURCE, response))
         if not self._is_checked(visit.job):
             visit.amend(facts=inspect_target(source, page), links=())
             return
-        visit.amend(facts=(facts := inspect_page(source, page, strict=self.options.strict)))
+        visit.amend(facts=(facts := inspect_page(source, page, self._exemptions, strict=self.options.strict)))
         if self.options.strict and facts["tags"]:
             visit.amend(
                 links=[link._replace(follow=Follow.NO) if link.kind == "link" else link for link in visit.links]
@@ -107,15 +181,22 @@ class CheckSpider(BaseSpider):
         from webcrawl.check.problems import page_table, print_problems
         from webcrawl.check.verdict import conclude_check
 
-        conclude_check(
-            store, summary, rules_of(self.crawler).scope, plan_of(self.crawler).starts, strict=self.options.strict
-        )
+        scope, starts = rules_of(self.crawler).scope, plan_of(self.crawler).starts
+        conclude_check(store, summary, scope, starts, self._exemptions, strict=self.options.strict)
         if summary.status is Exit.FAILED:
             return
-        items_go_to_stdout = STANDARD_OUTPUT in self.settings.getdict("FEEDS")
+        items_go_to_stdout = feeds.STANDARD_OUTPUT in self.settings.getdict("FEEDS")
         print_problems(store, sys.stderr if items_go_to_stdout else sys.stdout)
         if not self.settings.getbool(QUIET_SETTING):
             print(*page_table(store), sep="\n", file=sys.stderr)
+
+
+def _publish(starts: Starts, base_url: str) -> None:
+    if not starts.roots:
+        raise OptionError("base_url says where a local folder will be published, and start names none")
+    if not all(root.is_relative_to(min(starts.roots)) for root in starts.roots):
+        raise OptionError("base_url is the address of one folder, and start names several")
+    starts.base_url = base_url
 
 
 def _is_our_report(url: str) -> bool:

@@ -60,13 +60,20 @@ def facts(store: Store, url_id: int) -> Any:
 
 
 def read(
-    store: Store, stored: StoredPage, *, source: bool = False, root: str = "", locations: bool = False
+    store: Store,
+    stored: StoredPage,
+    *,
+    source: bool = False,
+    root: str = "",
+    base_url: str | None = None,
+    locations: bool = False,
 ) -> Page | None:
     """The page as rendered, if it was and `source` is not asked for. None if the store does not have the body."""
     digest, charset = (stored.digest, stored.charset) if source or not stored.rendered else (stored.rendered, "utf-8")
     if digest is None or not store.bodies.has(digest):
         return None
-    return Page(stored.url, store.bodies.read(digest), stored.content_type, charset, root=root, locations=locations)
+    body = store.bodies.read(digest)
+    return Page(stored.url, body, stored.content_type, charset, root=root, base_url=base_url, locations=locations)
 
 
 def _one(store: Store, table: str, condition: str, *parameters: object) -> StoredPage | None:

@@ -50,6 +50,32 @@ def count_pages(store: Store) -> int:
     return int(store.value("SELECT count(*) FROM results"))
 
 
+def checked_urls(store: Store) -> Iterator[str]:
+    return (url for (url,) in store.db.execute("SELECT json_extract(data, '$.url') FROM results ORDER BY position"))
+
+
+def is_linked_directly(store: Store, url_id: int) -> bool:
+    """Whether a URL is a start, or a page links to it with no redirect between."""
+    query = """SELECT start OR EXISTS (SELECT 1 FROM edges WHERE target = :id AND source != :id AND kind = 'link')
+               FROM urls WHERE id = :id"""
+    return bool(store.db.execute(query, {"id": url_id}).fetchone()[0])
+
+
+def unknown_url_landings(store: Store) -> list[str]:
+    """Where the checked sites were seen to redirect a URL that they cannot have."""
+    rows = store.db.execute(
+        """SELECT DISTINCT json_extract(facts, '$.unknown_urls_land_at') AS landing
+           FROM latest JOIN pages ON url_id = id WHERE outcome = 'redirected' AND landing NOT NULL"""
+    )
+    return [landing for (landing,) in rows]
+
+
+def left_out_on(store: Store, hostname: str) -> list[str]:
+    """The URLs on a host, with or without `www.`, that are linked to and were not asked for."""
+    query = "SELECT url FROM latest WHERE outcome = 'outside' AND host IN (:host, 'www.' || :host) ORDER BY url"
+    return [url for (url,) in store.db.execute(query, {"host": hostname.removeprefix("www.")})]
+
+
 def worst_pages(store: Store, limit: int) -> list[PageResult]:
     columns = ", ".join(f"json_extract(data, '$.{name}') AS {name}" for name in PageResult._fields)
     rows = store.db.execute(f"SELECT {columns} FROM results ORDER BY problems DESC, position LIMIT ?", (limit,))

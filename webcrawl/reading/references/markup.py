@@ -89,7 +89,7 @@ def holders(document: Document) -> Iterator[Holder]:
                 # Authors use data attributes for anything, so the value must look the part.
                 if "url(" in value or reader is syntax.css:
                     yield Holder(element, attribute, value, syntax.css, Role.ASSET)
-                elif _LOOKS_LIKE_URL.match(value):
+                elif _LOOKS_LIKE_URL.match(value) and not syntax.is_pattern(value):
                     yield Holder(element, attribute, value, reader, Role.ASSET)
 
 

@@ -20,6 +20,14 @@ class Mention(NamedTuple):
 Reader = Callable[[str], Iterable[Mention]]
 
 
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%7B\w+%7D|<%.*%>|\[\[.*\]\]|__[A-Z]+__|[/=_-]%[sd](?![\da-fA-F])")
+
+
+def is_pattern(written: str) -> bool:
+    """Whether a URL has a gap for a script to fill, as `hat_{width}.png` has."""
+    return bool(_PLACEHOLDER.search(written))
+
+
 def whole(text: str) -> Iterator[Mention]:
     yield Mention(text, 0, len(text))
 

@@ -1,0 +1,67 @@
+"""Know a site's "not found" page when it comes with status 200: by its words, or because unknown URLs lead to it."""
+
+import re
+from collections.abc import Iterable
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+
+from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.redirects import fetch_landing
+from webcrawl.reading.page import Page, label
+from webcrawl.web import urls
+
+_UNKNOWN_NAME = "webcrawl-check-no-such-page"
+_NOT_FOUND = re.compile(
+    r"(?:(?:oops|sorry|error|erreur|fehler|http|404)\W*)*+"
+    r"(?:(?:(?:the|this|that) )?(?:page|file|document|content)(?: was| is)? not found|not found"
+    r"|(?:(?:the|this|that) )?page (?:(?:could ?n.t|could not|can.?t|cannot) be found|does(?: not|n.t) exist)"
+    r"|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina non trovata"
+    r"|pagina niet gevonden|nie znaleziono strony|страница не найдена|ページが見つかりません|页面(?:未找到|不存在))"
+    r"\W*(?:404\W*)?|(?:error\W*)?404(?:\W*error)?",
+    re.I,
+)
+_TITLE_PARTS = re.compile(r"\s+[-|·•»\u2013\u2014]\s+|\s*::\s*")
+
+
+def says_not_found(page: Page) -> bool:
+    """A whole heading, or a whole part of the title, must say so: an article about such pages is none."""
+    heading = page.document.find("h1")
+    names = [*_TITLE_PARTS.split(page.title or ""), label(heading.text) if heading else ""]
+    return any(map(_NOT_FOUND.fullmatch, names))
+
+
+def is_respelling(url: str, landing: str) -> bool:
+    """Whether a redirect only adds or drops a final slash, `www.` or the s of https."""
+    before, after = urls.split(url), urls.split(landing)
+    return (before.path.rstrip("/"), before.query) == (after.path.rstrip("/"), after.query)
+
+
+async def landing_of_unknown(crawler: Crawler, origin: str, folder: str) -> str | None:
+    """Where a site redirects a URL that it cannot have, if it does and the answer there is a good one."""
+
+    def stay_on_site(request: Request) -> None:
+        if urls.split(request.url).site != urls.split(origin).site:
+            raise StoppedError
+
+    try:
+        response = await fetch_landing(crawler, Request(origin + folder + _UNKNOWN_NAME), check=stay_on_site)
+    except (FetchError, StoppedError):
+        return None
+    return response.url if response.status == 200 and _UNKNOWN_NAME not in urls.split(response.url).path else None
+
+
+def is_same_landing(url: str, landing_of_unknown: str) -> bool:
+    """The page may be told in a parameter which URL was missing."""
+    ours, theirs = urls.split(url), urls.split(landing_of_unknown)
+    fixed = {pair for pair in theirs.query.split("&") if pair and _UNKNOWN_NAME not in pair}
+    given = set(filter(None, ours.query.split("&")))
+    return (ours.site, ours.path, _names(given)) == (
+        theirs.site,
+        theirs.path,
+        _names(theirs.query.split("&")),
+    ) and fixed <= given
+
+
+def _names(pairs: Iterable[str]) -> set[str]:
+    return {pair.partition("=")[0] for pair in pairs if pair}
