@@ -1,6 +1,7 @@
 import pytest
 
 from webcrawl.check.anchors import anchor_names, forwards, fragment_of, is_found, read_links
+from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.places import places
 from webcrawl.reading.page import Page
 
@@ -40,15 +41,18 @@ def test_only_a_refresh_with_a_url_forwards():
 
 def test_fragments_go_by_the_base_and_other_schemes_are_valid():
     markup = '<base href="/b/"><a href="#x"></a><a href="c#y"></a><a href="./c#z"></a><a href="mailto:a@b#c"></a>'
-    assert read_links(page(markup)) == ({"http://site.test/b/": {"x"}, "http://site.test/b/c": {"y", "z"}}, False)
+    assert read_links(page(markup), Exemptions()) == (
+        {"http://site.test/b/": {"x"}, "http://site.test/b/c": {"y", "z"}},
+        False,
+    )
 
 
 def test_places_count_characters_from_one():
     markup = 'é <a href="x#f">x</a>\r\n<style>a{top:url(b)}\r\n a{top:url(c)}</style><img srcset="d 1x, e 2x">'
-    found = [(place.line, place.column, place.written) for place in places(page(markup))]
+    found = [(place.line, place.column, place.written) for place in places(page(markup), Exemptions())]
     assert found == [(1, 3, "x#f"), (2, 18, "b"), (3, 12, "c"), (3, 23, "d"), (3, 23, "e")]
 
 
 def test_places_in_a_style_sheet():
-    (place,) = places(page('a{}\r\n@import "b.css";', "text/css"))
+    (place,) = places(page('a{}\r\n@import "b.css";', "text/css"), Exemptions())
     assert place[:4] == (2, 10, "b.css", "http://site.test/a/b.css")

@@ -35,9 +35,10 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
     process.settings.set(COMMAND_SETTING, True, "cmdline")
     _stop_on_hangup()
     allow_many_connections()
-    crawler = process.create_crawler(spider)
+    # Given a Crawler, Scrapy would put the project's tables of components back over the spider's.
+    crawling = process.crawl(spider, **arguments)
+    (crawler,) = process.crawlers
     logging.getLogger("scrapy.core").setLevel(crawler.settings["LOG_LEVEL"])  # or it makes a record for each request
-    crawling = process.crawl(crawler, **arguments)
     gc.freeze()  # what start-up made lives to the end, so the collector need not look at it again
     gc.set_threshold(10_000)
     gc.enable()
