@@ -58,6 +58,17 @@ class Job:
     was_asked: bool = False  # a worker has asked already, and heard that it is unchanged
 
 
+class ScriptAnswer(NamedTuple):
+    """A request that a page's script made, and what it got."""
+
+    method: str
+    url: str
+    request_head: str
+    response_head: str
+    sent: bytes
+    body: bytes
+
+
 @dataclass(frozen=True, slots=True)
 class Download:
     """What fetching ended with."""
@@ -73,6 +84,7 @@ class Download:
     body: bytes | Path | None = None
     digest: str | None = None
     rendered: bytes | None = None
+    answers: tuple[ScriptAnswer, ...] = ()
     etag: str | None = None
     modified: str | None = None
     note: str | None = None  # something that the summary should mention

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from webcrawl.commands.parser import Parser
 from webcrawl.errors import Exit
-from webcrawl.mirror.serving import DEFAULT_PORT, listen, mirror_folder
+from webcrawl.mirror.serving.server import DEFAULT_PORT, listen, mirror_folder
 
 
 def main(words: list[str]) -> Exit:

@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from webcrawl.items import Download, Job, StoredItem, Visit
+from webcrawl.items import Download, Job, ScriptAnswer, StoredItem, Visit
 from webcrawl.reading.result import Reading
 from webcrawl.web.links import Follow, Link
 from webcrawl.web.reasons import Cause, Outcome, Reason
@@ -24,7 +24,8 @@ def chunks_of(visit: Visit, worker: str) -> Iterator[bytes]:
         "worker": worker,
         "outcome": visit.outcome,
         "reason": visit.reason and astuple(visit.reason),
-        "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None)),
+        "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None, answers=())),
+        "answers": [[*text, sent.hex(), body.hex()] for *text, sent, body in download.answers],
         "reading": visit.reading and _fields(visit.reading),
         "requests": visit.requests,
         "items": visit.items,
@@ -98,7 +99,8 @@ def _visit(job: Job, delivery: _Delivery) -> tuple[Visit, str]:
         body = delivery.file if "file" in parts else bytes(parts["body"]) if "body" in parts else None
         contents = {"body": body, "digest": None if body is None else delivery.hash.hexdigest()}
         rendered = bytes(parts["rendered"]) if "rendered" in parts else None
-        visit.download = Download(**record["download"] | contents | {"rendered": rendered})
+        answers = tuple(ScriptAnswer._make([*each[:-2], *map(bytes.fromhex, each[-2:])]) for each in record["answers"])
+        visit.download = Download(**record["download"] | contents | {"rendered": rendered, "answers": answers})
     return visit, str(record["worker"])
 
 

@@ -25,7 +25,7 @@ from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or
 from webcrawl.fetching.visit_scheduler import VisitScheduler
 from webcrawl.fetching.visits import visits_of
 from webcrawl.report.summary import summarize
-from webcrawl.store import listing, runs
+from webcrawl.store import guesses, listing, runs
 from webcrawl.store.database import store_failure
 from webcrawl.store.duplicates import mark_duplicates
 from webcrawl.store.runs import State
@@ -97,6 +97,7 @@ class ClosingExtension:
     def _summary(self, run: OpenRun) -> Summary:
         store, scope = run.store, run.frontier.rules.scope
         self._cut_short = self._why_cut_short(run)
+        guesses.settle(store)
         summary = summarize(store, scope, cut_short=self._cut_short)
         if summary.is_whole and not self._control.error and runs.mark_unlinked(store, run.run):
             summary = summarize(store, scope)

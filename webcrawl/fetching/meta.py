@@ -39,6 +39,12 @@ SOURCE = PREFIX + "source"
 LOADED = PREFIX + "loaded"
 """The URLs of the assets that a rendered page loaded."""
 
+ANSWERS = PREFIX + "answers"
+"""The ScriptAnswers that a rendered page got, if the crawl keeps them."""
+
+REVEALED = PREFIX + "revealed"
+"""The URLs that a rendered page linked to once its "load more" had been pressed."""
+
 
 class Keep(Enum):
     PAGES = auto()  # a large body that is not HTML is left undownloaded

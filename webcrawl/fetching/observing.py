@@ -10,7 +10,7 @@ from webcrawl.fetching import meta
 from webcrawl.fetching.headers import header
 from webcrawl.fetching.pages import bot_check_in
 from webcrawl.fetching.redirects import REDIRECTS, location
-from webcrawl.items import Download, Job, Visit
+from webcrawl.items import Download, Job, ScriptAnswer, Visit
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.store.bodies import digest_of
 from webcrawl.web import charsets, media, reasons, urls
@@ -50,11 +50,9 @@ def _download(job: Job, request: Request, response: Response) -> Download:
     if meta.SOURCE in request.meta:
         rendered, response = response.body, request.meta[meta.SOURCE]
     status, parts = response.status, urls.split(job.url)
-    request_line = f"{request.method} {job.url.removeprefix(parts.origin)} HTTP/1.1\r\nHost: {parts.host}"
     download = Download(
         status,
-        _head(request_line, request.headers),
-        _head(f"HTTP/1.1 {status} {phrases.get(status, '')}", response.headers),
+        *_heads(job.url, request, response),
         unchanged=meta.FROM_STORE in request.meta or (status == 304 and bool(job.etag or job.modified)),
         location=location(response),
     )
@@ -72,10 +70,22 @@ def _download(job: Job, request: Request, response: Response) -> Download:
         body=set_aside.file if set_aside else response.body,
         digest=set_aside.digest if set_aside else digest_of(response.body),
         rendered=rendered,
+        answers=request.meta.get(meta.ANSWERS, ()),
         etag=(has_validators and header(response.headers, "Etag")) or None,
         modified=(has_validators and header(response.headers, "Last-Modified")) or None,
         note=TOO_LARGE_TO_PARSE if is_unread else request.meta.get(meta.NOTE),
     )
+
+
+def script_answer(url: str, request: Request, response: Response) -> ScriptAnswer:
+    return ScriptAnswer(request.method, url, *_heads(url, request, response), request.body, response.body)
+
+
+def _heads(url: str, request: Request, response: Response) -> tuple[str, str]:
+    parts = urls.split(url)
+    request_line = f"{request.method} {url.removeprefix(parts.origin)} HTTP/1.1\r\nHost: {parts.host}"
+    status_line = f"HTTP/1.1 {response.status} {phrases.get(response.status, '')}"
+    return _head(request_line, request.headers), _head(status_line, response.headers)
 
 
 def _head(first_line: str, headers: Headers) -> str:

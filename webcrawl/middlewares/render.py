@@ -9,6 +9,7 @@ from scrapy.http import HtmlResponse, Response
 from webcrawl.components import uses_own_http
 from webcrawl.fetching import meta
 from webcrawl.fetching.browser import browser_of
+from webcrawl.fetching.browser.exercising import STOPPED_PRESSING
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.pages import bot_check_in, page_of
@@ -27,6 +28,7 @@ class RenderMiddleware:
         self._crawler, self._control = crawler, control_of(crawler)
         self._options, self._scope = options_of(crawler), rules_of(crawler).scope
         self._reads_meta_key = uses_own_http(crawler.settings)  # or the key is for scrapy-playwright's handler
+        self._exercises = getattr(crawler.spider, "exercises_pages", False)
         self._has_rendered = False
 
     @classmethod
@@ -60,8 +62,15 @@ class RenderMiddleware:
                 if not await tab.wait_for(self._options.wait_for):
                     request.meta[meta.NOTE] = "wait_for never matched, so the page was read as it stood"
                 await tab.settle()
-            await tab.scroll()
+            if await tab.scroll() and tab.relay.makes_a_copy:
+                await tab.back_to_top()
             html = await tab.html()
+            if self._exercises and (job := request.meta.get(meta.JOB)):
+                shown = await tab.links()
+                if not await tab.exercise(search=job.start):
+                    request.meta[meta.NOTE] = STOPPED_PRESSING
+                request.meta[meta.REVEALED] = sorted(await tab.links() - shown)
+        request.meta[meta.ANSWERS] = tuple(tab.relay.answers.values())
         request.meta[meta.LOADED] = sorted(tab.relay.loaded)
         return html
 

@@ -4,13 +4,16 @@ import re
 
 from turbohtml import Document, Element, Text
 
+from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import is_program
 
 LITTLE_TEXT = 250
+MOST_LINKS_OF_A_SHELL = 30
 
 _APP_ROOTS = (
     "main, [role=main], #root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, [ng-view]"
 )
+_CONTENT = ":is(a, img, iframe, video, form):not(:is(noscript, nav, header, footer) *)"
 _CONTAINERS = "div, section, article, ul, ol, tbody, table"
 _FRAME = frozenset({"script", "style", "noscript", "template", "nav", "header", "footer", "aside"})
 _PLACEHOLDER = re.compile(r"\W*(?:(?:loading|please wait|l[aä]dt?|chargement|cargando|загрузка)[\w ]{0,25}\W*)?", re.I)
@@ -43,6 +46,15 @@ def needs_browser(document: Document) -> bool:
         or re.search(r"document\.write|location(?:\.href)?\s*=[^=]|location\.replace", code)
         or any(_ASKS_FOR_SCRIPTS.search(element.text) for element in document.iter_elements("noscript"))
     )
+
+
+def is_empty_shell(page: Page) -> bool:
+    """A stricter test, cheap enough for every page: it has scripts, and without them shows nothing of its own."""
+    if not page.is_html or len(page.anchors) > MOST_LINKS_OF_A_SHELL or not (body := page.document.find("body")):
+        return False
+    if not _PLACEHOLDER.fullmatch(_own_text(body, 60)) or body.select_one(_CONTENT):
+        return False
+    return any(is_program(script) for script in page.document.iter_elements("script"))
 
 
 def _is_vacant(element: Element) -> bool:

@@ -2,25 +2,32 @@
 
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from scrapy.http import Response
 
 from webcrawl import values
+from webcrawl.fetching import meta
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.open_run import run_of
-from webcrawl.fetching.plan import Plan
-from webcrawl.items import PAGE_COLUMNS
+from webcrawl.fetching.plan import Plan, rules_of
+from webcrawl.items import PAGE_COLUMNS, Visit
 from webcrawl.mirror.conclusion import conclude_mirror
+from webcrawl.mirror.guessing import Guesser
 from webcrawl.mirror.preparing import Preparer
 from webcrawl.options import Options, option
+from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
+from webcrawl.reading.result import NOFOLLOW, Reading
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
-from webcrawl.web.links import Follow
+from webcrawl.web.links import Follow, Link
+
+EMPTY_SHELL = "empty until scripts draw it, so blank from disk and its links unknown (render=auto saves what they draw)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +46,13 @@ class MirrorSpider(FollowSpider):
     options_class = MirrorOptions
     options: MirrorOptions
     follows = {**FollowSpider.follows, Role.FRAME: Follow.ASSET, Role.ASSET: Follow.ASSET}
+    exercises_pages = True  # when rendering, also fetch what "load more" and the search ask for
     _preparer: Preparer | None = None
+
+    @cached_property
+    def _guesser(self) -> Guesser:
+        run = run_of(self.crawler)
+        return Guesser(rules_of(self.crawler).scope, run.store if run else None)
 
     def make_plan(self) -> Plan:
         return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL)
@@ -55,7 +68,22 @@ class MirrorSpider(FollowSpider):
         visit = self.visit_of(response)
         if self._preparer and page.is_html and (download := visit.download) and not download.unchanged:
             self._preparer.offer(visit.job.id, download.digest or "")
+        if visit.reading:
+            self._add_what_scripts_need(visit, visit.reading, page, response)
         return None
 
+    def _add_what_scripts_need(self, visit: Visit, reading: Reading, page: Page, response: Response) -> None:
+        is_rendered = meta.SOURCE in response.meta
+        revealed = () if reading.note == NOFOLLOW else response.meta.get(meta.REVEALED, ())
+        if more := [*map(Link, revealed), *self._guesser.links(page, visit.job, reading.links)]:
+            visit.amend(links=[*reading.links, *more])
+        if not is_rendered and not visit.job.asset and not reading.note and is_empty_shell(page):
+            visit.amend(note=EMPTY_SHELL)
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        self._guesser.learn_from(self.visit_of(response))
+        return super().parse(response, **kwargs)
+
     def finish_crawl(self, store: Store, summary: Summary) -> None:
+        summary.notes += self._guesser.notes
         conclude_mirror(store, summary, prune=bool(self.options.prune), force=self.options.prune == values.FORCE)

@@ -13,8 +13,8 @@ from webcrawl.files.names import at_any_length
 
 _IN_USE = " UNION ".join(
     f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
-    for table in ("pages", "previous")
-    for column in ("digest", "rendered")
+    for table, other in (("pages", "rendered"), ("previous", "rendered"), ("answers", "sent"))
+    for column in ("digest", other)
 )
 
 

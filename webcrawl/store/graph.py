@@ -6,6 +6,7 @@ from typing import NamedTuple
 from webcrawl.store import redirects
 from webcrawl.store.database import Store
 from webcrawl.web import media
+from webcrawl.web.links import GUESS
 from webcrawl.web.reasons import Cause
 
 _IS_HTML = "content_type IN ({})".format(", ".join(f"'{name}'" for name in sorted(media.HTML)))
@@ -18,6 +19,7 @@ PAGES = f"""
 """Every URL in scope that the latest run came to, however it ended, except what pages only load."""
 
 # Sources come in order from their index, so that no sort has to hold the whole graph.
+_KIND = f"iif(kind = '{GUESS}', 'asset', kind)"
 _LINKS = "FROM urls AS page CROSS JOIN edges ON source = page.id"
 _BY_SOURCE = "ORDER BY page.url, page.variant, position"
 
@@ -50,14 +52,14 @@ def graph_pages(store: Store) -> Iterator[GraphPage]:
 
 
 def graph_links(store: Store) -> Iterator[GraphLink]:
-    rows = store.db.execute(f"""SELECT page.url, other.url, kind, text {_LINKS}
+    rows = store.db.execute(f"""SELECT page.url, other.url, {_KIND}, text {_LINKS}
             CROSS JOIN urls AS other ON other.id = target {_BY_SOURCE}""")
     return map(GraphLink._make, rows)
 
 
 def links_by_id(store: Store) -> Iterator[tuple[str, int, str, str]]:
     """The same with each target's id, which spares a caller who has the pages a look-up for every link."""
-    return store.db.execute(f"SELECT page.url, target, kind, text {_LINKS} {_BY_SOURCE}")
+    return store.db.execute(f"SELECT page.url, target, {_KIND}, text {_LINKS} {_BY_SOURCE}")
 
 
 def targets_of(store: Store, source: int) -> list[int]:

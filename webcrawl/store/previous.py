@@ -10,7 +10,7 @@ from webcrawl.store.pages import StoredPage
 from webcrawl.store.runs import State
 from webcrawl.web.reasons import Cause
 
-_KEY_COLUMNS = {"pages": "url_id", "links": "source", "items": "url_id"}
+_KEY_COLUMNS = {"pages": "url_id", "links": "source", "items": "url_id", "answers": "url_id"}
 _URL_COLUMNS = ("redirect", "fragment", "version", "note", "likeness", "streak")
 _ACCEPTED_RUN = "accepted run"
 _LATEST_RUN = "(SELECT max(id) FROM runs)"

@@ -8,7 +8,7 @@ from collections import Counter
 from webcrawl import __version__
 from webcrawl.items import HELD, SHARED, Download, Visit
 from webcrawl.reading.result import Reading
-from webcrawl.store import previous, redirects
+from webcrawl.store import answers, previous, redirects
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
@@ -84,6 +84,8 @@ class Recorder:
             self._store.bodies.put(rendered := digest_of(download.rendered), download.rendered)
         if self._store.value("SELECT path FROM urls WHERE id = ?", visit.job.id):
             previous.keep(self._store, visit.job.id, rendered or download.digest)
+        if rendered:
+            answers.replace_all(self._store, visit.job.id, download.answers)
         self._db.execute(
             """REPLACE INTO pages (url_id, fetched, recipe, content_type, charset, size, digest, rendered, etag,
                                    modified, request_head, response_head)

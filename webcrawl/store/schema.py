@@ -81,6 +81,13 @@ ALTER TABLE pages ADD COLUMN read_by TEXT;
 ALTER TABLE items ADD COLUMN class TEXT;
 ALTER TABLE bodies ADD COLUMN modified INTEGER;
 ALTER TABLE files ADD COLUMN modified INTEGER;
+CREATE TABLE answers (
+    url_id INTEGER NOT NULL REFERENCES urls, method TEXT NOT NULL, url TEXT NOT NULL, sent TEXT NOT NULL,
+    fetched REAL NOT NULL, request_head TEXT NOT NULL, response_head TEXT NOT NULL, digest TEXT NOT NULL,
+    size INTEGER NOT NULL, UNIQUE (url_id, method, url, sent)
+);
+CREATE INDEX answers_by_url ON answers (url);
+CREATE TABLE needs (url_id INTEGER NOT NULL REFERENCES urls, url TEXT NOT NULL, UNIQUE (url_id, url));
 CREATE TABLE previous (url_id INTEGER PRIMARY KEY REFERENCES urls, digest TEXT, rendered TEXT, rows TEXT NOT NULL);
 """
 

@@ -6,6 +6,9 @@ from typing import NamedTuple
 SITEMAP = "sitemap"
 """The variant of a URL that is fetched to be read as a sitemap."""
 
+GUESS = "guess"
+"""The kind of a link to what a script may ask for, until the crawl ends and shows whether it is there."""
+
 
 class Follow(IntEnum):
     """How a link's target is to be taken. The numbers are stored."""

@@ -34,6 +34,8 @@ class Cause(StrEnum):
     ROBOTS = auto()
     PRIVATE_ADDRESS = auto()
     TOO_LARGE = auto()
+    UNWANTED_TYPE = auto()
+    WRONG_GUESS = auto()  # a script seemed to name it
     REDIRECTS = auto()
     HTTP_STATUS = auto()
     NETWORK = auto()  # one exchange went wrong

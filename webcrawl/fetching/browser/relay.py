@@ -18,10 +18,13 @@ from scrapy.http import Response
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
 from webcrawl.fetching.jar import PlainCookie, jars_of
 from webcrawl.fetching.meta import Keep
+from webcrawl.fetching.observing import script_answer
+from webcrawl.fetching.pages import page_of
 from webcrawl.fetching.plan import plan_of, rules_of
 from webcrawl.fetching.redirects import fetch_landing
+from webcrawl.items import ScriptAnswer
 from webcrawl.reading.page import MAX_PARSE_SIZE
-from webcrawl.web import traps, urls
+from webcrawl.web import charsets, media, traps, urls
 from webcrawl.web.reasons import Cause, Reason
 
 CACHE_SIZE = 64 * 2**20
@@ -54,7 +57,8 @@ class Relay:
 
     def __init__(self, crawler: Crawler, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
         self._crawler, self._rules = crawler, rules_of(crawler)
-        self._needs_images = plan_of(crawler).keep is Keep.ALL
+        self.makes_a_copy = plan_of(crawler).keep is Keep.ALL or plan_of(crawler).options.warc
+        self._keeps_assets = self.makes_a_copy and plan_of(crawler).keep is not Keep.ALL  # no job will fetch them
         self._cache, self._may_navigate = cache, may_navigate
         self._at_hand: Response | None = page  # the answer to the next navigation
         self._jar = jars_of(crawler)[page.request.meta.get("cookiejar") if page.request else None]
@@ -62,6 +66,7 @@ class Relay:
         self._paths: set[str] = set()
         self._is_closed = False
         self.loaded: dict[str, None] = {}  # what the page shows
+        self.answers: dict[tuple[str, str, bytes], ScriptAnswer] = {}  # what it fetched as data, if that is kept
         self.moves_to: str | None = None
         self.refused: str | None = None  # the last page or data that the crawl would not fetch, and why
         self.in_flight: dict[object, float] = {}  # when each began
@@ -130,17 +135,30 @@ class Relay:
 
     async def _load(self, route: Route, asked: BrowserRequest) -> None:
         kind, url = asked.resource_type, urls.address(asked.url)
-        if url and kind in _SHOWN and url.startswith(urls.WEB_SCHEMES):
+        if url and (kind in _SHOWN or (kind == "script" and self.makes_a_copy)) and url.startswith(urls.WEB_SCHEMES):
             self.loaded[url] = None
-        if kind == "image" and not self._needs_images:
+        if kind == "image" and not self.makes_a_copy:
             await route.fulfill(content_type="image/gif", body=_ONE_PIXEL)  # an error might make a script remove it
             return
         response = None
-        if url and kind in _STATIC and kind != "media" and asked.method == "GET":
+        is_prefetch = kind == "other" and bool(media.type_by_name(urls.split(url or "").path))
+        if url and (kind in _STATIC or is_prefetch) and kind != "media" and asked.method == "GET":
             response = self._cache.responses.get(url) or await self._fetch_once(url, asked)
+            if response and self._keeps_assets:
+                self._keep(url, Request(url), response)
+            elif response and is_prefetch and response.status == 200 and self.makes_a_copy:
+                self.loaded[url] = None
+            response = _as_if_at(url, response) if response else None
         elif kind in ("xhr", "fetch", "other") and url:
             response = await self._fetch(asked)
+            if response and self.makes_a_copy:
+                headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
+                self._keep(url, Request(url, None, asked.method, headers, asked.post_data_buffer), response)
         await (_fulfil(route, response) if response else route.abort())
+
+    def _keep(self, url: str, request: Request, response: Response) -> None:
+        """Of a request that is repeated the first answer counts, as a replay begins where the page began."""
+        self.answers.setdefault((request.method, url, request.body), script_answer(url, request, response))
 
     async def _fetch_once(self, url: str, asked: BrowserRequest) -> Response | None:
         if url in self._cache.fetching:
@@ -180,6 +198,17 @@ class Relay:
             raise SkippedError(Reason(Cause.BROWSER, "not for the browser"))
         if is_page and (reason := rules.scope.page_verdict(url, needs_allow=False)):
             raise SkippedError(reason)
+
+
+def _as_if_at(url: str, response: Response) -> Response:
+    """The browser sees no redirect, so a module or style sheet that has moved gets its own URLs made absolute."""
+    if response.url == url or not (page := page_of(response)).reader:
+        return response
+    text = page.text
+    for mention in sorted(page.reader(text), key=lambda mention: -mention.start):
+        if absolute := page.resolve(mention.written):
+            text = text[: mention.start] + mention.spell(absolute) + text[mention.end :]
+    return response.replace(body=(charsets.BOM + text).encode())
 
 
 async def _fulfil(route: Route, response: Response) -> None:

@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
+from webcrawl.fetching.browser.exercising import exercise
 from webcrawl.fetching.browser.relay import Relay
 from webcrawl.fetching.failures import FetchError
+from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
 QUIET = 0.3  # seconds with no request, change or timer make a page settled
@@ -90,6 +92,19 @@ class Tab:
     async def html(self) -> str:
         await self.relay.take_cookies(self.page.context)
         return str(await self.patiently(self.page.evaluate(_SNAPSHOT, self.relay.moves_to)))
+
+    async def exercise(self, *, search: bool) -> bool:
+        """Returns whether "load more" came to an end."""
+        return await exercise(self._evaluate, self.settle, search=search)
+
+    async def back_to_top(self) -> None:
+        """A page that is scrolled may hide its header."""
+        await self._evaluate("scrollTo({top: 0, behavior: 'instant'})")
+        await self.settle()
+
+    async def links(self) -> set[str]:
+        found = await self._evaluate("[...document.links].map((link) => link.href)") or ()
+        return {url for url in map(urls.address, found) if url and url.startswith(urls.WEB_SCHEMES)}
 
     async def _evaluate(self, script: str) -> Any:
         try:

@@ -1,0 +1,93 @@
+"""Choose which of the things that scripts may ask for a mirror fetches. Guessing ends when it keeps being wrong."""
+
+from collections.abc import Iterator, Sequence
+
+from webcrawl.items import Job, Visit
+from webcrawl.reading.page import Page
+from webcrawl.reading.references.generators import conventional_urls
+from webcrawl.reading.references.scripts import Guess, guesses, import_prefixes
+from webcrawl.store import guesses as stored_guesses
+from webcrawl.store import pages
+from webcrawl.store.database import Store
+from webcrawl.web import media, urls
+from webcrawl.web.links import GUESS, Destination, Follow, Link
+from webcrawl.web.reasons import Outcome
+from webcrawl.web.scope import Scope
+
+# By whether the guess is a likely one.
+MOST_FROM_A_FILE = {True: 20_000, False: 200}
+MOST_WRONG = {True: 2000, False: 300}  # in one run
+
+_PREFIXES = "import prefixes"
+_LONGEST_CHAIN = 20
+_ADVICE = "webcrawl verify --repair fetches those that pages ask for"
+
+
+class Guesser:
+    def __init__(self, scope: Scope, store: Store | None) -> None:
+        """A worker has no store."""
+        self._scope, self._store = scope, store
+        self._prefixes: dict[str, str] = (store and store.meta(_PREFIXES)) or {}
+        self._has_needs = bool(store and stored_guesses.has_needs(store))
+        self._made: dict[int, bool] = {}  # by the hash of the URL: whether it is likely
+        self._wrong = {True: 0, False: 0}
+        self._not_tried_in: str | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        where = self._not_tried_in
+        return [f"scripts name more files than were tried, such as those in {where}; {_ADVICE}"] if where else []
+
+    def learn_from(self, visit: Visit) -> None:
+        if (is_likely := self._made.get(hash(visit.job.url))) is not None:
+            is_page = bool(visit.download and visit.download.content_type in media.HTML)
+            self._wrong[is_likely] += visit.outcome is Outcome.FAILED or is_page
+
+    def links(self, page: Page, job: Job, known: Sequence[Link]) -> list[Link]:
+        """Those beyond what the page is `known` to load."""
+        if not page.is_html and not job.asset:
+            return []  # a download, such as a sample of code
+        chosen: dict[str, bool] = {}
+        room, loaded = dict(MOST_FROM_A_FILE), None
+        for url, is_likely in self._candidates(page, job):
+            loaded = loaded or {page.url, *(link.url for link in known if link.follow is Follow.ASSET)}
+            if url in chosen or url in loaded:
+                continue
+            if hash(url) in self._made or (room[is_likely] > 0 and self._wrong[is_likely] < MOST_WRONG[is_likely]):
+                chosen[url] = is_likely
+                room[is_likely] -= 1
+            else:
+                self._not_tried_in = self._not_tried_in or page.url
+        if chosen and self._store and not self._made:
+            stored_guesses.expect(self._store)
+        self._made.update((hash(url), is_likely) for url, is_likely in chosen.items())
+        return [Link(url, GUESS, follow=Follow.ASSET, destination=Destination.OTHER) for url in chosen]
+
+    def _candidates(self, page: Page, job: Job) -> Iterator[Guess]:
+        if self._store and self._has_needs:
+            yield from map(Guess, stored_guesses.needs_of(self._store, job.id))
+        if page.media_type in (media.CSS, media.SVG) or page.media_type.startswith(("image/", "font/")):
+            return
+        if (prefixes := import_prefixes(page)).items() - self._prefixes.items():
+            self._prefixes |= prefixes
+            if self._store:
+                self._store.set_meta(_PREFIXES, self._prefixes)
+        document = page.url if page.is_html else self._document_of(job)
+        at_home = (f"{urls.split(page.url).origin}/", *self._prefixes.values())
+        named = guesses(page, document=document, prefixes=self._prefixes)
+        for guess in (*map(Guess, conventional_urls(page, document=document)), *named):
+            # Other hosts are not troubled with guesses: a bundle names many that it never asks.
+            if guess.url.startswith(urls.WEB_SCHEMES) and (
+                self._scope.has_host(guess.url) or guess.url.startswith(at_home)
+            ):
+                yield guess
+
+    def _document_of(self, job: Job) -> str:
+        """The page that loads a script, perhaps through other scripts."""
+        url = job.referrer or job.url
+        for _ in range(_LONGEST_CHAIN):
+            stored = pages.by_url(self._store, url) if self._store else None
+            if not stored or stored.content_type in media.HTML or not stored.referrer:
+                break
+            url = stored.referrer
+        return url

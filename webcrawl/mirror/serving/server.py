@@ -1,0 +1,134 @@
+"""The HTTP side of serving a mirror. No request is ever passed on."""
+
+import io
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from webcrawl.errors import WebcrawlError
+from webcrawl.mirror.serving.matching import Asked
+from webcrawl.mirror.serving.replies import Replier, Reply
+from webcrawl.reading.page import MAX_PARSE_SIZE
+from webcrawl.store import copy_files, served
+from webcrawl.store.database import Store
+from webcrawl.store.locating import crawl_folder
+from webcrawl.web import urls
+from webcrawl.web.served import ServedAddresses
+
+DEFAULT_PORT = 8000
+
+_THIS_SERVER_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+_HOST = re.compile(r"[\w.:\[\]-]+", re.A)
+_RANGE = re.compile(r"bytes=(\d{1,18})-(\d{0,18})|bytes=-(\d{1,18})", re.A)
+_PIECE = 2**18
+
+
+def mirror_folder(given: Path) -> Path:
+    folder = crawl_folder(given) or given
+    with Store(folder) as store:
+        if not copy_files.entry_points(store):
+            raise WebcrawlError(f"{folder} holds no mirror")
+    return folder
+
+
+class MirrorServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, folder: Path, port: int) -> None:
+        with Store(folder) as store:
+            self.home, self.origins = served.home_url(store) or "", served.origins(store)
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.folder = folder
+        self.addresses = ServedAddresses(urls.split(self.home).origin, f"http://127.0.0.1:{self.server_port}")
+        self.repairs_since: float | None = None  # see Replier
+        self.page_headers = {"Content-Security-Policy": _THIS_SERVER_ONLY, "Cache-Control": "no-cache"}
+
+
+def listen(folder: Path, port: int | None) -> MirrorServer:
+    """With no `port`, the default one, or any that is free."""
+    try:
+        return MirrorServer(folder, DEFAULT_PORT if port is None else port)
+    except (OSError, OverflowError) as error:
+        if port is None:
+            return listen(folder, 0)
+        raise WebcrawlError(f"cannot listen on port {port}: {getattr(error, 'strerror', error)}") from None
+
+
+@contextmanager
+def served_for_inspection(folder: Path, *, repairs_since: float | None = None) -> Iterator[ServedAddresses]:
+    """For a browser that has no network, and that must be seen to ask for whatever it would."""
+    with listen(folder, 0) as server:
+        server.repairs_since, server.page_headers = repairs_since, {}
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server.addresses
+        finally:
+            server.shutdown()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: MirrorServer
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self) -> None:
+        length, host = self.headers.get("Content-Length", "0"), self.headers.get("Host", "")
+        addresses = self.server.addresses
+        if _HOST.fullmatch(host):  # a tunnel or a container gives the server another name
+            addresses = addresses._replace(local=f"http://{host}")
+        url = addresses.original(self.path) if self.path.startswith("/") else None
+        if not url or not re.fullmatch(r"\d{1,9}", length, re.A) or int(length) > MAX_PARSE_SIZE:
+            self.close_connection = True
+            return  # such as a request for a proxy
+        destination = self.headers.get("Sec-Fetch-Dest")
+        asked = Asked(
+            "GET" if self.command == "HEAD" else self.command,
+            url,
+            self.rfile.read(int(length)),
+            is_from_script=destination == "empty",
+            is_navigation=destination == "document" if destination else "html" in self.headers.get("Accept", ""),
+            referrer=addresses.original(self.headers.get("Referer", "")) or "",
+        )
+        with Store(self.server.folder) as store:
+            replier = Replier(store, addresses, self.server.origins, self.server.home, self.server.repairs_since)
+            reply = replier.to(self.path, asked)
+        with reply.body.open("rb") if isinstance(reply.body, Path) else io.BytesIO(reply.body) as body:
+            self._send(reply, body)
+
+    do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_GET  # noqa: N815
+
+    def _send(self, reply: Reply, body: BinaryIO) -> None:
+        size = body.seek(0, io.SEEK_END)
+        headers = reply.headers | ({} if reply.is_file_of_copy else self.server.page_headers)
+        status, (start, end) = reply.status, (0, size)
+        if status == HTTPStatus.OK and (part := _part_asked_for(self.headers.get("Range", ""), size)):
+            status, (start, end) = HTTPStatus.PARTIAL_CONTENT, part
+            headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+        self.send_response(status)
+        for name, value in (headers | {"Accept-Ranges": "bytes", "Content-Length": str(end - start)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        body.seek(start)
+        while self.command != "HEAD" and (piece := body.read(min(_PIECE, end - body.tell()))):
+            self.wfile.write(piece)
+
+    def log_message(self, *_: Any) -> None:
+        """A line for each request would only bury the address."""
+
+
+def _part_asked_for(header: str, size: int) -> tuple[int, int] | None:
+    """Without ranges, a browser cannot seek in audio or video."""
+    if not (found := _RANGE.fullmatch(header)):
+        return None
+    start = max(size - int(found[3]), 0) if found[3] else int(found[1])
+    end = min(int(found[2]) + 1, size) if found[2] else size
+    return (start, end) if start < end else None

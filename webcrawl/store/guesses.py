@@ -1,0 +1,83 @@
+"""Links to what scripts may ask for. One that leads nowhere is no failure, unless a page really names it too."""
+
+from webcrawl.store import redirects
+from webcrawl.store.database import Store
+from webcrawl.web import media
+from webcrawl.web.links import GUESS, Destination, Follow
+from webcrawl.web.reasons import Cause
+
+WRONG = "a script seemed to name it, and the site does not have it"
+UNANSWERED = "a script seemed to name it, and the site failed to answer; an update asks again"
+
+_HAS_GUESSES = "has guesses"
+_ONLY_GUESSED = f"""
+    WITH RECURSIVE guessed (id) AS (
+        SELECT target FROM links WHERE kind = '{GUESS}'
+        UNION SELECT redirect FROM urls JOIN guessed USING (id) WHERE redirect NOT NULL)
+    SELECT id FROM latest WHERE id IN guessed AND NOT start AND outcome != 'outside' AND id NOT IN (
+        SELECT target FROM links WHERE kind != '{GUESS}' AND NOT (kind = 'redirect' AND source IN guessed))"""
+
+
+def expect(store: Store) -> None:
+    """Call it before a guess is stored. It spares other crawls a pass over their links."""
+    store.set_meta(_HAS_GUESSES, True)
+
+
+def settle(store: Store) -> None:
+    """Leave out the wrong guesses, and forget the links to them, so that an update does not ask again."""
+    if not store.meta(_HAS_GUESSES):
+        return
+    verdicts = [(_verdict(store, url_id), url_id) for (url_id,) in store.db.execute(_ONLY_GUESSED).fetchall()]
+    wrong = [(words, Cause.WRONG_GUESS, url_id) for words, url_id in verdicts if words]
+    store.db.executemany(
+        """UPDATE urls SET outcome = 'outside', reason = ?, cause = ?, retry = 0, redirect = NULL, change = NULL,
+               version = NULL, interval = NULL, state = 0 WHERE id = ?""",
+        wrong,
+    )
+    store.db.executemany("DELETE FROM pages WHERE url_id = ?", [row[2:] for row in wrong])
+    store.db.execute(
+        f"DELETE FROM links WHERE kind = '{GUESS}' AND target IN (SELECT id FROM urls WHERE cause = ? AND reason = ?)",
+        (Cause.WRONG_GUESS, WRONG),
+    )
+    store.db.execute("DELETE FROM needs WHERE url IN (SELECT url FROM latest WHERE status IN (404, 410))")
+
+
+def _verdict(store: Store, url_id: int) -> str | None:
+    row = store.db.execute(
+        """SELECT state, outcome, retry, content_type, path FROM urls LEFT JOIN pages ON url_id = id
+           WHERE id = ?""",
+        (redirects.landing(store, url_id).id,),
+    ).fetchone()
+    if row["state"] != 1 and row["outcome"] == "failed":
+        return None if row["path"] else UNANSWERED if row["retry"] else WRONG  # with a path, it was there before
+    # Many sites answer any address with a page. A frame that a browser asked for is one by rights.
+    is_stand_in = row["content_type"] in media.HTML and not store.value(
+        "SELECT 1 FROM needs JOIN urls USING (url) WHERE id = ?", url_id
+    )
+    return WRONG if is_stand_in else None
+
+
+def add_need(store: Store, page_id: int, url: str) -> None:
+    """Remember that a page was seen to ask for `url`, for when the page is read again."""
+    store.db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (page_id, url))
+
+
+def needs_of(store: Store, page_id: int) -> list[str]:
+    return [url for (url,) in store.db.execute("SELECT url FROM needs WHERE url_id = ? ORDER BY url", (page_id,))]
+
+
+def has_needs(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM needs"))
+
+
+def add_link(store: Store, source: int, url: str) -> None:
+    """One more guess for a page that is stored already."""
+    expect(store)
+    store.db.execute("INSERT OR IGNORE INTO urls (url) VALUES (?)", (url,))
+    store.db.execute(
+        f"""INSERT INTO links (source, position, target, kind, follow, text, destination)
+            SELECT ?1, (SELECT coalesce(max(position), -1) + 1 FROM links WHERE source = ?1), id, '{GUESS}', ?3, '', ?4
+            FROM urls WHERE url = ?2 AND variant = ''
+            AND id NOT IN (SELECT target FROM links WHERE source = ?1 AND follow = ?3)""",
+        (source, url, int(Follow.ASSET), Destination.OTHER),
+    )

@@ -1,0 +1,27 @@
+"""The addresses at which a served copy has each URL: the site's own paths, and other hosts below a prefix."""
+
+import re
+from typing import NamedTuple
+
+from webcrawl.web import urls
+
+OTHER_HOSTS = "/.webcrawl/"
+
+_ELSEWHERE = re.compile(rf"{re.escape(OTHER_HOSTS)}(https?)/([^/?#]+)(.*)", re.S)
+
+
+class ServedAddresses(NamedTuple):
+    site: str  # the origin that the server stands in for
+    local: str  # the server's own
+
+    def served(self, url: str) -> str:
+        parts = urls.split(url)
+        prefix = "" if parts.origin == self.site else f"{OTHER_HOSTS}{parts.scheme}/{parts.host}"
+        return self.local + prefix + url.removeprefix(parts.origin)
+
+    def original(self, served: str) -> str | None:
+        """For a whole URL or a request's target. A URL that is not the server's stands for itself."""
+        target = served.removeprefix(self.local) if served.startswith(f"{self.local}/") else served
+        if elsewhere := _ELSEWHERE.fullmatch(target):
+            return urls.address(f"{elsewhere[1]}://{elsewhere[2]}{elsewhere[3]}")
+        return urls.address(self.site + target if target.startswith("/") else target)
