@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from webcrawl.errors import Exit, harmless
-from webcrawl.web.reasons import Cause, Outcome
+from webcrawl.web.reasons import TRAPS, Cause, Outcome
 from webcrawl.words import duration, spelled_size
 
 MOST_REASONS_SHOWN = 8
@@ -71,13 +71,16 @@ class Summary:
         lines = [f"{self.spider}: {self.verdict}", f"  {', '.join(counts)} in {duration(seconds)}"]
         if self.changes:
             lines.append(f"  since the last run: {self.spelled_changes}")
-        for outcome, reason, count, example, _ in self.reasons[:MOST_REASONS_SHOWN]:
+        rest = [each for each in self.reasons[MOST_REASONS_SHOWN:] if each.cause not in TRAPS]
+        for outcome, reason, count, example, _ in (each for each in self.reasons if each not in rest):
             if outcome == Outcome.OUTSIDE:
                 lines.append(f"  {count:,} left out: {reason}")
             else:
                 lines.append(f"  {count:,} {outcome}: {reason} - {'such as ' * (count > 1)}{example[:200]}")
-        if rest := self.reasons[MOST_REASONS_SHOWN:]:
+        if rest:
             lines.append(f"  {sum(each.urls for each in rest):,} for other reasons, which the report lists")
+        if any(each.cause in (Cause.TRAP, Cause.COMBINATION) for each in self.reasons):
+            lines.append("  traps=follow also fetches what was skipped as a trap")
         lines += [f"  {line}" for line in (*self.notes, *self.results)]
         lines += [f"  open {self.to_open}"] if self.to_open else []
         return [harmless(line) for line in lines]

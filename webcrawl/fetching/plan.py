@@ -51,6 +51,7 @@ class Plan:
     keep: Keep | None = None
     seeds_itself: bool = False  # the spider's start() makes the first requests, not `starts`
     starts_may_move: bool = True
+    follows_downloads: bool = False  # see Rules
     domains: tuple[str, ...] = ()
     arguments: dict[str, str] = field(default_factory=dict)  # the spider's own, beside the options
     method: str = ""  # anything else that decides what is made of a page, such as the spider's code
@@ -134,6 +135,7 @@ class Plan:
             skip_traps=options.traps == "skip",
             signed_in=self.is_signed_in,
             starts_may_move=self.starts_may_move,
+            follows_downloads=self.follows_downloads,
             bare_starts=set(self.starts.bare),
             limits_on_requests=self.limits_on_requests,
             max_hops=self.max_hops,

@@ -13,7 +13,16 @@ from webcrawl.reading import nesting
 from webcrawl.reading.elements import hidden_elements, without_fragment
 from webcrawl.reading.form_tags import FormTags
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import Holder, Role, anchors, destination_of, holders, keyword, own_policy
+from webcrawl.reading.references.markup import (
+    Holder,
+    Role,
+    acting_links,
+    anchors,
+    destination_of,
+    holders,
+    keyword,
+    own_policy,
+)
 from webcrawl.web import charsets, media, urls
 from webcrawl.web.publishing import Publication
 
@@ -239,10 +248,11 @@ class Page:
         if not self.is_markup:
             return
         seen = {""} if self.base == self.url else set()  # a jump within the page is no link
+        acting = acting_links(self.document)
         for element, _, value in self.anchors:
             if (written := value.partition("#")[0]) not in seen:
                 seen.add(written)
-                yield written, Role.LINK, element
+                yield written, Role.ACTION if element in acting else Role.LINK, element
         for holder in self.holders:
             if holder.role is Role.ADDRESS:
                 continue

@@ -52,7 +52,7 @@ def read_page(
 def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may_follow: bool) -> list[Link]:
     """The page's edges in the graph, each once, and how each is to be followed."""
     links: dict[tuple[str, str], Link] = {}
-    for url, role, text, destination, policy in references:
+    for url, role, text, destination, policy in (each for each in references if each.role in follows):
         kind = "asset" if role in (Role.ASSET, Role.FRAME) else "link"
         follow = follows[role] if may_follow or follows[role] is Follow.ASSET else Follow.NO
         if (url, kind) not in links or follow > links[url, kind].follow:

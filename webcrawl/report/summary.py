@@ -1,6 +1,7 @@
 """What a run came to, as the store has it. The terminal and the report both show this."""
 
 from webcrawl.errors import Exit
+from webcrawl.report.hints import hints
 from webcrawl.store import listing, outcomes
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
@@ -39,6 +40,7 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
         summary.conclude(Exit.COMPLETE, "complete, as far as max_pages")
     else:
         summary.is_whole = True
+        summary.notes += hints(store) if store.meta("items") != listing.ItemSource.ITEMS else ()
     return summary
 
 

@@ -22,6 +22,7 @@ from webcrawl.fetching.plan import (
     code_of,
     plan_of,
     robots_token,
+    rules_of,
 )
 from webcrawl.fetching.scrapy_settings import option_defaults
 from webcrawl.fetching.visits import visits_of
@@ -38,6 +39,7 @@ from webcrawl.store.frontier import Frontier
 from webcrawl.summary import Summary
 from webcrawl.web import media, urls
 from webcrawl.web.links import SITEMAP, Follow, Link
+from webcrawl.web.reasons import Outcome, Reason
 
 MOST_NESTED_FRAMES = 4
 
@@ -49,6 +51,7 @@ class BaseSpider(Spider):
     reads_local_files: ClassVar[bool] = False
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
+        Role.ACTION: Follow.ACTION,
         Role.FRAME: Follow.PAGE,
         Role.REFRESH: Follow.NEXT,
         Role.ASSET: Follow.NO,
@@ -142,6 +145,8 @@ class BaseSpider(Spider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         visit = self.visit_of(response)
+        if reason := self._strayed(visit):
+            visit.outcome, visit.reason = Outcome.OUTSIDE, reason
         if not visit.is_readable:
             return ()
         if visit.job.variant == SITEMAP:
@@ -161,6 +166,14 @@ class BaseSpider(Spider):
             loaded=response.meta.get(meta.LOADED, ()),
         )
         return self.read(page, response) or ()
+
+    def _strayed(self, visit: Visit) -> Reason | None:
+        """Why a page is left out after all, at which a redirect has ended that might have led to a download."""
+        job, rules = visit.job, rules_of(self.crawler)
+        if not rules.follows_downloads or not job.hops or job.asset or job.start or job.request:
+            return None
+        is_page = visit.download and visit.download.content_type in media.HTML
+        return rules.scope.page_verdict(job.url, needs_allow=False) if is_page else None
 
     def visit_of(self, response: Response) -> Visit:
         """`scrapy parse` and `scrapy check` keep no store, and then the visit is one that nothing records."""

@@ -55,7 +55,7 @@ class MirrorSpider(FollowSpider):
         return Guesser(rules_of(self.crawler).scope, run.store if run else None)
 
     def make_plan(self) -> Plan:
-        return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL)
+        return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL, follows_downloads=True)
 
     async def start(self) -> AsyncIterator[Any]:
         if run := run_of(self.crawler):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from webcrawl import __version__
 from webcrawl.items import SHARED, Job
 from webcrawl.store.database import Store
+from webcrawl.store.held_back import HeldBack
 from webcrawl.store.runs import Run
 from webcrawl.store.schema import ENDED, PENDING, UNASKED
 from webcrawl.web import traps, urls
@@ -58,6 +59,7 @@ class Frontier:
         self._store, self._db, self.run, self.rules, self._refresh = store, store.db, run, rules, refresh
         self._unspread: deque[int] = deque()
         self._seeded = 0
+        self._held_back = HeldBack(store, run.id)
         self._id_of = lru_cache(maxsize=16384)(self._find_or_add)  # a site's pages share most of their links
         self.pending: int = store.value("SELECT count(*) FROM urls WHERE state = 1")
         self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
@@ -65,8 +67,9 @@ class Frontier:
         """Hosts that have gained work since the scheduler last looked."""
         self.requested = deque(self._jobs(_REQUESTED_JOBS))
         """Pending jobs that have a request of the spider's own, and that the scheduler has yet to queue."""
-        for row in self._db.execute("SELECT url, referrer FROM urls WHERE start AND run = ? ORDER BY hops", (run.id,)):
+        for row in self._db.execute("SELECT * FROM urls WHERE start AND run = ? ORDER BY hops", (run.id,)):
             self._widen_scope(row["url"], row["referrer"])
+            self._settle_folder(row)
 
     @property
     def is_full(self) -> bool:
@@ -82,6 +85,7 @@ class Frontier:
             offer = Offer(link.url, "", link.follow, None, 0, place=place, start=is_start, asset=not is_start)
             self._consider(self._row(link), offer)
         self._spread()
+        self._take_up_held_back()
 
     def offer(self, link: Link, source: Job | None) -> bool:
         """Take a spider's request at once, while its page is still being read. Returns whether it became pending."""
@@ -162,7 +166,22 @@ class Frontier:
             "UPDATE urls SET state = 0, outcome = 'outside', reason = ?, cause = ?, retry = 0 WHERE id = ?",
             (reason.words, reason.cause, job.id),
         )
+        self.count_ended()
+
+    def count_ended(self) -> None:
         self.pending -= 1
+        self._take_up_held_back()
+
+    def _take_up_held_back(self) -> None:
+        while not self.pending and (chosen := self._held_back.next_round()):
+            for row in map(self._row, map(Link, chosen)):
+                way = {name: row[name] for name in ("referrer", "depth", "policy")}
+                offer = Offer(row["url"], "", Follow.PAGE, **way)
+                if self.is_full:
+                    self._refuse(row, offer, Refusal(Outcome.OUTSIDE, PAGE_LIMIT))
+                else:
+                    self._admit(row, offer)
+            self._spread()
 
     def _know(self, links: Sequence[Link]) -> list[int]:
         """The ids of the links' targets, which get a row if they have none."""
@@ -187,6 +206,7 @@ class Frontier:
     def _spread(self) -> None:
         while self._unspread:
             source = dict(self._db.execute("SELECT * FROM urls WHERE id = ?", (self._unspread.popleft(),)).fetchone())
+            self._settle_folder(source)
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
             offered: set[int] = set()
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
@@ -211,12 +231,20 @@ class Frontier:
             return
         if not refusal and not offer.asset and self.is_full:
             refusal = Refusal(Outcome.OUTSIDE, PAGE_LIMIT)
+        if not refusal and (reason := self._reason_to_wait(offer)):
+            refusal = Refusal(Outcome.SKIPPED, reason)
         if not refusal:
             self._admit(row, offer)
         elif not is_known or (row["outcome"] == Outcome.OUTSIDE and refusal.outcome is not Outcome.OUTSIDE):
             self._refuse(row, offer, refusal)
         elif refusal.outcome is not Outcome.OUTSIDE:
             self._improve(row, offer)
+
+    def _reason_to_wait(self, offer: Offer) -> Reason | None:
+        is_plain_link = offer.follow is Follow.PAGE and not (offer.asset or offer.own_request)
+        if not (self.rules.skip_traps and is_plain_link and offer.referrer and offer.url.startswith(urls.WEB_SCHEMES)):
+            return None
+        return self._held_back.reason_to_wait(offer.url, offer.text, offer.referrer)
 
     def _improve(self, row: sqlite3.Row, offer: Offer) -> None:
         """Keep the shortest way to a URL. Ties go to the first referrer by name, so order of fetching plays no part."""
@@ -308,6 +336,16 @@ class Frontier:
         else:
             self.rules.scope.add_start(url)
 
+    def _settle_folder(self, page: Any) -> None:
+        """A start page at `/docs` that links to pages below `/docs/` stands for that folder."""
+        if page["start"] and self.rules.scope.may_name_folder(page["url"]):
+            folder = page["url"].partition("?")[0] + "/"
+            below = (
+                "SELECT 1 FROM links JOIN urls ON id = target WHERE source = ? AND kind = 'link' AND instr(url, ?) = 1"
+            )
+            if self._store.value(below, page["id"], folder):
+                self.rules.scope.move_start(page["url"], folder)
+
     def _wake(self, row: sqlite3.Row, host: str) -> None:
         self.pending += 1
         if row["request"]:
@@ -332,7 +370,7 @@ def _offer(source: Any, target: sqlite3.Row, follow: Follow, text: str, look_ali
         text,
         follow,
         source["url"],
-        depth=source["depth"] + (follow is Follow.PAGE),
+        depth=source["depth"] + (follow in (Follow.PAGE, Follow.ACTION)),
         hops=source["hops"] + 1 if is_redirect or is_refresh or follow is Follow.ASSET else 0,
         place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
         start=is_redirect and source["start"],

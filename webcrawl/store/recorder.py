@@ -46,6 +46,10 @@ class Recorder:
         if self._is_bare_start_without_https(visit):
             self._try_http(visit)
             return
+        if visit.outcome is Outcome.OUTSIDE and visit.reason:
+            if not row["asset"]:  # if a page has come to use it meanwhile, it stays pending
+                self._frontier.leave_out(visit.job, visit.reason)
+            return
         is_good = visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
         if is_good and _is_new(visit):
             self._describe(visit, row)
@@ -62,7 +66,7 @@ class Recorder:
         # A page that cannot be had for now still leads where it led before, or what is behind it would seem gone.
         if is_good or links or not (row["gone"] or visit.status in GONE_STATUSES):
             self._frontier.spread_from(url_id)
-        self._frontier.pending -= 1
+        self._frontier.count_ended()
         self.outcomes[visit.outcome] += 1
         self.bytes += (visit.download.size or 0) if visit.download and not visit.download.unchanged else 0
 

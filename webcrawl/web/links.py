@@ -19,6 +19,7 @@ class Follow(IntEnum):
     ASSET = 3
     REDIRECT = 4
     LISTED = 5  # a page that a sitemap names, as deep as a start page
+    ACTION = 6  # a link whose markup shows that it changes something: a page only under traps=follow
 
 
 class Destination(StrEnum):

@@ -30,6 +30,8 @@ class Cause(StrEnum):
     UNLINKED = auto()
     TRAP = auto()
     SIGN_OUT = auto()
+    ACTION = auto()  # following the link would change something
+    COMBINATION = auto()  # of filters; while a run lasts, it may yet be tried
     NOISE = auto()  # a session id or tracking parameter
     ROBOTS = auto()
     PRIVATE_ADDRESS = auto()
@@ -50,6 +52,10 @@ class Cause(StrEnum):
     UNREADABLE = auto()
     SPIDER_FAILED = auto()
     OTHER = auto()
+
+
+TRAPS = frozenset({Cause.TRAP, Cause.SIGN_OUT, Cause.ACTION, Cause.COMBINATION, Cause.NOISE})
+"""What traps=follow overrules."""
 
 
 @dataclass(frozen=True, slots=True)

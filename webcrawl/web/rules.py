@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from webcrawl.web import calendars, traps
+from webcrawl.web import actions, calendars, media, traps, urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Outcome, Reason
-from webcrawl.web.scope import Scope, same_site
+from webcrawl.web.scope import OTHER_FOLDER, OTHER_SITE, Scope, same_site
 
 MAX_HOPS = 20
 LIMITS = frozenset({"depth", "scope", "allow"})
@@ -56,6 +56,7 @@ class Rules:
     skip_traps: bool = True
     signed_in: bool = False
     starts_may_move: bool = False  # a start URL is followed to another site
+    follows_downloads: bool = False  # a redirect may leave the scope, in case it ends at a file
     bare_starts: set[str] = field(default_factory=set)
     # Those of LIMITS that someone has chosen. A default does not hold back what a spider's code asks for by name.
     limits_on_requests: frozenset[str] = LIMITS
@@ -89,11 +90,21 @@ class Rules:
         if offer.asset:
             return None if offer.only_tested else self.scope.asset_verdict(offer.url)
         limits = self.limits_on_requests if offer.own_request else LIMITS
-        needs_allow = offer.follow in (Follow.PAGE, Follow.LISTED) and "allow" in limits
+        needs_allow = offer.follow in (Follow.PAGE, Follow.LISTED, Follow.ACTION) and "allow" in limits
         reason = self.scope.page_verdict(offer.url, needs_allow=needs_allow)
+        if reason in (OTHER_SITE, OTHER_FOLDER) and self._may_be_download(offer):
+            return self.scope.asset_verdict(offer.url) or self.scope.pattern_verdict(offer.url, needs_allow=False)
         if reason and not (reason.cause is Cause.OTHER_SITE and offer.is_special and "scope" not in limits):
             return reason
         return DEPTH_LIMIT if self.depth is not None and offer.depth > self.depth and "depth" in limits else None
+
+    def _may_be_download(self, offer: Offer) -> bool:
+        """Only the answer can tell, unless the address is plainly a page's and the link did not name a file."""
+        if not self.follows_downloads or offer.follow is not Follow.REDIRECT or offer.own_request:
+            return False
+        source, target = urls.split(offer.referrer or ""), urls.split(offer.url)
+        is_page = (target.path.endswith("/") and not target.query) or media.type_by_name(target.path) in media.HTML
+        return not is_page or media.type_by_name(source.path) not in ("", *media.HTML)
 
     def _trap(self, offer: Offer) -> Reason | None:
         # What a spider's code asks for by name is not second-guessed, unless it can have no end.
@@ -101,6 +112,10 @@ class Rules:
             return traps.endless_reason(offer.url)
         if reason := traps.trap_reason(offer.url, offer.text, signed_in=self.signed_in):
             return reason
+        if offer.asset and not offer.only_tested:
+            return None
+        if offer.follow is Follow.ACTION or actions.changes_something(offer.url, offer.text):
+            return actions.REASON
         if offer.asset or offer.follow is Follow.REDIRECT:
             return None
         if traps.without_noise(offer.url) != offer.url:

@@ -41,9 +41,14 @@ class Scope:
         if landing in self._starts:
             return
         self.moves.append((url, landing))
-        if landing.startswith(url + "/") and url in self._starts:
+        if landing.startswith(url.partition("?")[0] + "/") and url in self._starts:
             self._folders[urls.split(url).site][urls.split(url).folder] -= 1
         self.add_start(landing)
+
+    def may_name_folder(self, start: str) -> bool:
+        """Whether a start URL such as `/docs` means `/docs/` if it links to pages there, and else `/`."""
+        name = urls.split(start).path.rpartition("/")[2]
+        return self._extent == "path" and bool(name) and not re.search(r"\.[a-z]\w{1,4}$", name, re.I)
 
     def has_host(self, url: str) -> bool:
         parts = urls.split(url)
@@ -60,6 +65,9 @@ class Scope:
             folders = self._folders[parts.site]
             if not any(folders[parts.path[: slash.end()]] > 0 for slash in re.finditer("/", parts.path)):
                 return OTHER_FOLDER
+        return self.pattern_verdict(url, needs_allow=needs_allow)
+
+    def pattern_verdict(self, url: str, *, needs_allow: bool) -> Reason | None:
         if any(pattern.search(url) for pattern in self._deny):
             return Reason(Cause.PATTERN, "matches deny")
         if needs_allow and self._allow and not any(pattern.search(url) for pattern in self._allow):

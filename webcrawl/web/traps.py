@@ -30,6 +30,7 @@ _VIEW_QUERY = re.compile(
 _SPECIAL_PAGE = re.compile(
     r"[/=]Special:(?:UserLogin|CreateAccount|RecentChanges|WhatLinksHere|MobileDiff|Diff|History|Contributions|Log\b)"
 )
+_LISTING_ORDER = re.compile(r"C=[NMSD](?:[;&]O=[AD])?(?:[;&][FV]=\d)*|[NMSD]=[AD]")  # Apache's and nginx's
 _SIGN_IN_PATH = re.compile(r"(?:log|sign)[_-]?(?:in|on|up)(?:\.\w+)?/?$", re.I)
 _RETURN_ADDRESS = re.compile(r"(?:^|&)(?:next|return\w*|redirect\w*|came_from|continue|destination)=", re.I)
 _NOISE_PARAMETER = re.compile(
@@ -38,6 +39,7 @@ _NOISE_PARAMETER = re.compile(
     r"|(?:sess(?:ion)?[_-]?id|session)=(?:(?=\D*\d)[a-z\d]{16,}|[\da-f-]{32,})|sid=[0-9a-f]{26,}",
     re.I,
 )
+_ESCAPED_AGAIN_AND_AGAIN = re.compile(r"%252525[2-7][\dA-F]|(?:amp(?:;|%(?:25)*3B)){3}", re.I)
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\(S\(\w+\)\)", re.I)
 
 
@@ -53,6 +55,8 @@ def trap_reason(url: str, text: str = "", *, signed_in: bool = False) -> Reason 
     is_sign_in = _RETURN_ADDRESS.search(query) and is_sign_in_page(url)
     if is_sign_in or _VIEW_QUERY.search(query) or _SPECIAL_PAGE.search(f"{path}?{query}"):
         return Reason(Cause.TRAP, "an edit, history or sign-in view")
+    if parts.query and path.endswith("/") and _LISTING_ORDER.fullmatch(parts.query):
+        return Reason(Cause.TRAP, "a folder's listing in another order")
     return endless_reason(url)
 
 
@@ -70,6 +74,8 @@ def endless_reason(url: str) -> Reason | None:
             return Reason(Cause.TRAP, "a path that repeats itself")
     if parts.query.count("&") >= MAX_REPEATS and max(Counter(parts.query.split("&")).values()) > MAX_REPEATS:
         return Reason(Cause.TRAP, "a query that repeats itself")
+    if _ESCAPED_AGAIN_AND_AGAIN.search(url):
+        return Reason(Cause.TRAP, "an address that is escaped once more at each step")
     return None
 
 

@@ -15,6 +15,7 @@ from webcrawl.web.links import Destination
 
 class Role(StrEnum):
     LINK = "a page that the reader may go to"
+    ACTION = "a link that changes something, by what its markup says"
     REFRESH = "a page that the browser goes to by itself"
     FRAME = "a page shown inside this one"
     ASSET = "something that the page loads"
@@ -61,6 +62,9 @@ _ON_ANY_ELEMENT: dict[str, Reader] = {
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
     **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
 }
+_ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-post],
+    [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
+    [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
 _ANY_ELEMENT = ",".join(
     f'[{name}*="("]' if read is syntax.css else f"[{name}]" for name, read in _ON_ANY_ELEMENT.items()
 )
@@ -73,6 +77,11 @@ def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
             yield element, "href", value
         elif (value := element.attr("xlink:href")) is not None:
             yield element, "xlink:href", value
+
+
+def acting_links(document: Document) -> set[Element]:
+    """The links that a script sends with another method than GET, or that ask "are you sure?" first."""
+    return set(document.select(_ACTS))
 
 
 def holders(document: Document) -> Iterator[Holder]:

@@ -1,0 +1,43 @@
+"""Signs that a crawl which ran to its end has still missed the site, each with the option to try."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from webcrawl.reading.references.markup import is_program
+from webcrawl.store import pages, start_links
+from webcrawl.store.database import Store
+from webcrawl.store.start_links import StartLink
+from webcrawl.web import urls
+from webcrawl.web.reasons import TRAPS, Cause
+
+_ADVICE: dict[str | None, str] = {
+    Cause.OTHER_FOLDER: "scope=host follows links out of the start folder",
+    Cause.PATTERN: "see allow and deny",
+    Cause.ROBOTS: "robots.txt forbids them; on a site of your own, robots=ignore overrides it",
+    **dict.fromkeys(TRAPS - {Cause.NOISE}, "they look like traps; traps=follow follows them"),
+}
+
+
+def hints(store: Store) -> Iterator[str]:
+    links = start_links.on_the_web(store)
+    advice = Counter(filter(None, map(_advice, links)))
+    if 2 * advice.total() > len(links):
+        commonest = advice.most_common(1)[0][0]
+        yield f"{advice.total():,} of the {len(links):,} links on the start page were left out: {commonest}"
+    if (url := start_links.only_page(store)) and _has_unrun_scripts(store, url):
+        yield "only one page was found, and it has scripts: if they make the links, try render=always"
+
+
+def _advice(link: StartLink) -> str | None:
+    if link.cause != Cause.OTHER_SITE:
+        return _ADVICE.get(link.cause)
+    ours, theirs = (urls.split(url).hostname.removeprefix("www.") for url in (link.page, link.url))
+    if f".{theirs}".endswith(f".{ours}"):
+        return "scope=domain takes in subdomains and other ports"
+    return "they are on other hosts; add those that belong to the site to start, or try scope=any with a depth"
+
+
+def _has_unrun_scripts(store: Store, url: str) -> bool:
+    stored = pages.by_url(store, url)
+    page = pages.read(store, stored) if stored and not stored.rendered else None
+    return page is not None and any(map(is_program, page.document.iter_elements("script")))

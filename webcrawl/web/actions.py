@@ -1,0 +1,73 @@
+"""Links that change something when they are followed: they fill a cart, cast a vote or delete a thing.
+
+The same words name pages that only explain such things, so a word counts only with something for it to act on.
+"""
+
+import re
+from urllib.parse import unquote, unquote_plus
+
+from webcrawl.web import media, urls
+from webcrawl.web.reasons import Cause, Reason
+
+REASON = Reason(Cause.ACTION, "a link that would change something, such as a cart or a vote")
+
+_LIST = (
+    r"(?:shopping-?)?(?:cart|basket|bag|trolley|wish-?list|compare|favou?rites?|warenkorb|panier|carrito|winkelwagen)"
+)
+_EDIT = r"(?:add|remove|del|delete|update|empty|clear|ajouter|hinzufuegen|agregar)"
+_ON_A_LIST = (
+    rf"(?:{_EDIT}(?:-?(?:product|item))?-?(?:to|from|au|al|2)?-?{_LIST}|{_LIST}-?{_EDIT}|buy-?now|remove-?item)"
+)
+_VERB = (
+    r"(?:delete|del|remove|destroy|trash|(?:up|down|un)?vote(?:-?(?:up|down))?|(?:un|dis)?like|(?:un)?subscribe"
+    r"|unfollow|approve|reject|mark-?(?:as-?)?read)"
+)
+_THING = r"(?:-?(?:item|post|comment|entry|product|user|file|message|topic|record))?"
+_SCRIPT = r"(?:\.(?:php|aspx?|jsp|cgi|do|action))?"
+_ID = r"(?!(?:19|20)\d\d(?:/|$))(?:\d+|[\da-f-]{24,})"  # not a year
+_COMMAND = r"(?:\w*action|act|do|op|cmd|task|mode|func)"
+
+_PATH = re.compile(
+    rf"/{_ID}/(?:{_VERB}{_THING}|{_ON_A_LIST})/?$|/(?:{_VERB}{_THING}|{_ON_A_LIST}|{_LIST}/{_EDIT})/(?:[a-z]+/)?{_ID}(?:/|$)"
+    rf"|^(?:/\w\w|/checkout|/shop)?/(?:{_LIST}/{_EDIT}|{_ON_A_LIST}){_SCRIPT}(?:/|$)"
+)
+_PATH_BEFORE_QUERY = re.compile(rf"/(?:{_VERB}{_THING}|{_ON_A_LIST}|{_LIST}/(?:{_EDIT}|change)){_SCRIPT}/?$")
+_PARAMETER = re.compile(
+    rf"{_ON_A_LIST}(?:=.*)?|{_VERB}{_THING}(?:-?id)?=(?:[+ -]?\d+|up|down|yes|true)"
+    rf"|{_COMMAND}=(?:\w+[./])?(?:{_VERB}{_THING}|{_ON_A_LIST}|add{_THING}|buy|rate)|route=[\w/]*{_LIST}[/.|]{_EDIT}"
+)
+_ONLY_SHOWS = re.compile(r"(?:lang|language|locale|hl|v|version|view|tab|page|highlight|ref|utm-\w+)=.*")
+_TOKEN = re.compile(r"(?:-wpnonce|sesskey|sectok|form-key|authenticity-token|-?[cx]srf[\w-]*)=.+")
+_NAMES_COMMAND = re.compile(rf"{_COMMAND}=(?!view|show|list|display|read|download|get).+")
+_LIST_LABEL = re.compile(
+    r"(?:add to|remove from) (?:my |your |shopping )*(?:cart|basket|bag|trolley|wish ?list|compare|favou?rites)"
+    r"|in den (?:warenkorb|einkaufswagen)|ajouter au panier|a(?:ñadir|gregar) (?:al carrito|a la cesta)"
+    r"|aggiungi al carrello|adicionar ao carrinho|in winkelwagen|(?:dodaj )?do koszyka"
+    r"|в корзину|加入购物车|カートに入れる"
+)
+_VERB_LABEL = re.compile(
+    r"delete|remove|(?:up|down)?vote(?: up| down)?|unsubscribe|löschen|entfernen|supprimer|eliminar|удалить|删除|削除"
+)
+
+
+def changes_something(url: str, text: str = "") -> bool:
+    """Whether a link's address, or its label `text`, says so."""
+    parts = urls.split(url)
+    if not parts.query and media.type_by_name(parts.path):
+        return False
+    path, label = _plain(unquote(parts.path)), text.lower().strip(" +»›!")
+    pairs = [pair for pair in re.split("[&;]", _plain(unquote_plus(parts.query))) if pair]
+    pairs = [pair for pair in pairs if not _ONLY_SHOWS.fullmatch(pair)]
+    if _PATH.search(path) or (_LIST_LABEL.fullmatch(label) and (pairs or re.search(r"/\d+(?:/|$)", path))):
+        return True
+    if not pairs:
+        return False
+    if _PATH_BEFORE_QUERY.search(path) or any(map(_PARAMETER.fullmatch, pairs)):
+        return True
+    if any(map(_TOKEN.fullmatch, pairs)) and any(map(_NAMES_COMMAND.fullmatch, pairs)):
+        return True
+    return len(pairs) > 1 and bool(_VERB_LABEL.fullmatch(label)) and not any(p.endswith(f"={label}") for p in pairs)
+
+
+def _plain(text: str) -> str:
+    return text.lower().replace("_", "-")
