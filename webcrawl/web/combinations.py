@@ -70,7 +70,9 @@ def _unescaped(text: str) -> str:
 def is_variation(url: str, page: str) -> bool:
     """Whether a link changes some of its page's choices, as a filter does. In a path it changes one at most."""
     ours, theirs = choices_in(url), choices_in(page)
-    return ours.family == theirs.family and ("?" in url or len(theirs.made - ours.made) <= 1)
+    if ours.family != theirs.family:
+        return False
+    return "?" in url or sum(not _PAGE_NUMBER.fullmatch(each) for each in theirs.made - ours.made) <= 1
 
 
 def grows(url: str, page: str) -> bool:
