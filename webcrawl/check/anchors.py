@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import keyword
+from webcrawl.reading.references.markup import Role
 
 
 def anchor_names(page: Page) -> set[str]:
@@ -17,8 +17,8 @@ def anchor_names(page: Page) -> set[str]:
 
 def forwards(page: Page) -> bool:
     """Whether the page only sends its reader on to another, where a fragment may well be found."""
-    refreshes = (each for each in page.document.iter_elements("meta") if keyword(each, "http-equiv") == "refresh")
-    return any(mention.written for each in refreshes for mention in syntax.refresh(each.attr("content") or ""))
+    ways = (each for each in page.holders if each.read is syntax.refresh or each.role is Role.REFRESH)
+    return any(mention.written for each in ways for mention in each.read(each.value))
 
 
 def fragment_of(written: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turbohtml import Element
 
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.markup import Role
+from webcrawl.reading.references.markup import GUESSED, Role
 from webcrawl.reading.references.syntax import is_pattern
 
 _MARKED = "[data-webcrawl-ignore], [data-proofer-ignore]"
@@ -56,5 +56,5 @@ def _mentions(page: Page) -> Iterator[tuple[str, Element | None]]:
     if page.is_markup:
         yield from ((written, element) for element, _, written in page.anchors)
         for holder in page.holders:
-            if holder.role is not Role.ADDRESS:
+            if holder.role is not Role.ADDRESS and holder.role not in GUESSED:
                 yield from ((mention.written, holder.element) for mention in holder.read(holder.value))

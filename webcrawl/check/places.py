@@ -11,7 +11,7 @@ from turbohtml import Element
 from webcrawl.check.anchors import fragment_of
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.markup import Role
+from webcrawl.reading.references.markup import GUESSED, Role
 from webcrawl.reading.references.syntax import Reader
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -45,7 +45,7 @@ def _all_places(page: Page) -> Iterator[tuple[Place, Element | None]]:
         if start := _start(element):
             yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written)), element
     for element, attribute, value, read, role in page.holders:
-        if role is Role.ADDRESS or not (start := _start(element)):
+        if role is Role.ADDRESS or role in GUESSED or not (start := _start(element)):
             continue
         if attribute:
             yield from ((Place(*start, each.written, address(each.written)), element) for each in read(value))

@@ -10,11 +10,12 @@ from webcrawl import __version__
 from webcrawl.mirror import rewriting
 from webcrawl.mirror.rewriting import Saved
 from webcrawl.reading.page import Page
-from webcrawl.store import pages
+from webcrawl.store import pages, replay
 from webcrawl.store.copy_files import SavedTarget
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
 from webcrawl.web import media, urls
+from webcrawl.web.fields import field_in
 
 _READS_ITS_QUERY = media.HTML | media.SCRIPTS
 
@@ -48,7 +49,10 @@ class Contents:
         page, in_utf8_page = self._read(stored)
         if not page:
             return None
-        return rewriting.rewrite(page, path, saved, rendered=bool(stored.rendered), in_utf8_page=in_utf8_page)
+        refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
+        return rewriting.rewrite(
+            page, path, saved, rendered=bool(stored.rendered), in_utf8_page=in_utf8_page, refresh=refresh
+        )
 
     def _read(self, stored: StoredPage) -> tuple[Page | None, bool]:
         """A script or style sheet that names no charset takes that of the page which loads it."""

@@ -7,20 +7,38 @@ from urllib.parse import unquote
 
 from webcrawl.files.names import MAX_NAME_BYTES, legal_name, short_hash
 from webcrawl.web import media, urls
+from webcrawl.web.fields import Disposition
 
 MAX_FOLDER_LENGTH = 140
 
 _PLAIN_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)\b)\w[\w.-]*"
 _PLAIN_PAGE = re.compile(rf"https?://({_PLAIN_NAME}(?::\d+)?(?<!\.)(?:/{_PLAIN_NAME}(?<!\.))+(?<=\.html))", re.A)
+_KNOWN_BY_EXTENSION = media.HTML | media.SCRIPTS | {media.CSS, media.SVG, "application/pdf"}
 _SERVER_SIDE = frozenset({".php", ".asp", ".aspx", ".ashx", ".axd", ".jsp", ".cgi", ".cfm", ".do", ".action"})
 
 
-def file_name(url: str, media_type: str) -> str:
+def file_name(url: str, media_type: str, given: Disposition | None = None) -> str:
     """The path for `url` below the mirror's root. Rare twins are told apart by `distinguished`."""
+    if given and (name := _given_name(url, media_type, given)):
+        return name
     # A name is guessed for every link, and most need no more than this.
     if media_type == "text/html" and len(url) <= MAX_NAME_BYTES and (plain := _PLAIN_PAGE.fullmatch(url)):
         return plain[1].replace(":", "_")
     return _mended_name(url, media_type)
+
+
+def _given_name(url: str, media_type: str, given: Disposition) -> str | None:
+    """The server's name for a download, in a folder named after the URL: many downloads are called the same."""
+    name = re.split(r"[/\\]", given.name)[-1].strip(". ")
+    parts, usual = urls.split(url), _mended_name(url, media_type)
+    is_shown = media.type_by_name(parts.path) or media_type in _KNOWN_BY_EXTENSION - {"application/pdf"}
+    if not name or name == posixpath.basename(usual) or (is_shown and not given.is_attachment):
+        return None
+    # Scripts send downloads as HTML by default. Under another name one does no harm, and as .html it would not open.
+    is_mislabelled = media_type in media.HTML and media.type_by_name(name) not in ("", *media.HTML)
+    fitting = _with_fitting_extension(name, media.type_by_name(name) if is_mislabelled else media_type)
+    folder, file = posixpath.split(usual)
+    return f"{folder}/{legal_name(posixpath.splitext(file)[0])}/{legal_name(*fitting)}"
 
 
 def _mended_name(url: str, media_type: str) -> str:
@@ -61,7 +79,7 @@ def _with_fitting_extension(name: str, media_type: str) -> tuple[str, str]:
     if media_type in media.VAGUE:
         fits = named not in media.HTML
         wanted = wanted or ".bin"
-    elif media_type in media.HOLDS_REFERENCES - {media.MANIFEST} or media_type == "application/pdf":
+    elif media_type in _KNOWN_BY_EXTENSION:
         fits = media.extension_for(named) == wanted
     else:
         fits = bool(extension) and extension.lower() not in _SERVER_SIDE and named not in media.HTML | {media.SVG}

@@ -9,6 +9,7 @@ from webcrawl.store.database import Store
 from webcrawl.store.locating import SITE
 from webcrawl.store.pages import StoredPage
 from webcrawl.web import urls
+from webcrawl.web.fields import Disposition, disposition_in
 
 
 def assign_paths(store: Store) -> None:
@@ -18,13 +19,13 @@ def assign_paths(store: Store) -> None:
     copy_files.adopt_layout(store)
 
 
-def usual_path(url: str, media_type: str) -> str:
+def usual_path(url: str, media_type: str, given: Disposition | None = None) -> str:
     """The path that a URL gets unless another claims it."""
-    return f"{SITE}/{filenames.file_name(url, media_type)}"
+    return f"{SITE}/{filenames.file_name(url, media_type, given)}"
 
 
-def _proposed(url_id: int, url: str, media_type: str) -> ProposedPath:
-    path = usual_path(url, media_type)
+def _proposed(url_id: int, url: str, media_type: str, head: str) -> ProposedPath:
+    path = usual_path(url, media_type, disposition_in(head))
     is_literal = filenames.is_literal(path.partition("/")[2], url)
     return ProposedPath(url_id, path, filenames.folded(path), rank=f"{not is_literal:d}{url}")
 

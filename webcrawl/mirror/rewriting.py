@@ -1,10 +1,12 @@
 """Make a saved body work from disk, by changing its URLs and nothing else."""
 
+import html
 import posixpath
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -12,7 +14,8 @@ from turbohtml import Element
 from turbohtml.detect import detect
 
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.markup import Holder, Role, is_program, keyword
+from webcrawl.reading.references import syntax
+from webcrawl.reading.references.markup import GUESSED, Holder, Role, is_program, keyword
 from webcrawl.reading.references.syntax import Reader
 from webcrawl.web import charsets, media, urls
 
@@ -33,22 +36,35 @@ class Saved(NamedTuple):
 
 
 def rewrite(
-    page: Page, path: str, saved: Mapping[str, Saved], *, rendered: bool = False, in_utf8_page: bool = False
+    page: Page,
+    path: str,
+    saved: Mapping[str, Saved],
+    *,
+    rendered: bool = False,
+    in_utf8_page: bool = False,
+    refresh: str = "",
 ) -> bytes:
     """The bytes to keep at `path`. Markup must have been parsed with `locations`.
 
     URLs in `saved` become relative and all others absolute. The scripts of a `rendered` page are switched off:
     they have done their work, and would do it twice. A script or style sheet that is used `in_utf8_page` takes
-    its charset from there.
+    its charset from there. A `refresh` header goes into the page, as a file has no headers.
     """
     rewriter = _Rewriter(page, path, saved)
     if page.is_markup:
-        return _encoded_markup(page, list(rewriter.markup_edits(rendered)))
+        return _encoded_markup(page, [*rewriter.markup_edits(rendered), *rewriter.forwarding(refresh)])
     text = rewriter.relink(page.text, page.reader) if page.reader else page.text
+    if page.media_type not in (media.CSS, media.MANIFEST, *media.SCRIPTS):  # the others state or fix their charset
+        return page.body if text == page.text else text.encode(charsets.python_codec(page.charset), "replace")
     if text.isascii() or page.media_type == media.MANIFEST or (in_utf8_page and page.charset == "utf-8"):
         return page.body if text == page.text and page.charset == "utf-8" else text.encode()
     # From disk no header names the charset, and a BOM outranks every guess.
     return (charsets.BOM + text).encode()
+
+
+def variable_key(name: str, written: str) -> str:
+    """Under this key, `saved` may have as its path the very spelling for a URL in a CSS variable."""
+    return f"{name} {written}"
 
 
 class _Rewriter:
@@ -80,8 +96,25 @@ class _Rewriter:
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
 
     def relink(self, text: str, read: Reader) -> str:
-        changed = ((mention, self.local(mention.written)) for mention in read(text))
-        return _spliced(text, ((m.start, m.end, m.spell(url)) for m, url in changed if url != m.written))
+        return _spliced(text, self._edits(text, read))
+
+    def _edits(self, text: str, read: Reader, role: Role = Role.ASSET) -> Iterator[Edit]:
+        for mention in read(text):
+            if spelled := mention.variable and self.saved.get(variable_key(mention.variable, mention.written)):
+                yield (
+                    mention.start,
+                    mention.end,
+                    mention.spell(spelled.path + "".join(mention.written.partition("#")[1:])),
+                )
+            elif role in GUESSED and self.page.address(mention.written) not in self.saved:
+                continue  # perhaps no URL at all
+            elif (url := self.local(mention.written)) != mention.written:
+                yield mention.start, mention.end, mention.spell(url)
+
+    def forwarding(self, refresh: str) -> Iterator[Edit]:
+        if self.page.is_html and any(syntax.refresh(refresh)):
+            tag = f'<meta http-equiv="refresh" content="{html.escape(self.relink(refresh, syntax.refresh))}">'
+            yield len(self.page.text), len(self.page.text), tag  # it works anywhere, and here it displaces nothing
 
     def markup_edits(self, rendered: bool) -> Iterator[Edit]:
         right_as_written: set[str] = set()
@@ -92,25 +125,32 @@ class _Rewriter:
                 right_as_written.add(target)
             else:
                 yield from self._set(element, attribute, self.local(value))
-        for holder in self.page.holders:
-            yield from self._relink_holder(holder)
+        if self.page.reader:
+            yield from self._edits(self.page.text, self.page.reader)
+        for _, holders in groupby(self.page.holders, key=lambda holder: holder[:2]):
+            yield from self._relink_holders(list(holders))
         for element in self.page.document.iter_elements(_MAY_HAVE_OBSTACLE):
             for attribute in _obstacles(element):
                 yield from self._set(element, attribute, None)
             if rendered and element.tag == "script" and is_program(element):
                 yield from self._switch_off(element)
 
-    def _relink_holder(self, holder: Holder) -> Iterator[Edit]:
-        element, attribute, value, read, role = holder
+    def _relink_holders(self, holders: list[Holder]) -> Iterator[Edit]:
+        """They share one attribute or text, in which each finds URLs of another kind."""
+        element, attribute, value, _, role = holders[0]
+
+        def relink(text: str) -> str:
+            return _spliced(text, (edit for each in holders for edit in self._edits(text, each.read, each.role)))
+
         if role is Role.ADDRESS:
             if not value.startswith(urls.WEB_SCHEMES) and self.page.address(value):
                 yield from self._set(element, attribute, self.page.resolve(value))
-        elif (relinked := self.relink(value, read)) != value:
+        elif (relinked := relink(value)) != value:
             if attribute:
                 yield from self._set(element, attribute, relinked)
             elif (location := element.source_location) and location.end_tag:
                 start, end = self._offset(location.start_tag.end_offset), self._offset(location.end_tag.start_offset)
-                yield start, end, self.relink(self.page.text[start:end], read)
+                yield start, end, relink(self.page.text[start:end])
 
     def _set(self, element: Element, attribute: str, value: str | None) -> Iterator[Edit]:
         """Give an attribute another value, in the quotes that it had, or with None remove it."""

@@ -2,6 +2,7 @@
 
 import filecmp
 import html
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,9 +13,11 @@ from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
 from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import assign_paths
-from webcrawl.store import copy_files
+from webcrawl.mirror.variables import Variables
+from webcrawl.store import copy_files, pages
 from webcrawl.store.copy_files import CopyFile, Written
 from webcrawl.store.database import Store
+from webcrawl.web.fields import timestamp
 
 
 @dataclass
@@ -45,6 +48,7 @@ class _CopyWriter:
     def __init__(self, store: Store) -> None:
         self._store, self._contents = store, Contents(store)
         self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
+        self._variables = Variables(store)
         self.result = CopyResult()
 
     def delete(self, path: str) -> None:
@@ -63,6 +67,7 @@ class _CopyWriter:
         """A file that was cut, edited or deleted is written again, like one whose page has changed."""
         self.result.files += 1
         target, saved = self._folder / file.path, saved_as(copy_files.saved_targets(self._store, file.page.id))
+        saved.update(self._variables.spellings(file.page.url, saved.copy()))
         mark = fingerprint(file.page, file.path, saved)
         if mark == file.written.fingerprint and _on_disk(target, mark) == file.written:
             return
@@ -75,6 +80,8 @@ class _CopyWriter:
         try:
             if not (target.is_file() and _holds(target, content)):
                 _move(prepared if content is prepared else self._staged(content), target)
+            if modified := timestamp(pages.last_modified(self._store, file.page.id)):
+                os.utime(target, (modified, modified))
         except PermissionError:
             self.result.locked.append(file.path)
         else:

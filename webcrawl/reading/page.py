@@ -12,7 +12,7 @@ from turbohtml.etree import ElementView
 from webcrawl.reading import nesting
 from webcrawl.reading.elements import hidden_elements, without_fragment
 from webcrawl.reading.form_tags import FormTags
-from webcrawl.reading.references import syntax
+from webcrawl.reading.references import streams, syntax
 from webcrawl.reading.references.markup import (
     Holder,
     Role,
@@ -32,9 +32,15 @@ MAX_LABEL_LENGTH = 300
 _READERS: dict[str, syntax.Reader] = {
     media.CSS: syntax.css,
     media.MANIFEST: syntax.manifest,
+    media.DASH: streams.dash,
+    media.VTT: streams.thumbnails,
+    media.GLTF: syntax.gltf,
     **dict.fromkeys(media.SCRIPTS, syntax.script),
+    **dict.fromkeys(media.HLS, streams.hls),
+    **dict.fromkeys((*media.XML, media.SVG), syntax.xml_styles),
 }
 _SELF_CLOSED_TEXT = re.compile(rb"<(script|style|title|textarea|iframe)((?:\s[^<>]*)?)/>")
+_SETS_URL = re.compile(r"--[\w-]++\s*:[^;{}]{0,500}?(?:url|image-set)\(", re.I)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -100,7 +106,7 @@ class Page:
 
     @property
     def reader(self) -> syntax.Reader | None:
-        """What finds the URLs in a body that is not markup."""
+        """What finds the URLs in a body, other than those in its elements."""
         return _READERS.get(self.media_type)
 
     @cached_property
@@ -228,7 +234,24 @@ class Page:
     @cached_property
     def holders(self) -> list[Holder]:
         """Every other place in the markup that holds URLs."""
-        return list(holders(self.document))
+        return list(holders(self.document, self.text.encode() if "16" in self.charset else self.body))
+
+    @cached_property
+    def variable_urls(self) -> list[syntax.Mention]:
+        """Those in CSS variables that it sets for other files to use."""
+        styles = [each.value for each in self.holders if each.read is syntax.css] if self.is_markup else [self.text]
+        found = [each for style in styles if _SETS_URL.search(style) for each in syntax.css(style) if each.variable]
+        used = syntax.variables_used(self.text) if found else ()
+        return [each for each in found if each.variable not in used]
+
+    def role_of(self, mention: syntax.Mention, usual: Role) -> Role:
+        """A relative URL in such a variable is relative to the file that uses it, which may lie elsewhere."""
+        is_unsure = mention.variable and not mention.written.startswith(("/", *urls.WEB_SCHEMES))
+        return Role.LIKELY_ASSET if is_unsure and mention.variable in self._variables_for_others else usual
+
+    @cached_property
+    def _variables_for_others(self) -> set[str]:
+        return {each.variable for each in self.variable_urls}
 
     def references(self) -> list[Reference]:
         """Each URL that the body names, once for each role, in the order written."""
@@ -237,14 +260,14 @@ class Page:
         for written, role, element in self._mentions():
             url = self.address(written)
             if url and (url, role) not in found:
-                destination = destination_of(element) if role is Role.ASSET else None
+                destination = destination_of(element) if role in (Role.ASSET, Role.LIKELY_ASSET) else None
                 policy = own_policy(element) if has_policies and element else None
                 found[url, role] = Reference(url, role, describe(element) if element else "", destination, policy)
         return list(found.values())
 
     def _mentions(self) -> Iterator[tuple[str, Role, Element | None]]:
         if self.reader:
-            yield from ((mention.written, Role.ASSET, None) for mention in self.reader(self.text))
+            yield from ((each.written, self.role_of(each, Role.ASSET), None) for each in self.reader(self.text))
         if not self.is_markup:
             return
         seen = {""} if self.base == self.url else set()  # a jump within the page is no link
@@ -257,7 +280,7 @@ class Page:
             if holder.role is Role.ADDRESS:
                 continue
             named_by = holder.element if holder.attribute and holder.read is not syntax.css else None
-            yield from ((mention.written, holder.role, named_by) for mention in holder.read(holder.value))
+            yield from ((each.written, self.role_of(each, holder.role), named_by) for each in holder.read(holder.value))
 
 
 def describe(element: Element) -> str:

@@ -6,9 +6,13 @@ from typing import Any, Protocol
 
 from webcrawl.reading.likeness import likeness
 from webcrawl.reading.page import Page, Reference
-from webcrawl.reading.references.markup import Role
-from webcrawl.web import referrers, robots
-from webcrawl.web.links import Destination, Follow, Link
+from webcrawl.reading.paging.link_header import loaded_by_header
+from webcrawl.reading.references import syntax
+from webcrawl.reading.references.markup import Role, refresh_role
+from webcrawl.web import referrers, robots, urls
+from webcrawl.web.links import GUESS, Destination, Follow, Link
+
+_KINDS = {Role.ASSET: "asset", Role.FRAME: "asset", Role.LIKELY_ASSET: GUESS}
 
 NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
 
@@ -34,15 +38,22 @@ def read_page(
     robots_token: str | None = None,
     directives: Iterable[str] = (),
     referrer_policy: str = "",
+    refresh: str = "",
+    link_header: Iterable[bytes] = (),
     loaded: Iterable[str] = (),
 ) -> Reading:
-    """`directives` and `referrer_policy` are from its headers, and `loaded` the assets that a browser asked for.
+    """`loaded` are the assets that a browser asked for, and the arguments before it are from the page's headers.
 
     Without `robots_token`, nofollow is not obeyed.
     """
     token = None if page.root else robots_token
     may_follow = token is None or not robots.forbids_following([*directives, *page.meta("robots", token)], token)
     references = page.references() + [Reference(url, Role.ASSET, "", Destination.OTHER) for url in loaded]
+    forwards = (urls.address(each.written, page.url) for each in syntax.refresh(refresh))
+    references += [Reference(url, refresh_role(refresh)) for url in forwards if url]
+    references += [
+        Reference(url, Role.LIKELY_ASSET, "", Destination.OTHER) for url in loaded_by_header(link_header, page.url)
+    ]
     links = list(choose_links(page, references, may_follow=may_follow))
     if policy := referrers.policy_of_page(referrer_policy, page.meta("referrer")):
         links = [link if link.policy else link._replace(policy=policy) for link in links]
@@ -53,7 +64,7 @@ def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may
     """The page's edges in the graph, each once, and how each is to be followed."""
     links: dict[tuple[str, str], Link] = {}
     for url, role, text, destination, policy in (each for each in references if each.role in follows):
-        kind = "asset" if role in (Role.ASSET, Role.FRAME) else "link"
+        kind = _KINDS.get(role, "link")
         follow = follows[role] if may_follow or follows[role] is Follow.ASSET else Follow.NO
         if (url, kind) not in links or follow > links[url, kind].follow:
             links[url, kind] = Link(url, kind, text, follow, "", None, destination, policy)

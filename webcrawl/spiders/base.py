@@ -13,6 +13,7 @@ from webcrawl.components import ADDON
 from webcrawl.errors import OptionError, PageError
 from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError, StoppedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.observing import observe
 from webcrawl.fetching.open_run import STORE_SETTING, run_of
 from webcrawl.fetching.pages import page_of
@@ -52,6 +53,7 @@ class BaseSpider(Spider):
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.ACTION: Follow.ACTION,
+        Role.LIKELY_LINK: Follow.PAGE,
         Role.FRAME: Follow.PAGE,
         Role.REFRESH: Follow.NEXT,
         Role.ASSET: Follow.NO,
@@ -163,6 +165,8 @@ class BaseSpider(Spider):
             robots_token=token,
             directives=directives,
             referrer_policy=b",".join(response.headers.getlist("Referrer-Policy")).decode("latin-1"),
+            refresh=header(response.headers, "Refresh"),
+            link_header=response.headers.getlist("Link"),
             loaded=response.meta.get(meta.LOADED, ()),
         )
         return self.read(page, response) or ()

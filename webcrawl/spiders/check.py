@@ -23,7 +23,7 @@ from webcrawl.items import Job, Visit
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
 from webcrawl.options import CONTENT, EXTENT, Options, option
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.markup import Role
+from webcrawl.reading.references.markup import GUESSED, Role
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import Starts, local_path
 from webcrawl.store.database import FILE_NAME, Store
@@ -69,7 +69,10 @@ class CheckSpider(BaseSpider):
     options_class = CheckOptions
     options: CheckOptions
     reads_local_files = True
-    follows = {**BaseSpider.follows, Role.ASSET: Follow.ASSET}
+    # What is only guessed to be a link must not fail a build.
+    follows = {role: how for role, how in BaseSpider.follows.items() if role not in GUESSED} | {
+        Role.ASSET: Follow.ASSET
+    }
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:

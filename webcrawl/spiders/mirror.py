@@ -14,6 +14,7 @@ from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.plan import Plan, rules_of
 from webcrawl.items import PAGE_COLUMNS, Visit
+from webcrawl.mirror import variables
 from webcrawl.mirror.conclusion import conclude_mirror
 from webcrawl.mirror.guessing import Guesser
 from webcrawl.mirror.preparing import Preparer
@@ -23,9 +24,10 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import NOFOLLOW, Reading
 from webcrawl.spiders.follow import FollowSpider
+from webcrawl.store import guesses
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
-from webcrawl.web.links import Follow, Link
+from webcrawl.web.links import GUESS, Follow, Link
 
 EMPTY_SHELL = "empty until scripts draw it, so blank from disk and its links unknown (render=auto saves what they draw)"
 
@@ -45,7 +47,7 @@ class MirrorSpider(FollowSpider):
     name = "mirror"
     options_class = MirrorOptions
     options: MirrorOptions
-    follows = {**FollowSpider.follows, Role.FRAME: Follow.ASSET, Role.ASSET: Follow.ASSET}
+    follows = {**FollowSpider.follows, **dict.fromkeys((Role.FRAME, Role.ASSET, Role.LIKELY_ASSET), Follow.ASSET)}
     exercises_pages = True  # when rendering, also fetch what "load more" and the search ask for
     _preparer: Preparer | None = None
 
@@ -53,6 +55,11 @@ class MirrorSpider(FollowSpider):
     def _guesser(self) -> Guesser:
         run = run_of(self.crawler)
         return Guesser(rules_of(self.crawler).scope, run.store if run else None)
+
+    @cached_property
+    def _variables(self) -> variables.Variables:
+        run = run_of(self.crawler)
+        return variables.Variables(run.store if run else None)
 
     def make_plan(self) -> Plan:
         return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL, follows_downloads=True)
@@ -69,8 +76,17 @@ class MirrorSpider(FollowSpider):
         if self._preparer and page.is_html and (download := visit.download) and not download.unchanged:
             self._preparer.offer(visit.job.id, download.digest or "")
         if visit.reading:
+            self._add_what_variables_name(visit, visit.reading, page)
             self._add_what_scripts_need(visit, visit.reading, page, response)
         return None
+
+    def _add_what_variables_name(self, visit: Visit, reading: Reading, page: Page) -> None:
+        if facts := variables.facts_of(page):
+            self._variables.learn(page.url, facts)
+            named = (Link(url, GUESS, follow=Follow.ASSET) for url in self._variables.urls_for(facts))
+            visit.amend(facts=facts, links=[*reading.links, *named])
+        if any(link.kind == GUESS for link in visit.links) and (run := run_of(self.crawler)):
+            guesses.expect(run.store)
 
     def _add_what_scripts_need(self, visit: Visit, reading: Reading, page: Page, response: Response) -> None:
         is_rendered = meta.SOURCE in response.meta

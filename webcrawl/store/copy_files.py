@@ -61,10 +61,10 @@ def is_mirror(store: Store) -> bool:
     return bool(schema.version_of(store.db)) and store.meta("spider") == "mirror"
 
 
-def saved_urls(store: Store) -> Iterator[tuple[int, str, str]]:
-    """The id, URL and media type of all that gets a file."""
+def saved_urls(store: Store) -> Iterator[tuple[int, str, str, str]]:
+    """The id, URL, media type and response head of all that gets a file."""
     return store.db.execute(
-        """SELECT id, url, content_type FROM urls JOIN pages ON url_id = id
+        """SELECT id, url, content_type, response_head FROM urls JOIN pages ON url_id = id
            WHERE digest NOT NULL AND variant = '' AND (url LIKE 'http%' OR url LIKE 'file:%')"""
     )
 

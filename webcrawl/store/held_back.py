@@ -97,7 +97,9 @@ class HeldBack:
         trial = self._trials.setdefault(family, _Trial(Allowance(family)))
         yielding = self._judge(family, trial)
         further_pages = [url for url, page, turns_page in waiting if turns_page and page in yielding]
-        trial.tried = trial.allowance.spend(url for url, page, turns in waiting if not (turns and page in yielding))
+        trial.tried = trial.allowance.spend(
+            (url, page) for url, page, turns in waiting if not (turns and page in yielding)
+        )
         marking = "UPDATE held SET is_tried = 1 WHERE family = ? AND url = ?"
         self._db.executemany(marking, ((family, url) for url in trial.tried))
         return further_pages + trial.tried

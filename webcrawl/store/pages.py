@@ -59,6 +59,17 @@ def facts(store: Store, url_id: int) -> Any:
     return json.loads(store.value("SELECT facts FROM pages WHERE url_id = ?", url_id) or "null")
 
 
+def all_facts(store: Store) -> Iterator[tuple[str, Any]]:
+    """Each URL that has any, with them."""
+    rows = store.db.execute("SELECT url, facts FROM pages JOIN urls ON id = url_id WHERE facts NOT NULL AND NOT gone")
+    return ((url, json.loads(facts)) for url, facts in rows)
+
+
+def last_modified(store: Store, url_id: int) -> str | None:
+    modified: str | None = store.value("SELECT modified FROM pages WHERE url_id = ?", url_id)
+    return modified
+
+
 def read(
     store: Store,
     stored: StoredPage,

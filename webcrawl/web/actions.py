@@ -69,5 +69,9 @@ def changes_something(url: str, text: str = "") -> bool:
     return len(pairs) > 1 and bool(_VERB_LABEL.fullmatch(label)) and not any(p.endswith(f"={label}") for p in pairs)
 
 
+def ends_in_a_verb(written: str) -> bool:
+    return bool(_PATH_BEFORE_QUERY.search(_plain(written.partition("?")[0])))
+
+
 def _plain(text: str) -> str:
     return text.lower().replace("_", "-")

@@ -107,11 +107,14 @@ class Allowance:
         self._family = family
         self._credit = Counter({family: FIRST_TRIES - 1})
 
-    def spend(self, waiting: Iterable[str]) -> list[str]:
-        """Those to try next: first what a feature of their own speaks for, then as many as the family has left."""
+    def spend(self, waiting: Iterable[tuple[str, str]]) -> list[str]:
+        """Those to try next: first what a feature of their own speaks for, then as many as the family has left.
+
+        Each waits with the page that links to it. An address that grows is new every time, and that earns it nothing.
+        """
         chosen, others = [], []
-        for url in waiting:
-            own = choices_in(url).features[1:]
+        for url, page in waiting:
+            own = [] if grows(url, page) else choices_in(url).features[1:]
             if any(self._credit[feature] >= 0 for feature in own):
                 self._credit.subtract(feature for feature in own if self._credit[feature] >= 0)
                 chosen.append(url)

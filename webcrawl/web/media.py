@@ -9,7 +9,14 @@ CSS = "text/css"
 SVG = "image/svg+xml"
 MANIFEST = "application/manifest+json"
 SCRIPTS = frozenset({"text/javascript", "application/javascript", "application/x-javascript", "application/ecmascript"})
-HOLDS_REFERENCES = HTML | SCRIPTS | {CSS, SVG, MANIFEST}
+HLS = frozenset({"application/vnd.apple.mpegurl", "application/x-mpegurl", "audio/mpegurl", "audio/x-mpegurl"})
+DASH = "application/dash+xml"
+VTT = "text/vtt"
+GLTF = "model/gltf+json"
+XML = frozenset(
+    {"text/xml", "application/xml", "text/xsl", "application/xslt+xml", "application/rss+xml", "application/atom+xml"}
+)
+HOLDS_REFERENCES = HTML | SCRIPTS | HLS | XML | {CSS, SVG, MANIFEST, DASH, VTT, GLTF}
 VAGUE = frozenset({"", "application/octet-stream", "binary/octet-stream", "text/plain"})
 ENDLESS = frozenset({"text/event-stream", "multipart/x-mixed-replace"})
 
@@ -25,6 +32,9 @@ _TYPES = {
     ".woff2": "font/woff2",
     ".ttf": "font/ttf",
     ".xml": "text/xml",
+    ".mpd": DASH,
+    ".vtt": VTT,
+    ".gltf": GLTF,
 }
 _EXTENSIONS = {
     **{media_type: extension for extension, media_type in reversed(_TYPES.items())},
@@ -33,6 +43,7 @@ _EXTENSIONS = {
     "text/plain": ".txt",
     "application/xml": ".xml",
     "image/jpeg": ".jpg",
+    **dict.fromkeys(HLS, ".m3u8"),
 }
 _SIGNATURES = {
     b"\x89PNG": "image/png",
@@ -72,7 +83,7 @@ def media_type(content_type: str, path: str, start: bytes = b"") -> str:
     if declared in HTML and _is_binary(start) and "utf-16" not in content_type.lower():  # PHP's default type
         signed = (media_type for signature, media_type in _SIGNATURES.items() if start.startswith(signature))
         return next(signed, "application/octet-stream")
-    if declared in VAGUE and named in HOLDS_REFERENCES - HTML:
+    if declared in VAGUE and named in HOLDS_REFERENCES - HTML - XML:
         return named
     is_json = (named if declared in VAGUE else declared) == "application/json"
     if is_json and "manifest" in posixpath.basename(path):

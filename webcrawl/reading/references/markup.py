@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from webcrawl.reading.references import syntax
+from webcrawl.reading.references import scripted, syntax
 from webcrawl.reading.references.syntax import Mention, Reader
 from webcrawl.web import media, referrers
 from webcrawl.web.links import Destination
@@ -19,7 +19,12 @@ class Role(StrEnum):
     REFRESH = "a page that the browser goes to by itself"
     FRAME = "a page shown inside this one"
     ASSET = "something that the page loads"
+    LIKELY_ASSET = "a file that a script may load, by the look of a value"
+    LIKELY_LINK = "a page that a script may go to, by the look of a value"
     ADDRESS = "a place that is only named, such as a form's action"
+
+
+GUESSED = frozenset({Role.LIKELY_ASSET, Role.LIKELY_LINK})
 
 
 class Holder(NamedTuple):
@@ -36,9 +41,10 @@ _SVG = (("href", syntax.whole, Role.ASSET), ("xlink:href", syntax.whole, Role.AS
 _FRAME = ("src", syntax.whole, Role.FRAME)
 _FORM_ACTION = ("formaction", syntax.whole, Role.ADDRESS)
 _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
-    **dict.fromkeys(("audio", "track", "embed", "bgsound"), (_SOURCE,)),
+    **dict.fromkeys(("audio", "track", "embed", "bgsound", "mglyph", "model"), (_SOURCE,)),
     **dict.fromkeys(("img", "source", "amp-img"), (_SOURCE, _SRCSET)),
-    **dict.fromkeys(("image", "use", "feImage", "pattern", "textPath", "mpath"), _SVG),
+    **dict.fromkeys(("image", "use", "feImage", "pattern", "textPath", "mpath", "tref", "cursor"), _SVG),
+    **dict.fromkeys(("linearGradient", "radialGradient", "filter"), _SVG),
     **dict.fromkeys(("frame", "iframe"), (_FRAME,)),
     **dict.fromkeys(("blockquote", "q", "ins", "del"), (("cite", syntax.whole, Role.ADDRESS),)),
     "script": (_SOURCE, *_SVG),
@@ -50,6 +56,8 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
     "link": (("imagesrcset", syntax.srcset, Role.ASSET),),
     "meta": (),
     "style": (),
+    "param": (),
+    "select": (),
 }
 _LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
 _PAGE_RELATIONS = re.compile(r"\b(next|prev|previous|first|last|up|index|contents|search|help)\b")
@@ -58,10 +66,14 @@ _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *med
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
 _ON_ANY_ELEMENT: dict[str, Reader] = {
-    **dict.fromkeys(("style", "fill", "stroke", "filter", "mask", "clip-path"), syntax.css),
+    **dict.fromkeys(("style", "fill", "stroke", "filter", "mask", "clip-path", "cursor"), syntax.css),
+    **dict.fromkeys(("marker-start", "marker-mid", "marker-end"), syntax.css),
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
     **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
 }
+_FOR_SCRIPTS = (re.compile(rb"data-[\w-]++(?=\s*=)"), re.compile(rb"on(?<=[\s\"']on)[a-z]++(?=\s*=)"))
+_LONGEST_FORWARDER = 400
+_DEPENDS = re.compile(r"\bif\b|&&|\?\s|click|\.open|function\s+\w")
 _ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-post],
     [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
     [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
@@ -84,8 +96,9 @@ def acting_links(document: Document) -> set[Element]:
     return set(document.select(_ACTS))
 
 
-def holders(document: Document) -> Iterator[Holder]:
+def holders(document: Document, source: bytes) -> Iterator[Holder]:
     """Everything but hyperlinks that holds URLs."""
+    yield from _for_scripts(document, source.lower())
     for element in document.iter_elements(_ATTRIBUTES):
         for attribute, read, role in _ATTRIBUTES[element.tag]:
             value = element.attr(attribute)
@@ -102,24 +115,80 @@ def holders(document: Document) -> Iterator[Holder]:
                     yield Holder(element, attribute, value, reader, Role.ASSET)
 
 
+def _for_scripts(document: Document, source: bytes) -> Iterator[Holder]:
+    """No selector matches the start of an attribute's name, so the names come from a search of the source."""
+    names = {name.decode() for pattern in _FOR_SCRIPTS for name in pattern.findall(source)} - _ON_ANY_ELEMENT.keys()
+    for element in document.select(",".join(f"[{name}]" for name in names)) if names else ():
+        for name in element.attrs:
+            if name in names and (value := element.attr(name)) and ("." in value or "/" in value or "?" in value):
+                readers = _handler_readers(value) if name.startswith("on") else _data_readers(name, value)
+                yield from (Holder(element, name, value, read, role) for read, role in readers)
+    for link in document.select('a[href^="javascript:" i]') if b"javascript:" in source else ():
+        code = link.attr("href") or ""
+        yield from (Holder(link, "href", code, read, role) for read, role in _handler_readers(code))
+
+
+def _handler_readers(code: str) -> list[tuple[Reader, Role]]:
+    if "confirm(" in code:
+        return [(scripted.destinations, Role.ACTION)]
+    return [
+        (scripted.destinations, Role.LINK),
+        (scripted.files_in_handler, Role.LIKELY_ASSET),
+        (scripted.pages_in_handler, Role.LIKELY_LINK),
+    ]
+
+
+def _data_readers(name: str, value: str) -> list[tuple[Reader, Role]]:
+    if value.lstrip().startswith(("{", "[")):
+        return [(scripted.files_in_json, Role.LIKELY_ASSET), (scripted.pages_in_json, Role.LIKELY_LINK)]
+    if "url(" in value:
+        return [(syntax.css, Role.LIKELY_ASSET)]
+    if name.endswith("set") and all(scripted.is_file(each.written) for each in syntax.srcset(value)):
+        return [(syntax.srcset, Role.LIKELY_ASSET)]
+    if scripted.is_file(value):
+        return [(syntax.whole, Role.LIKELY_ASSET)]
+    return [(syntax.whole, Role.LIKELY_LINK)] if scripted.is_page(value, name) else []
+
+
+def _in_inline_script(script: Element) -> Iterator[Holder]:
+    code = script.text
+    yield Holder(script, "", code, syntax.script, Role.ASSET)
+    if "location" in code or ".open" in code:
+        only_forwards = len(code) <= _LONGEST_FORWARDER and not _DEPENDS.search(code)
+        role = Role.ACTION if "confirm(" in code else Role.REFRESH if only_forwards else Role.LIKELY_LINK
+        yield Holder(script, "", code, scripted.destinations, role)
+    if ".src" in code:
+        yield Holder(script, "", code, scripted.picture_sources, Role.LIKELY_ASSET)
+
+
 def _particular_holders(element: Element) -> Iterator[Holder]:
     match element.tag:
         case "link" if href := element.attr("href"):
             relations = keyword(element, "rel")
             role = Role.LINK if _PAGE_RELATIONS.search(relations) else Role.ADDRESS
+            role = (
+                Role.LIKELY_ASSET
+                if "prefetch" in relations.split() and "." in href and not scripted.is_page(href)
+                else role
+            )
             yield Holder(
                 element, "href", href, syntax.whole, Role.ASSET if _LOADED_RELATIONS.search(relations) else role
             )
         case "meta" if keyword(element, "http-equiv") == "refresh":
             content = element.attr("content") or ""
-            role = Role.LINK if _LONG_WAIT.match(content) else Role.REFRESH
-            yield Holder(element, "content", content, syntax.refresh, role)
+            yield Holder(element, "content", content, syntax.refresh, refresh_role(content))
         case "style":
             yield Holder(element, "", element.text, syntax.css, Role.ASSET)
         case "script" if keyword(element, "type") == "importmap":
             yield Holder(element, "", element.text, syntax.import_map, Role.ASSET)
         case "script" if is_program(element):
-            yield Holder(element, "", element.text, syntax.script, Role.ASSET)
+            yield from _in_inline_script(element)
+        case "param" if keyword(element, "name") in ("movie", "src", "url", "filename"):
+            yield Holder(element, "value", element.attr("value") or "", syntax.whole, Role.LIKELY_ASSET)
+        case "select" if "location" in keyword(element, "onchange"):  # a menu that goes to the value chosen
+            for option in element.iter_elements("option"):
+                if _LOOKS_LIKE_URL.match(value := option.attr("value") or ""):
+                    yield Holder(option, "value", value, syntax.whole, Role.LIKELY_LINK)
         case "iframe" if markup := element.attr("srcdoc"):
             yield Holder(element, "srcdoc", markup, _inline_document, Role.ASSET)
 
@@ -130,6 +199,10 @@ _INLINE_SOURCE = re.compile(r"""<(?:link\b[^<>]*?\shref|\w+\b[^<>]*?\ssrc)\s*=\s
 def _inline_document(markup: str) -> Iterator[Mention]:
     for found in _INLINE_SOURCE.finditer(markup):
         yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))
+
+
+def refresh_role(content: str) -> Role:
+    return Role.LINK if _LONG_WAIT.match(content) else Role.REFRESH
 
 
 def destination_of(element: Element | None) -> Destination:

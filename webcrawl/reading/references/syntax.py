@@ -15,6 +15,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     spell: Callable[[str], str] = str
+    variable: str = ""  # the CSS custom property in whose value it stands
 
 
 Reader = Callable[[str], Iterable[Mention]]
@@ -58,11 +59,11 @@ def refresh(text: str) -> Iterator[Mention]:
         yield Mention(found[found.lastindex], *found.span(found.lastindex), lambda url: url.replace("'", "%27"))
 
 
-_MAY_HOLD_URL = re.compile(r"url\(|@import|image-set\(|\\", re.I)
+_MAY_HOLD_URL = re.compile(r"url\(|@import|image(?:-set)?\(|src\(|\\", re.I)
 _CSS_LINE_END = re.compile(r"\r\n|[\r\n\f]")
 _CSS_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.S)
 _CSS_BARE_URL = re.compile(r"[^(]*\(\s*((?:[^)\\]|\\.)*+)", re.S)
-_TAKES_STRINGS = frozenset({"url", "image-set", "-webkit-image-set"})
+_TAKES_STRINGS = frozenset({"url", "src", "image", "image-set", "-webkit-image-set"})
 
 
 def css(text: str) -> list[Mention]:
@@ -70,32 +71,39 @@ def css(text: str) -> list[Mention]:
         return []
     line_starts = [0, *(found.end() for found in _CSS_LINE_END.finditer(text))]
     mentions = []
-    blocks = [(tinycss2.parse_component_value_list(text, skip_comments=True), False)]
+    blocks = [(tinycss2.parse_component_value_list(text, skip_comments=True), False, "")]
     while blocks:
-        tokens, strings_are_urls = blocks.pop()
-        rule = ""
+        tokens, strings_are_urls, outer_variable = blocks.pop()
+        rule, variable, is_first = "", outer_variable, not outer_variable
         for token in tokens:
             start = line_starts[token.source_line - 1] + token.source_column - 1
+            if is_first and token.type != "whitespace":
+                variable, is_first = token.value if token.type == "ident" and token.value[:2] == "--" else "", False
             if token.type == "at-keyword":
                 rule = token.lower_value
             elif token in (";",) or token.type == "{} block":
-                rule = ""
+                rule, variable, is_first = "", outer_variable, not outer_variable
             if rule == "namespace":
                 continue
             if token.type == "url" and (bare := _CSS_BARE_URL.match(text, start)):
-                mentions.append(Mention(token.value, *bare.span(1), _spell_in_css))
+                mentions.append(Mention(token.value, *bare.span(1), spell_in_css, variable))
             elif token.type == "string" and (strings_are_urls or rule == "import"):
                 if quoted := _CSS_STRING.match(text, start):
-                    mentions.append(Mention(token.value, start + 1, max(quoted.end() - 1, start + 1), _spell_in_css))
+                    end = max(quoted.end() - 1, start + 1)
+                    mentions.append(Mention(token.value, start + 1, end, spell_in_css, variable))
             elif token.type == "function":
-                blocks.append((token.arguments, token.lower_name in _TAKES_STRINGS))
+                blocks.append((token.arguments, token.lower_name in _TAKES_STRINGS, variable))
             elif token.type.endswith("block"):
-                blocks.append((token.content, False))
+                blocks.append((token.content, False, variable))
     # url(#id) names something in the page itself, wherever the style sheet lives.
     return sorted((m for m in mentions if m.written and not m.written.startswith("#")), key=lambda m: m.start)
 
 
-def _spell_in_css(url: str) -> str:
+def variables_used(css_text: str) -> set[str]:
+    return set(re.findall(r"var\(\s*(--[\w-]+)", css_text))
+
+
+def spell_in_css(url: str) -> str:
     return re.sub(r"""["'()\\\s<]""", lambda found: f"%{ord(found[0]):02X}", url)
 
 
@@ -106,11 +114,11 @@ _IMPORT = (
 )
 _SIGNS_OF_IMPORT = (re.compile(r"""from\s*["'`][./h]"""), re.compile(r"""import(?:[\s(]*["'`][./h]|\.meta)"""))
 # Comments, strings and regular expressions are matched only so that what they hold is passed over.
-_SCRIPT_TOKEN = re.compile(
-    _IMPORT + r"""|//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
-    r"""|[(,=:\[!&|?;]\s?/(?![*/])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/""",
-    re.S,
+NOT_CODE = (
+    r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
+    r"""|[(,=:\[!&|?;]\s?/(?![*/])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/"""
 )
+_SCRIPT_TOKEN = re.compile(f"{_IMPORT}|{NOT_CODE}", re.S)
 
 
 def script(text: str) -> Iterator[Mention]:
@@ -120,8 +128,12 @@ def script(text: str) -> Iterator[Mention]:
                 yield Mention(token[token.lastgroup], *token.span(token.lastgroup), _spell_specifier)
 
 
+def spell_in_script(url: str) -> str:
+    return re.sub(r"""["'`\\$<]""", lambda found: f"%{ord(found[0]):02X}", url)
+
+
 def _spell_specifier(url: str) -> str:
-    url = re.sub(r"""["'`\\$<]""", lambda found: f"%{ord(found[0]):02X}", url)
+    url = spell_in_script(url)
     return url if re.match(r"\.{0,2}/|https?://", url) else f"./{url}"
 
 
@@ -137,4 +149,15 @@ def _json_values(key: str, spell: Callable[[str], str]) -> Reader:
 
 
 manifest = _json_values("src", str)
+gltf = _json_values("uri", str)
 import_map = _json_values('[^"]*+', _spell_specifier)
+
+_XML_STYLE = re.compile(
+    r"""<(?:\?xml-stylesheet|xsl:import|xsl:include)\s[^<>]*?(?<=\s)href\s*=\s*["']([^"'#][^"']*)"""
+)
+
+
+def xml_styles(text: str) -> Iterator[Mention]:
+    """The CSS or XSLT with which a browser shows an XML document, and what that XSLT takes in."""
+    for found in _XML_STYLE.finditer(text):
+        yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))

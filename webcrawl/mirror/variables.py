@@ -1,0 +1,76 @@
+"""A url() in a CSS variable. Browsers read it against the style sheet that uses the variable, wherever it was set."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypedDict
+from urllib.parse import quote
+
+from webcrawl.mirror.rewriting import Saved, variable_key
+from webcrawl.reading.page import Page
+from webcrawl.reading.references import syntax
+from webcrawl.store import copy_files, pages
+from webcrawl.store.database import Store
+from webcrawl.web import media, urls
+
+_PICTURE_PROPERTY = re.compile(r"(?:background|image|mask|content|cursor|list-style|--)[\w-]*\s*:([^;{}]*)")
+
+
+class Facts(TypedDict):
+    sets: list[tuple[str, str]]  # each variable that the file itself does not use, with a URL as written
+    uses: list[str]
+
+
+def facts_of(page: Page) -> Facts | None:
+    if b"--" not in page.body or not (page.is_html or page.media_type == media.CSS):
+        return None
+    sets = list(dict.fromkeys((each.variable, each.written) for each in page.variable_urls))
+    values = _PICTURE_PROPERTY.findall(page.text) if page.media_type == media.CSS and b"var(" in page.body else ()
+    uses = sorted({name for value in values for name in syntax.variables_used(value)})
+    return Facts(sets=sets, uses=uses) if sets or uses else None
+
+
+class Variables:
+    """What a crawl's files set and use. A worker has no store, and knows only the files that it has read."""
+
+    def __init__(self, store: Store | None) -> None:
+        self._store = store
+        self._users: defaultdict[str, set[str]] = defaultdict(set)
+        self._values: defaultdict[str, set[str]] = defaultdict(set)
+        self._sets: dict[str, list[tuple[str, str]]] = {}
+        for url, facts in pages.all_facts(store) if store else ():
+            if "uses" in facts:
+                self.learn(url, facts)
+
+    def learn(self, url: str, facts: Facts) -> None:
+        self._sets[url] = facts["sets"]
+        for name, written in facts["sets"]:
+            self._values[name].add(written)
+        for name in facts["uses"]:
+            self._users[name].add(url)
+
+    def urls_for(self, facts: Facts) -> list[str]:
+        """What a file's variables come to, together with the files known so far."""
+        pairs = [(written, user) for name, written in facts["sets"] for user in sorted(self._users[name])]
+        pairs += [
+            (written, user)
+            for name in facts["uses"]
+            for written in sorted(self._values[name])
+            for user in sorted(self._users[name])
+            if not written.startswith(urls.WEB_SCHEMES)
+        ]
+        return list(dict.fromkeys(filter(None, (urls.address(*pair) for pair in pairs))))
+
+    def spellings(self, url: str, saved: dict[str, Saved]) -> Iterator[tuple[str, Saved]]:
+        """How the copy must write a file's URLs in variables. Of several users, one that the file loads counts."""
+        for name, written in self._sets.get(url, ()):
+            for user in sorted(self._users[name], key=lambda user: (user not in saved, user)):
+                sheet, target = self._path_of(user), self._path_of(urls.address(written, user))
+                if sheet and target:
+                    relative = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{sheet}"))
+                    yield variable_key(name, written), Saved(quote(relative))
+                    break
+
+    def _path_of(self, url: str | None) -> str | None:
+        return copy_files.path_of(self._store, url) if self._store and url else None

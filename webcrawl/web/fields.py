@@ -1,0 +1,41 @@
+"""What a response's headers say about the file that it is."""
+
+import email.message
+from datetime import UTC
+from email.utils import collapse_rfc2231_value, parsedate_to_datetime
+from typing import NamedTuple
+from urllib.parse import unquote
+
+
+class Disposition(NamedTuple):
+    name: str  # as the server wrote it, so not yet safe
+    is_attachment: bool
+
+
+def field_in(head: str, name: str) -> str:
+    """The first value of a header in a stored head."""
+    lines = (line.partition(": ") for line in head.split("\r\n")[1:])
+    return next((value for field, _, value in lines if field.lower() == name), "")
+
+
+def disposition_in(head: str) -> Disposition | None:
+    """`filename*` outranks `filename` (RFC 6266), and a bare name may hold spaces, as it may for browsers."""
+    if not (value := field_in(head, "content-disposition")):
+        return None
+    message = email.message.Message()
+    message["Content-Disposition"] = value.encode("latin-1").decode(errors="replace")
+    names = [given for key, given in message.get_params([], "content-disposition") if key.lower() == "filename"]
+    if not names:
+        return None
+    best = max(names, key=lambda given: isinstance(given, tuple))
+    name = collapse_rfc2231_value(best) if isinstance(best, tuple) else unquote(best)
+    return Disposition(name, message.get_content_disposition() == "attachment")
+
+
+def timestamp(date: str | None) -> float | None:
+    """Of an HTTP date, if it is one."""
+    try:
+        moment = parsedate_to_datetime(date or "")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
