@@ -1,6 +1,7 @@
 """The add-on that puts webcrawl's components into a Scrapy crawler, beside Scrapy's own."""
 
 import logging
+import sys
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
@@ -11,6 +12,7 @@ from scrapy.utils.python import global_object_name
 from webcrawl import components
 from webcrawl.errors import OptionError
 from webcrawl.exports.feeds import STANDARD_OUTPUT
+from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.open_run import STORE_SETTING
 from webcrawl.fetching.plan import COMMAND_SETTING, WORKER_SETTING, Plan, is_built_in, plan_of
@@ -117,8 +119,10 @@ class Addon:
 
     def _name_feeds(self, plan: Plan) -> None:
         feeds = {STANDARD_OUTPUT if uri == "-" else uri: feed for uri, feed in self._settings.getdict("FEEDS").items()}
-        if not feeds and plan.default_feed and self._settings.getbool(COMMAND_SETTING):
-            feeds = {STANDARD_OUTPUT: {"format": plan.default_feed}}
+        if plan.default_feed and STANDARD_OUTPUT not in feeds and self._settings.getbool(COMMAND_SETTING):
+            is_watched = plan.is_table and sys.stdout.isatty() and not (feeds and self._settings.getbool(QUIET_SETTING))
+            if is_watched or not feeds:
+                feeds[STANDARD_OUTPUT] = {"format": "table" if is_watched else plan.default_feed}
         if feeds:
             self._force("FEEDS", {} if self._settings.get(WORKER_SETTING) else feeds)
 

@@ -16,6 +16,10 @@ EXPORTERS = {
     "csv": "webcrawl.exports.exporters.SpreadsheetExporter",
     "xml": "webcrawl.exports.exporters.XmlExporter",
     "txt": "webcrawl.exports.exporters.TextExporter",
+    "table": "webcrawl.exports.preview.PreviewExporter",
+    "xlsx": "webcrawl.exports.tables.WorkbookExporter",
+    "sqlite": "webcrawl.exports.tables.SqliteExporter",
+    "parquet": "webcrawl.exports.tables.ParquetExporter",
 }
 
 _DOWNLOADER, _OURS = "scrapy.downloadermiddlewares", "webcrawl.middlewares"
@@ -23,6 +27,7 @@ _HANDLERS = {"http": HTTP_HANDLER, "https": HTTP_HANDLER, "file": "webcrawl.fetc
 _ADDED = {
     "DOWNLOADER_MIDDLEWARES": {
         f"{_OURS}.visit.OutcomeMiddleware": 0,
+        f"{_OURS}.offline.OfflineMiddleware": 30,
         f"{_OURS}.conditional.ConditionalMiddleware": 40,
         f"{_OURS}.render.RenderMiddleware": 60,
         f"{_OURS}.signin.SignInMiddleware": 610,  # it must see a redirect to the sign-in page

@@ -1,5 +1,6 @@
 """The plain records that pass between the store, the engine and other machines."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,17 @@ HELD = "held"
 
 SHARED = "held with others"
 """The same, for one that shares an object with other requests, so that they can only be made again together."""
+
+NESTED_COLUMNS = "columns"
+"""The field of a search result that maps headings to text. A table has a column for each of those in its place."""
+
+
+def spread(item: Mapping[str, Any]) -> dict[str, Any]:
+    flat = dict(item)
+    nested = flat.pop(NESTED_COLUMNS, None) or {}
+    if not isinstance(nested, Mapping):
+        return dict(item)
+    return flat | {f"{NESTED_COLUMNS}.{k}" if k in item else k: v for k, v in nested.items()}
 
 
 @dataclass

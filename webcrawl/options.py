@@ -183,6 +183,9 @@ class Options:
         values.choice("all", "due"),
         "Running a finished crawl again asks about all URLs, or only those due by their history of change.",
     )
+    offline: bool = option(
+        "no", values.boolean, "Answer every request from the stored crawl in out, and make none.", CONTENT
+    )
     warc: bool = option("no", values.boolean, "Also write crawl.warc.gz.", CONTENT)
     redis: str | None = option("", str, "A Redis URL: share this crawl with webcrawl worker processes.")
 
@@ -214,6 +217,8 @@ class Options:
             raise OptionError("login and username go together: give the sign-in page and the user name")
         if self.login and not (urls.address(self.login) or "").startswith(urls.WEB_SCHEMES):
             raise OptionError("login: expected the sign-in page's whole URL, with http:// or https://")
+        if self.offline and self.redis:
+            raise OptionError("offline does not go with redis: workers do not have the stored crawl")
         if self.wait_for and self.render == "never":
             raise OptionError("wait_for needs render=auto or render=always")
 

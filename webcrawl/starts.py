@@ -14,6 +14,7 @@ from webcrawl.files import lists
 from webcrawl.options import Options, expanded
 from webcrawl.web import charsets, urls
 
+STORE_NAME = "crawl.sqlite"
 PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 
 _BARE = re.compile(
@@ -27,13 +28,17 @@ class Starts:
     bare: set[str] = field(default_factory=set)  # given with no scheme, so http is tried after https
     credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)  # by start URL
     folders: list[Path] = field(default_factory=list)  # given whole
+    crawls: list[Path] = field(default_factory=list)  # folders of stored crawls, whose pages the spider adds to `urls`
+    takes_crawls: bool = False  # if not, such a folder is one of files like any other
     roots: set[Path] = field(default_factory=set)  # the only folders whose files may be read
     base_url: str | None = None  # where the topmost of them will be published
 
     @classmethod
-    def read(cls, options: Options, own_urls: Iterable[str] = (), *, local: bool = False) -> "Starts":
+    def read(
+        cls, options: Options, own_urls: Iterable[str] = (), *, local: bool = False, crawls: bool = False
+    ) -> "Starts":
         """From `start` and `start_file`, or failing both from a spider's `own_urls`. Raises OptionError."""
-        starts = cls()
+        starts = cls(takes_crawls=crawls)
         given = options.start or ("" if options.start_file else "\n".join(own_urls))
         for line in given.splitlines():
             # A path may hold spaces, so a line is split only if it names no file.
@@ -111,6 +116,12 @@ class Starts:
             self.credentials[url] = secret
 
     def _add_local(self, paths: list[Path], named: str) -> None:
+        if self.takes_crawls:
+            stores = (path if path.name == STORE_NAME else path / STORE_NAME for path in paths)
+            crawls = [store.parent for store in stores if store.is_file()]
+            self.crawls += crawls
+            if len(crawls) == len(paths):
+                return
         files = [path for path in paths if not path.is_dir()]
         self.roots.update(path.parent for path in files)
         for folder in (path for path in paths if path.is_dir()):

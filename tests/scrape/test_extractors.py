@@ -10,8 +10,9 @@ from webcrawl.files import lists
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_step
-from webcrawl.scrape.extractors import Between, Css, Fragment, MainContent, Regex, XPath
-from webcrawl.scrape.fields import Fields
+from webcrawl.scrape.extractors import Between, Css, MainContent, Regex, XPath
+from webcrawl.scrape.fields_file import fields_of
+from webcrawl.scrape.fragments import Fragment
 from webcrawl.search.forms.ranking import search_forms_on
 from webcrawl.search.results.extraction import extract_results
 from webcrawl.web import charsets
@@ -64,7 +65,7 @@ def test_markers_give_back_what_stands_between_them(parts, begin, end):
 
 
 def test_records():
-    fields = Fields.of_document({"Each": "li", "Fields": {"name": "b", "tags": {"CSS": "i", "all": True}}})
+    fields = fields_of({"Each": "li", "Fields": {"name": "b", "tags": {"CSS": "i", "all": True}}})
     found = fields.records(fragment("<li><b>a</b><i>x</i><i>y</i><li><b>b</b><li>advert"))
     assert list(found) == [{"name": "a", "tags": ["x", "y"]}, {"name": "b", "tags": []}]
 
@@ -82,7 +83,7 @@ def test_records():
 )
 def test_a_bad_fields_file_is_explained(document, cause):
     with pytest.raises(ValueError, match=cause):
-        Fields.of_document(document)
+        fields_of(document)
 
 
 @pytest.mark.parametrize(

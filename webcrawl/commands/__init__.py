@@ -3,12 +3,13 @@
 SPIDERS = {
     "mirror": "Copy a site with its images, styles and scripts, to read offline.",
     "follow": "Follow links, and list every page with its status.",
-    "scrape": "Take content out of pages: between markers, by pattern or by selector.",
+    "scrape": "Take content out of pages: records, fields, JSON or the main text.",
     "search": "Get every result behind a site's search form.",
     "check": "Find unbalanced tags and broken links, on a site or in local files.",
 }
 COMMANDS = {
     "get": "Show one page's source, headers, text or links.",
+    "suggest": "Print a fields file for the records on a page.",
     "serve": "Serve a mirror on this machine.",
     "export": "Write the items, graph, hosts or WARC of a stored crawl.",
     "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",

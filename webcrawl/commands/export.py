@@ -22,7 +22,8 @@ def main(words: list[str]) -> Exit:
         "-O",
         "--output",
         metavar="FILE",
-        help="The extension picks the format. items: json, jsonl, csv, xml. graph: csv, json, graphml, gexf, dot. "
+        help="The extension picks the format. items: json, jsonl, csv, xml, xlsx, sqlite, parquet. "
+        "graph: csv, json, graphml, gexf, dot. "
         "hosts: txt, csv, json. warc: warc, warc.gz. Without it, items and hosts go to standard output.",
     )
     parsed = parser.parse_args(words)
@@ -33,7 +34,7 @@ def main(words: list[str]) -> Exit:
 
 
 def _items(store: Store, target: str | None) -> None:
-    _write_feed(target or "-", listing.columns(store), listing.items(store))
+    _write_feed(target or "-", listing.columns(store), listing.items(store), listing.date_columns(store))
 
 
 def _hosts(store: Store, target: str | None) -> None:
@@ -59,8 +60,9 @@ def _warc(store: Store, target: str | None) -> None:
         print(f"webcrawl: {harmless(note)}", file=sys.stderr)
 
 
-def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item]) -> None:
-    write_items(target, own_settings(), columns, items)
+def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item], dates: Iterable[str] = ()) -> None:
+    for note in write_items(target, own_settings(), columns, items, dates):
+        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
 
 
 def _file(target: str | None, what: str) -> Path:

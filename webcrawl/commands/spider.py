@@ -44,7 +44,7 @@ def parser_for(spider: type[Spider], table: list[Option]) -> Parser:
         "-O",
         dest="output",
         metavar="FILE",
-        help="Write the items: .json, .jsonl, .csv or .xml; - is standard output.",
+        help="Write the items: .json, .jsonl, .csv, .xml, .xlsx, .sqlite or .parquet; - is standard output.",
         **repeatable,
     )
     output.add_argument("-o", dest="append", metavar="FILE", help="The same, but add to the file.", **repeatable)

@@ -11,6 +11,7 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from webcrawl.errors import harmless
 from webcrawl.files.spreadsheet import cell
+from webcrawl.items import NESTED_COLUMNS, spread
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -36,6 +37,7 @@ class SpreadsheetExporter(CsvItemExporter):
         super().finish_exporting()
 
     def export_item(self, item: Any) -> None:
+        item = tabular(item, [*self._known, *self.columns])
         if self._may_widen and not self._headers_not_written:
             known = set(self.columns)
             if new := [name for name in ItemAdapter(item).field_names() if name not in known]:
@@ -52,7 +54,17 @@ class SpreadsheetExporter(CsvItemExporter):
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         value = super().serialize_field(field, name, value)
         is_nested = isinstance(value, list | tuple) or is_item(value)
-        return cell(ScrapyJSONEncoder(ensure_ascii=False, default=_as_json).encode(value) if is_nested else value)
+        return cell(json_text(value) if is_nested else value)
+
+
+def tabular(item: Any, columns: Sequence[str]) -> Any:
+    """With its nested columns spread out, if the columns that are known leave no place for them as one."""
+    is_nested = isinstance(item, dict) and NESTED_COLUMNS in item and columns and NESTED_COLUMNS not in columns
+    return spread(item) if is_nested else item
+
+
+def json_text(value: Any) -> str:
+    return ScrapyJSONEncoder(ensure_ascii=False, default=_as_json).encode(value)
 
 
 def _as_json(value: Any) -> Any:
@@ -77,5 +89,7 @@ class TextExporter(BaseItemExporter):
     def export_item(self, item: Any) -> None:
         item = dict(self.get_serialized_fields(item))
         cells: Iterable[str] = (" ".join(("" if value is None else str(value)).split()) for value in item.values())
-        line = str(item["value"]) if item.keys() == {"url", "value"} else "\t".join(cells)
+        line = "\t".join(cells)
+        if item.keys() == {"url", "value"}:
+            line = item["value"] if isinstance(item["value"], str) else json_text(item["value"])
         self._file.write((harmless(line) if self._file.isatty() else line).encode(errors="replace") + b"\n")

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -16,13 +17,15 @@ from w3lib.url import file_uri_to_path
 
 from webcrawl.errors import OptionError, WebcrawlError
 from webcrawl.exports.exporters import SpreadsheetExporter
+from webcrawl.exports.tables import TableExporter
 from webcrawl.files.replacing import replacing
+from webcrawl.starts import STORE_NAME
 
 STANDARD_OUTPUT = "stdout:"
 FOR_SPREADSHEETS = "for_spreadsheets"
 """A feed's option: CSV gets a BOM, so that Excel reads it as UTF-8, and a space after each comma in a list."""
 
-_NOT_APPENDABLE = ("json", "xml")
+_NOT_APPENDABLE = ("json", "xml", "xlsx", "sqlite", "parquet")
 
 
 def named_feeds(targets: Iterable[str], *, overwrite: bool = True) -> dict[str, dict[str, Any]]:
@@ -57,7 +60,11 @@ def check_feed(uri: str, options: Mapping[str, Any], formats: Iterable[str]) -> 
     """Find out before a crawl, not after it, that its items cannot be written. Raises WebcrawlError."""
     if options["format"] not in formats:
         raise OptionError(f"{uri}: unknown format {options['format']}; the formats are {', '.join(sorted(formats))}")
+    if options["format"] == "parquet" and not find_spec("pyarrow"):
+        raise OptionError(f"{uri}: Parquet needs pyarrow, which pip install 'webcrawl[parquet]' brings")
     path = local_path(uri)
+    if path and path.name == STORE_NAME and options["format"] == "sqlite":
+        raise OptionError(f"{uri}: that is the name of a crawl's store; give the items another")
     if not path or path.is_char_device() or path.is_fifo():
         return
     if has_content(path) and not options.get("overwrite") and options["format"] in _NOT_APPENDABLE:
@@ -92,6 +99,11 @@ def csv_options(path: Path | None, feed: Mapping[str, Any], columns: list[str]) 
     return {**feed, "encoding": encoding, "item_export_kwargs": own | named}
 
 
+def table_options(feed: Mapping[str, Any], columns: list[str], dates: Iterable[str]) -> dict[str, Any]:
+    """A feed's options, completed for a TableExporter."""
+    return {**feed, "item_export_kwargs": {"columns": columns, "dates": dates, **feed.get("item_export_kwargs", {})}}
+
+
 def widen_csv(path: Path, columns: list[str], feed: Mapping[str, Any]) -> None:
     """Give a file the header of the columns that it has come to have, and each row as many cells."""
     named, encoding = feed["item_export_kwargs"], feed["encoding"]
@@ -119,8 +131,14 @@ def _dialect(named: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in named.items() if name == "dialect" or hasattr(csv.excel, name)}
 
 
-def write_items(target: str, settings: BaseSettings, columns: list[str], items: Iterable[Mapping[str, Any]]) -> None:
-    """With no crawl, as `webcrawl export` does. Raises WebcrawlError."""
+def write_items(
+    target: str,
+    settings: BaseSettings,
+    columns: list[str],
+    items: Iterable[Mapping[str, Any]],
+    dates: Iterable[str] = (),
+) -> list[str]:
+    """With no crawl, as `webcrawl export` does. Returns what the format could not hold. Raises WebcrawlError."""
     ((uri, feed),) = named_feeds([target]).items()
     exporters, path = settings.getwithbase("FEED_EXPORTERS"), local_path(uri)
     check_feed(uri, feed, exporters)
@@ -129,6 +147,8 @@ def write_items(target: str, settings: BaseSettings, columns: list[str], items: 
     exporter_class, feed = load_object(exporters[feed["format"]]), feed | {"encoding": "utf-8"}
     if issubclass(exporter_class, SpreadsheetExporter):
         feed = csv_options(path, feed, columns)
+    elif issubclass(exporter_class, TableExporter):
+        feed = table_options(feed, columns, dates)
     try:
         with replacing(path) if path else standard_output() as file:
             exporter = exporter_class(file, encoding=feed["encoding"], indent=0, **feed.get("item_export_kwargs", {}))
@@ -138,6 +158,7 @@ def write_items(target: str, settings: BaseSettings, columns: list[str], items: 
             exporter.finish_exporting()
     except OSError as error:
         raise unwritable(uri, error) from None
+    return exporter.notes if isinstance(exporter, TableExporter) else []
 
 
 @contextmanager

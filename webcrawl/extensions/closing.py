@@ -99,6 +99,7 @@ class ClosingExtension:
         self._cut_short = self._why_cut_short(run)
         guesses.settle(store)
         summary = summarize(store, scope, cut_short=self._cut_short)
+        summary.is_whole &= not self._plan.options.offline  # it cannot tell what the site has dropped
         if summary.is_whole and not self._control.error and runs.mark_unlinked(store, run.run):
             summary = summarize(store, scope)
         self._note_error(summary)

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +21,18 @@ from webcrawl.errors import OptionError, WebcrawlError
 from webcrawl.exports import feeds
 from webcrawl.exports.exporters import SpreadsheetExporter
 from webcrawl.exports.stored_items import fields_of, rebuilt, stored_item
+from webcrawl.exports.tables import TableExporter
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.plan import COMMAND_SETTING, plan_of
 from webcrawl.items import StoredItem
-from webcrawl.store import listing, runs
+from webcrawl.store import listing, runs, scraped
 from webcrawl.store.database import Store
 from webcrawl.web import urls
 from webcrawl.words import counted
 
 _LATEST_OWN_WRITE = 60.0  # seconds after the last page of a crawl that was killed
+_PATIENCE = 2.0  # seconds
 logger = logging.getLogger(__name__)
 
 _EVERYTHING = ItemFilter(None)
@@ -36,7 +40,7 @@ _EVERYTHING = ItemFilter(None)
 
 class FeedExtension(FeedExporter):
     """Items are written as they come. `scrape` promises an order, so at the end it writes its files again in that
-    order, and only then writes to a pipe.
+    order, and a pipe gets each page's items when the pages before it have ended.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -46,6 +50,8 @@ class FeedExtension(FeedExporter):
         self._counts: Counter[str] = Counter()
         self._spared: list[Path] = []
         self._deferred: list[FeedSlot] = []
+        self._piped: list[FeedSlot] = []
+        self._piping: asyncio.Future[None] | None = None
         self._columns = list(self._plan.columns)
         self._closing: asyncio.Future[None] | None = None
         try:
@@ -72,10 +78,42 @@ class FeedExtension(FeedExporter):
         self._spider, self._run = spider, run_of(self.crawler)
         super().open_spider(spider)
         if self._run and self._plan.items is listing.ItemSource.ITEMS:
-            self._deferred = [slot for slot in self.slots if self._is_ordered(slot) and not _file_of(slot)]
-            self.slots = [slot for slot in self.slots if slot not in self._deferred]
-            if self._run.is_resumed:
+            ordered = [slot for slot in self.slots if self._is_ordered(slot)]
+            self._deferred = [slot for slot in ordered if self._needs_every_item_first(slot)]
+            self._piped = [slot for slot in ordered if slot not in self._deferred and not _file_of(slot)]
+            self.slots = [slot for slot in self.slots if slot not in (*self._deferred, *self._piped)]
+            if self._piped:
+                self._piping = asyncio.ensure_future(self._keep_piping(self._run.store))
+            if self._run.is_resumed and self.slots:
                 self._replay(listing.page_items(self._run.store))
+
+    def _is_of_kind(self, feed_options: dict[str, Any], kind: type) -> bool:
+        exporter = self.exporters[feed_options["format"]]
+        return isinstance(exporter, type) and issubclass(exporter, kind)
+
+    def _needs_every_item_first(self, slot: FeedSlot) -> bool:
+        """The header of a CSV cannot be mended once it is in a pipe."""
+        has_open_header = self._is_of_kind(slot.feed_options, SpreadsheetExporter) and not self._plan.has_all_columns
+        return self._is_of_kind(slot.feed_options, TableExporter) or (has_open_header and not _file_of(slot))
+
+    async def _keep_piping(self, store: Store) -> None:
+        """The start pages keep their order. A slow page further in holds up the others only for a moment."""
+        awaited, since = None, 0.0
+        while self._control.can_write:
+            began = time.monotonic()
+            with self._control.writing(store.folder):
+                if (turn := scraped.first_pending_turn(store)) != awaited:
+                    awaited, since = turn, began
+                is_overdue = turn and turn.depth > 0 and began - since > _PATIENCE
+                self._pipe(scraped.take_items(store, before=None if is_overdue else turn))
+            await asyncio.sleep(min(_PATIENCE, max(0.1, 10 * (time.monotonic() - began))))
+
+    def _pipe(self, items: Iterable[StoredItem]) -> None:
+        others, self.slots = self.slots, self._piped
+        try:
+            self._replay(items)
+        finally:
+            self._piped, self.slots = self.slots, others
 
     def _is_ordered(self, slot: FeedSlot) -> bool:
         is_local = slot.uri == feeds.STANDARD_OUTPUT or feeds.local_path(slot.uri)
@@ -88,8 +126,9 @@ class FeedExtension(FeedExporter):
         path = feeds.local_path(uri)
         if path and not feed_options.get("overwrite") and not feeds.is_stream(path):
             self._take_back(path)
-        exporter = self.exporters[feed_options["format"]]
-        if isinstance(exporter, type) and issubclass(exporter, SpreadsheetExporter):
+        if self._is_of_kind(feed_options, TableExporter):
+            feed_options = feeds.table_options(feed_options, self._columns, self._plan.date_columns)
+        elif self._is_of_kind(feed_options, SpreadsheetExporter):
             feed_options = {feeds.FOR_SPREADSHEETS: not self._plan.seeds_itself, **feed_options}
             feed_options = feeds.csv_options(path, feed_options, self._columns)
         return super()._start_new_batch(batch_id, uri, feed_options, spider, uri_template)
@@ -117,8 +156,9 @@ class FeedExtension(FeedExporter):
         self._export(item, item)
 
     def _replay(self, items: Iterable[StoredItem]) -> None:
+        blank = dict.fromkeys(self._columns if self._plan.is_table and not self._plan.method else ())
         for stored in items:
-            self._export(fields_of(stored), rebuilt(stored) if stored.class_name else None)
+            self._export(blank | fields_of(stored), rebuilt(stored) if stored.class_name else None)
 
     def _export(self, item: Any, original: Any) -> None:
         """Slot by slot, so that one which fails costs the others nothing. Filters see the `original`."""
@@ -163,10 +203,11 @@ class FeedExtension(FeedExporter):
 
     def spare_existing_files(self) -> None:
         """A crawl that has failed, and has nothing to put in a file, leaves it as it was."""
-        for slot in [slot for slot in self.slots if not slot.file and slot.batch_id == 1]:
-            if (path := _file_of(slot)) and feeds.has_content(path):
-                self._spared.append(path)
-                self.slots.remove(slot)
+        for slots in (self.slots, self._deferred):
+            for slot in [slot for slot in slots if not slot.file and slot.batch_id == 1]:
+                if (path := _file_of(slot)) and feeds.has_content(path):
+                    self._spared.append(path)
+                    slots.remove(slot)
 
     async def close_spider(self, spider: Spider) -> None:
         self._closing = self._closing or asyncio.ensure_future(self._close())
@@ -176,8 +217,13 @@ class FeedExtension(FeedExporter):
         if not hasattr(self, "_spider"):
             return
         ordered = [slot for slot in self.slots if self._is_ordered(slot) and slot.file] + self._deferred
+        if self._piping and self._run:
+            self._piping.cancel()
+            if self._control.can_write:
+                self._pipe(chain(listing.start_items(self._run.store), scraped.take_items(self._run.store, None)))
         if ordered and self._run and self._control.can_write:
             self._write_in_order(ordered, self._run.store)
+        self.slots += self._piped
         await super().close_spider(self._spider)
         if self._run and self._control.can_write:
             for path, before in self._sizes_before.items():
@@ -205,6 +251,8 @@ class FeedExtension(FeedExporter):
             await super()._close_slot(slot, spider)
             if isinstance(slot.exporter, SpreadsheetExporter) and slot.exporter.is_widened and (path := _file_of(slot)):
                 feeds.widen_csv(path, slot.exporter.columns, slot.feed_options)
+        if isinstance(slot.exporter, TableExporter):
+            self._control.notes += (f"{urls.without_credentials(slot.uri)}: {note}" for note in slot.exporter.notes)
         if self.crawler.stats.get_value(failures) != before:
             self._control.fail(WebcrawlError(f"the items could not be stored in {urls.without_credentials(slot.uri)}"))
 

@@ -11,10 +11,11 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from webcrawl.errors import WebcrawlError
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.fetching.plan import Plan, plan_of, rules_of
-from webcrawl.store import listing, recovery, runs
+from webcrawl.store import listing, recovery, replay, runs
 from webcrawl.store.database import FILE_NAME, Store, is_in_use, store_failure
 from webcrawl.store.frontier import Frontier, Refresh
 from webcrawl.store.recorder import Recorder
@@ -43,11 +44,15 @@ def run_of(crawler: Crawler) -> OpenRun | None:
         return None
     plan = plan_of(crawler)
     folder = _temporary_folder(crawler) if crawler.settings.getbool(TEMPORARY_SETTING) else _free_folder(plan)
+    if plan.options.offline and not plan.starts.crawls and not (folder / FILE_NAME).is_file():
+        raise WebcrawlError(f"offline: {folder} holds no crawl. Run once without offline, or name its folder with out.")
     try:
         store = control_of(crawler).cleanup.enter_context(Store.claim(folder, plan.spider))
         refresh = Refresh(only_due=plan.options.refresh == "due", rereads=plan.rereads)
-        listing.declare_items(store, plan.items, plan.columns)
+        listing.declare_items(store, plan.items, plan.columns, plan.date_columns)
         invocation = _invocation(plan, crawler.settings)
+        if plan.options.offline:
+            replay.remember_endings(store)
         run, is_resumed = runs.begin_run(
             store, plan.extent_mark, plan.reading_mark, invocation, scheduled=refresh.only_due
         )
@@ -86,7 +91,7 @@ def _invocation(plan: Plan, settings: BaseSettings) -> dict[str, Any]:
     """What `webcrawl recrawl` needs to run the crawl again."""
     feeds = ((str(uri), options) for uri, options in settings.getdict("FEEDS").items() if options.get("overwrite"))
     return {
-        "arguments": plan.public_arguments | plan.options.public,
+        "arguments": plan.public_arguments | {k: v for k, v in plan.options.public.items() if k != "offline"},
         "directory": str(Path.cwd()),
         "settings": os.environ.get("SCRAPY_SETTINGS_MODULE", "webcrawl.settings"),
         "feeds": [

@@ -56,6 +56,9 @@ class Plan:
     arguments: dict[str, str] = field(default_factory=dict)  # the spider's own, beside the options
     method: str = ""  # anything else that decides what is made of a page, such as the spider's code
     default_feed: str = ""  # the format of standard output when no feed is named
+    is_table: bool = False  # every item is given every column, and a terminal shows the first rows
+    has_all_columns: bool = False  # no item will have any but `columns`
+    date_columns: tuple[str, ...] = ()  # their text is ISO 8601, for the formats that have a type for dates
     has_session: bool = False  # cookies that came from a collector
     rereads: bool = True  # an unchanged page is read again, as the code that reads it may have changed
     limits_on_requests: frozenset[str] = LIMITS  # see Rules
@@ -88,6 +91,8 @@ class Plan:
         if self.options.out:
             return self.options.out
         first = next(iter(self.starts.urls), "")
+        if self.starts.crawls:
+            return Path("crawls", self.spider, f"stored-{self.starts.crawls[0].name}")
         if self.starts.roots:
             return Path("crawls", self.spider, f"local-{min(self.starts.roots).name}")  # a copy is named like its site
         return Path("crawls", self.spider, legal_name(urls.split(first).host) if first else "")
@@ -96,6 +101,10 @@ class Plan:
     def jobs_for_each_host(self) -> int:
         """Twice the concurrency, so that a request is always waiting when another ends."""
         return 2 * self.options.concurrency
+
+    @property
+    def is_offline(self) -> bool:
+        return self.options.offline or bool(self.starts.crawls)
 
     @property
     def is_signed_in(self) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -102,7 +103,7 @@ class VisitScheduler(Scheduler):
             lost.fail(REQUEST_LOST)
             self.record(lost)
             return None
-        request.meta[meta.JOB] = job
+        request.meta[meta.JOB] = replace(job, is_due=False) if self.plan.options.offline else job
         if CONTINUES in request.meta:
             request.meta[meta.KEEP] = self.plan.keep
         return request

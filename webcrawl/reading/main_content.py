@@ -1,26 +1,146 @@
-"""The article of a page, without its menus, sidebars and footers."""
+"""What a page is there to say, without its menus, sidebars and footers.
+
+An article is found by trafilatura. It looks for one run of prose, so it would drop posts of a forum and much of a
+manual's code and tables: such pages keep their own markup, less what stands around it.
+"""
 
 import re
+from collections import defaultdict
 from copy import deepcopy
 
-from turbohtml import Element
+from turbohtml import Element, parse
 
+from webcrawl.reading.elements import words
 from webcrawl.reading.page import Page
 
-_AROUND_CONTENT = "nav, aside, footer, body > header, form, [role=navigation], [role=banner], [role=contentinfo]"
+_NEVER_CONTENT = (
+    "script, style, template, noscript, nav, button, select, dialog, body > header, a.headerlink, a.hash-link, "
+    "[role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog], [role=complementary]"
+)
+_NAMED_FURNITURE = re.compile(
+    r"\b(?:cookies?|consent|share|sharing|social|newsletter|advert\w*|ads?|sidebar|sphinxsidebar|breadcrumbs?|related|"
+    r"menu|mainmenu|nav|navbar|navigation|navheader|navfooter|footer|pagination|pager|toc|quickview|skip)\b"
+)
+_NAMED_COMMENTS = re.compile(r"\b(?:comments?|comtr|disqus|responses)\b")
+_NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
+_SHORTEST_ARTICLE = 400  # characters of prose
 
 
 def main_element(page: Page) -> Element | None:
     """A copy, which the caller may change."""
-    marked = page.document.select("main, [role=main]")
-    if content := marked[0] if len(marked) == 1 else page.document.main_content():
-        return deepcopy(content).remove("nav, aside")
-    return deepcopy(page.document).remove(_AROUND_CONTENT).find("body")
+    own, is_article = _own_content(page)
+    return (_article_markup(page, own) if is_article else None) or own
 
 
 def main_text(page: Page) -> str:
     """Text that is not HTML is given whole."""
     if not page.is_html:
         return page.text
-    content = main_element(page)
-    return re.sub(r"\n\s*\n", "\n\n", content.to_text()).strip() if content else ""
+    own, is_article = _own_content(page)
+    if is_article and (text := _extracted(page)):
+        return text
+    return re.sub(r"\n\s*\n", "\n\n", own.to_text()).strip() if own else ""
+
+
+def _extracted(page: Page, *, as_markup: bool = False) -> str | None:
+    import trafilatura
+
+    return trafilatura.extract(
+        page.parsed_text,
+        include_comments=False,
+        output_format="html" if as_markup else "txt",
+        include_formatting=as_markup,
+        include_links=as_markup,
+        include_images=as_markup,
+    )
+
+
+def _article_markup(page: Page, own: Element | None) -> Element | None:
+    article = parse(markup).find("body") if (markup := _extracted(page, as_markup=True)) else None
+    if article:
+        article.tag = "article"
+        if own and (title := own.find("h1")) and not article.find("h1"):
+            article.insert(0, deepcopy(title))
+    return article
+
+
+def _own_content(page: Page) -> tuple[Element | None, bool]:
+    """The page less its furniture, and whether it is an article."""
+    body = deepcopy(page.document).find("body")
+    if not body:
+        return None, False
+    marked = body.select("main, [role=main]")
+    content = marked[0] if len(marked) == 1 and marked[0].text.strip() else body
+    _remove_furniture(content)
+    posts = _posts(content)
+    if not posts:
+        _remove_comments(content)
+    is_article = not posts and not _is_manual(content) and _prose(content) >= _SHORTEST_ARTICLE
+    return content, is_article or (not posts and not _is_manual(content) and _size(content) > 5 * _SHORTEST_ARTICLE)
+
+
+def _names(element: Element) -> str:
+    """An id that was made of a heading, such as `sharing-state`, says nothing of what the element is for."""
+    is_section = element.tag == "section" or element.has_class("section") or element.has_class("sect1")
+    return words(None if is_section else element.attr("id"), element.attr("class"))
+
+
+def _size(element: Element) -> int:
+    """The characters of its text that are not in links."""
+    return len("".join(element.text.split())) - sum(
+        len("".join(link.text.split())) for link in element.select("a[href]")
+    )
+
+
+def _prose(element: Element) -> int:
+    return sum(size for paragraph in element.select("p") if (size := _size(paragraph)) > 60)
+
+
+def _remove_furniture(content: Element) -> None:
+    content.remove(_NEVER_CONTENT)
+    whole = _size(content)
+    for element in content.select("aside, footer, form, div, ul, section, table, header, p"):
+        if element.tag in ("aside", "footer"):
+            is_furniture = not element.closest("article, blockquote") and "note" not in _names(element)
+        else:
+            is_furniture = bool(_NAMED_FURNITURE.search(_names(element))) or element.tag == "form"
+        if is_furniture and not element.find("pre") and not element.closest("pre") and 2 * _size(element) < whole:
+            element.extract()
+
+
+def _remove_comments(content: Element) -> None:
+    whole = _size(content)
+    for element in content.select("div, section, ol, ul"):
+        is_named = _NAMED_COMMENTS.search(_names(element)) and not element.closest("pre") and not element.find("h1")
+        if is_named and whole - _size(element) >= _SHORTEST_ARTICLE:
+            element.extract()
+
+
+def _posts(content: Element) -> list[Element]:
+    """Blocks of one kind that hold most of the text, unless they are comments or teasers beside an article."""
+    kinds: defaultdict[tuple[str, str], list[Element]] = defaultdict(list)
+    for element in content.select("article, div[class], li[class], section[class], table[class], tr[class]"):
+        names = (name for name in (element.attr("class") or "").split() if _NAMED_POST.search(words(name)))
+        if kind := "article" if element.tag == "article" else next(names, ""):
+            kinds[element.tag, re.sub(r"\d+", "", kind)].append(element)
+    sized = [(sum(map(_size, posts)), posts) for each in kinds.values() if len(posts := _outermost(each)) > 1]
+    size, posts = max(sized, key=lambda each: each[0], default=(0, []))
+    if not posts or 2 * size < _size(content):
+        return []
+    is_beside_article = _prose(content) - sum(map(_prose, posts)) >= _SHORTEST_ARTICLE
+    is_discussion = any(re.search("answer|reply|message", _names(post)) for post in posts)
+    has_one_body = max(map(_size, posts)) > 0.7 * size and any(post.find("h1") for post in posts)
+    return posts if is_discussion or not (is_beside_article or has_one_body) else []
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    members = set(elements)
+    return [element for element in elements if members.isdisjoint(element.ancestors)]
+
+
+def _is_manual(content: Element) -> bool:
+    if content.find("pre") or len(content.select("code, tt, kbd")) > 2:
+        return True
+    tabular = _outermost(content.select("table:has(> * > tr > th), dl"))
+    has_sections = len(content.select("h2[id], h3[id], section[id]")) > 1 and not content.select("time, [property]")
+    return bool(tabular) and (has_sections or 4 * sum(map(_size, tabular)) > _size(content))

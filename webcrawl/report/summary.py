@@ -32,6 +32,10 @@ def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
     elif not outcomes.has_fetched_start(store) and not _has_own_items(store):
         preface, summary.failure = _why_no_start(store)
         summary.conclude(Exit.FAILED, f"failed: {preface}{summary.failure}")
+    elif next(iter(outcomes.with_cause(store, Cause.NOT_STORED, 1)), None):
+        summary.conclude(
+            Exit.INCOMPLETE, "incomplete: the stored crawl lacks some pages, which only the site can give."
+        )
     # What is dead on someone else's host is no failure of this crawl.
     elif failing := sum(scope.has_host(each.url) for each in outcomes.to_retry(store)):
         verdict = f"incomplete: {counted(failing, 'URL')} still failing. The same command tries again."

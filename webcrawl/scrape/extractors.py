@@ -1,132 +1,99 @@
 """Ways to take a value out of a page. Each checks itself when it is made, and raises ValueError."""
 
 import re
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from typing import Any
 
 import regex
-from parsel import Selector
-from turbohtml import Element, Node, PlainText, parse_fragment
+from turbohtml import Element, Node
 
+from webcrawl.errors import suggestion
 from webcrawl.reading import selectors
-from webcrawl.reading.as_written import WrittenTree
 from webcrawl.reading.main_content import main_element, main_text
-from webcrawl.reading.page import Page
-from webcrawl.scrape.outer_html import outer_html
-from webcrawl.web import media
+from webcrawl.scrape import json_data, typed
+from webcrawl.scrape.fragments import Fragment, Selected, converted, plain_value
+from webcrawl.scrape.json_data import JsonValue
 
 FORMATS = ("html", "text", "markdown", "url")
 PATTERN_SECONDS = 5
 
-_HOLDERS = {"td": "tr", "th": "tr", "tr": "tbody", "tbody": "table", "thead": "table", "tfoot": "table"}
-_PLAIN = PlainText(layout="strict", bullet="", table_cell_separator=" ")
-_TABLE_ROWS = re.compile(r"\s*<t(?:[rdh]|body|head|foot)[\s>]", re.I)
-
-Selected = selectors.Match | Selector  # XML has a parser of its own, which unlike turbohtml's reads on after a mistake
-
-
-class Fragment:
-    """A page, or one thing that was selected in it."""
-
-    def __init__(self, page: Page, node: Selected | None = None, written: WrittenTree | None = None) -> None:
-        self.page, self._node, self._written = page, node, written or WrittenTree(page)
-        self.is_xml = media.is_xml(page.media_type)
-
-    def part(self, node: Selected) -> "Fragment":
-        return Fragment(self.page, node, self._written)
-
-    @cached_property
-    def source(self) -> str:
-        if isinstance(self._node, Node):
-            return outer_html(self._node, self._written)
-        return self.page.text if self._node is None else _spelt(self._node)
-
-    @cached_property
-    def _tree(self) -> WrittenTree | Selected:
-        if self._node is not None:
-            return self._node
-        if not self.is_xml:
-            return self._written
-        tree = Selector(self.source.lstrip(), type="xml")
-        tree.remove_namespaces()
-        return tree
-
-    def select(self, xpath: str) -> Sequence[Selected]:
-        match self._tree:
-            case WrittenTree() as written:
-                return selectors.find(xpath, written)
-            case Node() as node:
-                return selectors.evaluate(xpath, node)
-            case Selector() as xml:
-                return xml.xpath(xpath)
-        return []
-
-    def laid_out(self, node: Node, form: str) -> str:
-        """From the tree that a browser shows, in which only a form may have lost its content."""
-        shown = self._written.original(node) if isinstance(node, Element) and node.tag != "form" else node
-        return _converted(_on_its_own(shown), form, self.page)
-
-    def formatted(self, markup: str, form: str) -> str:
-        if form == "html":
-            return markup
-        if _TABLE_ROWS.match(markup):  # outside a table, nothing would keep their cells apart
-            markup = f"<table>{markup}</table>"
-        return _converted(parse_fragment(markup, "template"), form, self.page)
-
-
-def _spelt(selected: Selected) -> str:
-    if isinstance(selected, Selector):
-        return str(selected.get())
-    return str(int(selected) if isinstance(selected, bool) else selected)
-
-
-def _plain_value(selected: Selected) -> str:
-    """The text of what has no layout: a piece of XML, a script, an attribute or a number."""
-    if isinstance(selected, Selector) and hasattr(selected.root, "tag"):
-        return selected.xpath("string()").get("")
-    if isinstance(selected, Element):
-        return selected.text
-    is_number = isinstance(selected.root if isinstance(selected, Selector) else selected, float)
-    return _spelt(selected).removesuffix(".0" if is_number else "")
-
-
-def _converted(node: Node, form: str, page: Page) -> str:
-    """It may change `node`, which must be no part of the page's own tree."""
-    if form == "markdown":
-        for link in node.select("[href]"):
-            link.attrs["href"] = (link.attr("href") or "").strip()
-        node.rewrite_links(page.resolve)
-        return node.to_markdown().strip()
-    if form == "text" and node.find("pre"):
-        return node.to_text(_PLAIN).strip("\n")
-    text = "\n".join(filter(None, (" ".join(line.split()) for line in node.to_text(_PLAIN).splitlines())))
-    return (page.resolve(text) or text) if form == "url" else text
-
-
-def _on_its_own(node: Node) -> Node:
-    """A copy within whatever it needs around it to be laid out: outside a table, nothing keeps cells apart."""
-    node = deepcopy(node)
-    while isinstance(node, Element) and node.tag in _HOLDERS:
-        node = Element(_HOLDERS[node.tag], children=[node])
-    return Element("div", children=[node])
+_ADDRESS_ATTRIBUTES = ("href", "src")
 
 
 @dataclass(frozen=True)
 class Extractor:
-    """As a field, it gives its first match, or with `all` a list of every match."""
+    """As a field, it gives its first match, or with `all` a list of every match.
+
+    `json` is a JMESPath for the JSON in each match. `locale` says how a number or date is written, if not as in the
+    page's own language.
+    """
 
     _: KW_ONLY
     format: str = "text"
     all: bool = False
+    json: str | None = None
+    type: str = "text"
+    locale: str | None = None
+    required: bool = False
 
     def __post_init__(self) -> None:
-        if self.format not in FORMATS:
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}")
+        for name, value, known in (("format", self.format, FORMATS), ("type", self.type, typed.TYPES)):
+            if value not in known:
+                raise ValueError(f"{name} must be one of {', '.join(known)}{suggestion(value, known)}")
+        if self.json is not None:
+            json_data.check_path(self.json)
+        if self.locale is not None and not typed.known_locale(self.locale):
+            raise ValueError(f"locale {self.locale} is not known; it is a language such as de, or en-GB with a country")
 
     def values(self, fragment: Fragment) -> Iterator[str]:
         raise NotImplementedError
+
+    def first(self, fragment: Fragment) -> Any:
+        """A list that `json` selects stays whole."""
+        return next(self._selected(fragment), None)
+
+    def matches(self, fragment: Fragment) -> Iterator[Any]:
+        for found in self._selected(fragment):
+            yield from found if isinstance(found, list) else [found]
+
+    def parts(self, fragment: Fragment) -> Iterator[Fragment]:
+        """Its matches, for other extractors to look into."""
+        return fragment.parts(list(map(JsonValue, self.matches(fragment))))
+
+    def _selected(self, fragment: Fragment) -> Iterator[Any]:
+        if self.json is None:
+            yield from self.values(fragment)
+            return
+        for document in self._json_documents(fragment):
+            if (found := json_data.select(self.json, document)) is not None:
+                yield _address(found, fragment) if self.format == "url" and isinstance(found, str) else found
+
+    def _json_documents(self, fragment: Fragment) -> Iterable[Any]:
+        return (document for text in self.values(fragment) for document in json_data.documents_in(text))
+
+
+def _address(written: str, fragment: Fragment) -> str:
+    return fragment.page.resolve(written) or written
+
+
+@dataclass(frozen=True)
+class Json(Extractor):
+    """What `json` selects in a JSON answer, in a page's JSON scripts, or in the record that `each` selected."""
+
+    def _json_documents(self, fragment: Fragment) -> Iterable[Any]:
+        return fragment.json_documents
+
+
+@dataclass(frozen=True)
+class Column(Extractor):
+    """The column that `records` would give this name, in the row or block that `each` selected."""
+
+    heading: str
+
+    def values(self, fragment: Fragment) -> Iterator[str]:
+        if (entry := fragment.entry) and (value := entry.values.get(self.heading)):
+            yield value
 
 
 @dataclass(frozen=True)
@@ -195,14 +162,27 @@ class XPath(Extractor):
     def nodes(self, fragment: Fragment) -> Sequence[Selected]:
         return fragment.select(self.xpath(is_xml=fragment.is_xml))
 
+    def parts(self, fragment: Fragment) -> Iterator[Fragment]:
+        return super().parts(fragment) if self.json else fragment.parts(self.nodes(fragment))
+
     def values(self, fragment: Fragment) -> Iterator[str]:
         for node in self.nodes(fragment):
             if self.format == "html":
-                yield fragment.part(node).source
+                yield next(fragment.parts([node])).source
+            elif isinstance(node, Element) and self.format == "url" and (written := _address_in(node)):
+                yield _address(written, fragment)
+            elif isinstance(node, Element) and self.type == "date" and (stamp := node.attr("datetime")):
+                yield stamp
             elif isinstance(node, Node) and getattr(node, "tag", None) not in ("script", "style", "title"):
                 yield fragment.laid_out(node, self.format)
-            elif text := _plain_value(node).strip():
-                yield (fragment.page.resolve(text) or text) if self.format == "url" else text
+            elif text := plain_value(node).strip():
+                yield _address(text, fragment) if self.format == "url" else text
+
+
+def _address_in(element: Element) -> str | None:
+    """Its own link or source, or else the first link inside it."""
+    own = next(filter(None, map(element.attr, _ADDRESS_ATTRIBUTES)), None)
+    return own or ((link := element.select_one("a[href]")) and link.attr("href")) or None
 
 
 @dataclass(frozen=True)
@@ -224,4 +204,4 @@ class MainContent(Extractor):
         elif self.format == "text":
             yield from filter(None, [main_text(page)])
         elif (content := main_element(page)) and content.to_text().strip():
-            yield content.html if self.format == "html" else _converted(content, self.format, page)
+            yield content.html if self.format == "html" else converted(content, self.format, page)

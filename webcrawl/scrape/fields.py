@@ -1,87 +1,95 @@
 """Records with several columns, from a table of extractors."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from webcrawl import values
-from webcrawl.scrape.extractors import Between, Css, Extractor, Fragment, Regex, XPath
+from webcrawl.scrape import typed
+from webcrawl.scrape.extractors import Extractor
+from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 
-_KINDS = {"css": Css, "xpath": XPath, "regex": Regex}
-_KEYS = (*_KINDS, "begin", "end", "format", "all")
+Record = dict[str, Any]
+
+DETAIL_LINK = "\0link"
+"""The key under which a record has the URL of its detail page. No field can have this name."""
+
+_EMPTY: tuple[Any, ...] = (None, [], "")
+_READERS = {"number": (typed.number, Shortfall.NOT_A_NUMBER), "date": (typed.day, Shortfall.NOT_A_DATE)}
+
+
+@dataclass(frozen=True)
+class Detail:
+    link: Extractor
+    fields: "Fields"
 
 
 @dataclass(frozen=True)
 class Fields:
-    extractors: Mapping[str, Extractor]
-    each: XPath | None = None
+    """As a field of other fields, it gives a list of records if it has `each`, and otherwise one."""
 
-    @classmethod
-    def of(cls, fields: Mapping[str, Any], each: Any = None) -> "Fields":
-        """Each field is an extractor, a table as in a fields file, or a CSS selector. Raises ValueError."""
-        extractors = {}
-        for name, given in fields.items():
-            try:
-                extractors[name] = extractor(given)
-            except ValueError as error:
-                raise ValueError(f"field {name}: {error}") from None
-        if not extractors or "url" in extractors:
-            raise ValueError(
-                "every item has a url already; give that field another name" if extractors else "names no field"
-            )
-        return cls(extractors, None if each is None else repeated(each))
+    extractors: Mapping[str, "Extractor | Fields"]
+    each: Extractor | None = None
+    detail: Detail | None = None
+    required: bool = False
 
-    @classmethod
-    def of_document(cls, document: Mapping[str, Any]) -> "Fields":
-        """From a parsed fields file."""
-        top = {key.lower(): value for key, value in document.items()}
-        fields = top.get("fields")
-        if not isinstance(fields, Mapping):
-            raise ValueError("has no [fields] table")
-        if unknown := top.keys() - {"each", "fields"}:
-            raise ValueError(f"has {min(unknown)} outside [fields], where only each may stand")
-        if isinstance(fields.get("each"), str):
-            raise ValueError("has each below [fields]; move that line above it")
-        return cls.of(fields, top.get("each"))
+    @property
+    def columns(self) -> dict[str, "Extractor | Fields"]:
+        return {**self.extractors, **(self.detail.fields.extractors if self.detail else {})}
 
-    def records(self, whole: Fragment) -> Iterator[dict[str, Any]]:
-        """A record in which no field matched is no record."""
-        for fragment in map(whole.part, self.each.nodes(whole)) if self.each else [whole]:
-            found = {name: (each, each.values(fragment)) for name, each in self.extractors.items()}
-            record = {
-                name: list(matches) if each.all else next(matches, None) for name, (each, matches) in found.items()
-            }
-            if any(value not in (None, []) for value in record.values()):
-                yield record
+    @property
+    def required_names(self) -> list[str]:
+        return [name for name, field in self.extractors.items() if field.required]
 
+    def records(self, whole: Fragment, shortfalls: Shortfalls | None = None, prefix: str = "") -> list[Record]:
+        """A record in which no field matched is no record. `prefix` goes before a field's name in the summary."""
+        shortfalls = shortfalls or Shortfalls()
+        found = (self._record(part, shortfalls, prefix) for part in (self.each.parts(whole) if self.each else [whole]))
+        records = [record for record in found if any(value not in (None, []) for value in record.values())]
+        for name, field in self.extractors.items():
+            if isinstance(field, Extractor) and field.type in _READERS:
+                _convert(records, name, field, whole, shortfalls, prefix)
+            if field.required and (lacking := sum(record[name] in _EMPTY for record in records)):
+                shortfalls.add(Shortfall.MISSING, prefix + name, whole.page.url, count=lacking)
+        return records
 
-def repeated(each: Any) -> XPath:
-    """The selector of the elements that each make an item."""
-    chosen = XPath(each) if isinstance(each, str) and each.startswith(("/", "./", "(")) else extractor(each)
-    if not isinstance(chosen, XPath):
-        raise ValueError("each must be a CSS selector or an XPath")
-    return chosen
+    def _record(self, part: Fragment, shortfalls: Shortfalls, prefix: str) -> Record:
+        record: Record = {}
+        for name, field in self.extractors.items():
+            if isinstance(field, Fields):
+                inner = field.records(part, shortfalls, f"{prefix}{name}.")
+                record[name] = inner if field.each else next(iter(inner), None)
+            else:
+                record[name] = list(field.matches(part)) if field.all else field.first(part)
+        if self.detail:
+            written = self.detail.link.first(part)
+            record[DETAIL_LINK] = part.page.address(str(written)) if written else None
+        return record
 
 
-def extractor(given: Any) -> Extractor:
-    if isinstance(given, Extractor):
-        return given
-    if isinstance(given, str):
-        return Css(given)
-    if not isinstance(given, Mapping):
-        raise ValueError('expected a table such as { css = "h2" }')
-    table = {str(key).lower(): value for key, value in given.items()}
-    if unknown := table.keys() - _KEYS:
-        raise ValueError(f"unknown key {min(unknown)}; the keys are {', '.join(_KEYS)}")
-    how: dict[str, Any] = {"all": values.boolean(table.pop("all", False))}
-    if not all(isinstance(value, str) for value in table.values()):
-        raise ValueError("selectors, patterns and markers are written in quotes")
-    if "format" in table:
-        how["format"] = table.pop("format").lower()
-    if table and table.keys() <= {"begin", "end"}:
-        return Between(table.get("begin", ""), table.get("end", ""), **how)
-    if len(table) != 1:
-        raise ValueError("give just one of css, xpath, regex, or begin with end")
-    ((kind, written),) = table.items()
-    chosen: Extractor = _KINDS[kind](written, **how)
-    return chosen
+def _convert(
+    records: Sequence[Record], name: str, field: Extractor, whole: Fragment, shortfalls: Shortfalls, prefix: str
+) -> None:
+    """A column at a time, as one value may show how the others are meant."""
+    read, unreadable = _READERS[field.type]
+    conventions = replace(whole.conventions, locale=field.locale) if field.locale else whole.conventions
+    if field.type == "date":
+        conventions = conventions.for_dates([str(each) for record in records for each in _values(record[name])])
+
+    def converted(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(converted, value))
+        if value in _EMPTY:
+            return None
+        if (result := read(value, conventions)) is None:
+            shortfalls.add(unreadable, prefix + name, whole.page.url, [str(value)])
+        elif field.type == "date" and conventions.must_guess_order(value):
+            shortfalls.add(Shortfall.ORDER_GUESSED, prefix + name, whole.page.url, [value])
+        return result
+
+    for record in records:
+        record[name] = converted(record[name])
+
+
+def _values(value: Any) -> Iterator[Any]:
+    return iter(value if isinstance(value, list) else [value])

@@ -1,31 +1,34 @@
 """The options of `scrape`."""
 
 import re
-import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from webcrawl import values
 from webcrawl.errors import OptionError
 from webcrawl.options import CONTENT, EXTENT, Options, option, path
-from webcrawl.scrape.extractors import FORMATS, Extractor, MainContent
-from webcrawl.scrape.fields import Fields, extractor, repeated
+from webcrawl.reading import metadata
+from webcrawl.scrape.extractors import FORMATS, Css, Extractor, MainContent
+from webcrawl.scrape.fields import Fields
+from webcrawl.scrape.fields_file import extractor, fields_of, read_fields, repeated
+from webcrawl.scrape.json_data import check_path
 from webcrawl.starts import read_text
 
-WAYS = ("begin", "end", "regex", "css", "xpath")
+WAYS = ("begin", "end", "regex", "css", "xpath", "json")
+AUTO = "auto"
 
 
 def _read_fields(value: Any) -> Fields:
     if isinstance(value, Mapping):
-        return Fields.of(value)
+        return fields_of({"fields": value})
     # A worker is sent the file's text, as it has no such file.
-    text = value if "\n" in str(value) else read_text(path(value), "fields")
-    try:
-        return Fields.of_document(tomllib.loads(re.sub("\r\n?", "\n", text)))
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"is not valid TOML: {error}") from None
+    return read_fields(value if "\n" in str(value) else read_text(path(value), "fields"))
+
+
+def _read_records(value: Any) -> str:
+    return AUTO if str(value).lower() == AUTO else Css(str(value)).query
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,12 @@ class ScrapeOptions(Options):
     regex: str | None = option("", str, "Take the matches of this regular expression: group 1 if it has one.", CONTENT)
     css: str | None = option("", str, "Take what this CSS selector selects.", CONTENT)
     xpath: str | None = option("", str, "Take what this XPath selects.", CONTENT)
+    json: str | None = option(
+        "", check_path, "Take what this JMESPath selects in a JSON answer, or in the JSON inside a page.", CONTENT
+    )
+    records: str | None = option(
+        "", _read_records, "Take the rows of a table or the blocks of a list: auto, or a CSS selector.", CONTENT
+    )
     format: str | None = option(
         "",
         values.choice(*FORMATS),
@@ -48,7 +57,11 @@ class ScrapeOptions(Options):
     each: Extractor | None = option(
         "", repeated, "With fields, a selector: one item for each of these elements.", CONTENT
     )
-    paginate: bool = option("no", values.boolean, 'Follow "next page" links, at any depth.', CONTENT)
+    metadata: bool = option(
+        "no", values.boolean, "Add the page's title, author, date, language, image, JSON-LD and microdata.", CONTENT
+    )
+    paginate: bool = option("no", values.boolean, 'Follow "next page" links; with render, click them too.', CONTENT)
+    next: str | None = option("", check_path, "A JMESPath that selects the URL of a JSON answer's next page.", CONTENT)
     follow: tuple[re.Pattern[str], ...] = option(
         "", values.patterns, "Follow the links that hold this regular expression, at any depth.", EXTENT
     )
@@ -62,17 +75,34 @@ class ScrapeOptions(Options):
             raise OptionError("each goes with fields")
         if self.fields and self.format:
             raise OptionError("format does not go with fields: give each field its own")
+        others = [name for name in (*WAYS, "fields", "format") if getattr(self, name) is not None]
+        if self.records and others:
+            raise OptionError(f"{others[0]} does not go with records; webcrawl suggest URL writes a fields file")
         self.extraction  # noqa: B018 (a bad selector is named before any request)
 
     @cached_property
     def extraction(self) -> Fields | Extractor:
         way = {name: value for name in WAYS if (value := getattr(self, name)) is not None}
         how = {"format": self.format} if self.format else {}
-        if way and self.fields:
+        if way and self.fields and (self.each or way.keys() != {"json"}):
             raise OptionError(f"{min(way)} does not go with fields: give just one of them")
         try:
             if self.fields:
-                return Fields.of(self.fields.extractors, self.each or self.fields.each)
+                return replace(self.fields, each=extractor(way) if way else self.each or self.fields.each)
             return extractor(way | how) if way else MainContent(format=self.format or "text")
         except ValueError as error:
             raise OptionError(str(error)) from None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that are known before any page is read."""
+        if self.records:
+            return ("url",)
+        own = self.fields.columns if self.fields else ["value"]
+        return tuple(dict.fromkeys(["url", *own, *metadata.COLUMNS * self.metadata]))
+
+    @property
+    def date_columns(self) -> tuple[str, ...]:
+        own = self.fields.columns if self.fields else {}
+        dates = [name for name, field in own.items() if isinstance(field, Extractor) and field.type == "date"]
+        return (*dates, *["published"] * (self.metadata and "published" not in own))

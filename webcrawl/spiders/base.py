@@ -50,6 +50,7 @@ class BaseSpider(Spider):
 
     options_class: ClassVar[type[Options]] = Options
     reads_local_files: ClassVar[bool] = False
+    reads_crawls: ClassVar[bool] = False
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.ACTION: Follow.ACTION,
@@ -105,11 +106,11 @@ class BaseSpider(Spider):
         settings = getattr(self, "settings", Settings())
         limit = {"depth": settings.getint("DEPTH_LIMIT")} if settings.getint("DEPTH_LIMIT") else {}
         self.options = self._read_options(limit | option_defaults(settings))
-        starts = Starts.read(self.options, self.start_urls, local=self.reads_local_files)
+        starts = Starts.read(self.options, self.start_urls, local=self.reads_local_files, crawls=self.reads_crawls)
         has_own_start = not type(self).start.__module__.startswith("webcrawl.")
-        if not starts.urls and not has_own_start and settings.getbool(STORE_SETTING, True):
+        if not (starts.urls or starts.crawls) and not has_own_start and settings.getbool(STORE_SETTING, True):
             raise OptionError("start is missing: give a URL to begin at, or start_file")
-        if starts.roots and self.options.redis:
+        if (starts.roots or starts.crawls) and self.options.redis:
             raise OptionError("redis: workers cannot read this machine's files, so start must be URLs")
         arguments = {name: value for name, value in self._own.items() if not name.startswith("_")}
         return Plan(

@@ -2,61 +2,92 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.errors import Exit, PageError
+from webcrawl.errors import Exit
+from webcrawl.exports.stored_items import fields_of, stored_item
 from webcrawl.fetching import meta
-from webcrawl.fetching.plan import Plan
+from webcrawl.fetching.headers import header
+from webcrawl.fetching.observing import TOO_LARGE_TO_PARSE
+from webcrawl.fetching.plan import Plan, plan_of
 from webcrawl.fetching.requests import CONTINUES, STORABLE
 from webcrawl.items import Visit
 from webcrawl.options import path
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
-from webcrawl.reading.paging.link_header import next_in_header
-from webcrawl.scrape.extractors import PATTERN_SECONDS, Fragment
-from webcrawl.scrape.fields import Fields
+from webcrawl.reading.records.listing import Template
+from webcrawl.scrape import paging
+from webcrawl.scrape.details import DETAIL, joined_rows
+from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
+from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import WAYS, ScrapeOptions
+from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
+from webcrawl.scrape.stored_starts import add_stored_pages
+from webcrawl.scrape.taking import Taken, fragment_of, take, with_metadata
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import read_text
-from webcrawl.store import listing
+from webcrawl.store import listing, scraped
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
-from webcrawl.web import media
+from webcrawl.web import media, traps
+from webcrawl.web.links import Follow, Link
 from webcrawl.web.reasons import Outcome
 
 NEEDS_RENDER = "nothing matched, and it looks as if scripts fill it; try render=auto"
+MOST_EMPTY_PAGES = 10
+
+# What a request for a listing's next page carries in its meta.
+_TEMPLATE = "webcrawl_template"
+_EMPTY_PAGES = "webcrawl_empty_pages"
 
 
 class ScrapeSpider(BaseSpider):
-    """Take content out of pages: between markers, by pattern or by selector; with none, the main content."""
+    """Take content out of pages: records, fields, JSON, or what a selector matches; with none, the main content."""
 
     name = "scrape"
     options_class = ScrapeOptions
     options: ScrapeOptions
     reads_local_files = True
+    reads_crawls = True
 
     def refine(self, item: dict[str, Any], response: Response) -> Any:
         """The hook for the odd case. Return the item, changed or not; None to drop it; or yield items and requests."""
         return item
 
     def option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-        if given.keys() & {*WAYS, "fields"}:  # another way to extract replaces the spider's own
-            declared = {name: value for name, value in declared.items() if name not in (*WAYS, "fields", "each")}
+        ways = (*WAYS, "fields", "records")
+        if given.keys() & ways:  # another way to extract replaces the spider's own
+            declared = {name: value for name, value in declared.items() if name not in (*ways, "each")}
         chosen = {**declared, **given}
         return {"depth": None, **declared} if chosen.get("follow") or chosen.get("pages") else declared
 
     def make_plan(self) -> Plan:
-        plan, options, extraction = super().make_plan(), self.options, self.options.extraction
-        if options.follow and not options.allow:
+        plan, options = super().make_plan(), self.options
+        self._start_notes = add_stored_pages(plan, wants_json=bool(options.json)) if plan.starts.crawls else []
+        if plan.starts.crawls:  # all its pages are start pages already
+            plan.options = replace(options, depth=0)
+        elif options.follow and not options.allow:
             plan.options = replace(options, allow=options.follow + options.pages)
-        if isinstance(extraction, Fields):
-            return replace(plan, keep=meta.Keep.TEXT, columns=("url", *extraction.extractors), default_feed="jsonl")
-        return replace(plan, keep=meta.Keep.TEXT, columns=("url", "value"), default_feed="txt")
+        is_table = options.columns != ("url", "value")
+        return replace(
+            plan,
+            keep=meta.Keep.TEXT,
+            items=listing.ItemSource.RESULTS if self._detail else listing.ItemSource.ITEMS,
+            columns=options.columns,
+            date_columns=options.date_columns,
+            has_all_columns=not options.records and type(self).refine is ScrapeSpider.refine,
+            is_table=is_table,
+            default_feed="jsonl" if is_table else "txt",
+        )
+
+    @property
+    def _detail(self) -> Detail | None:
+        return self.options.fields.detail if self.options.fields else None
 
     def arguments_for_workers(self) -> dict[str, str]:
         arguments = super().arguments_for_workers()
@@ -64,49 +95,111 @@ class ScrapeSpider(BaseSpider):
             arguments["fields"] = read_text(path(arguments["fields"]), "fields") + "\n"
         return arguments
 
-    def read(self, page: Page, response: Response) -> Iterator[Any]:
-        if not media.is_text(page.media_type):
-            return
-        is_wanted = not self.options.pages or any(pattern.search(page.url) for pattern in self.options.pages)
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         visit = self.visit_of(response)
-        is_shell = is_wanted and page.is_html and meta.SOURCE not in response.meta
-        records = self._records(page) if is_wanted else []
-        mark = hashlib.sha1(repr(records).encode(errors="replace")).hexdigest() if records else digest_of(response.body)
+        if visit.download and visit.download.body is None and media.is_text(visit.download.content_type or ""):
+            visit.download = replace(visit.download, note=TOO_LARGE_TO_PARSE)
+        if not (self._detail and visit.job.variant == DETAIL):
+            return super().parse(response, **kwargs)
+        if visit.is_readable:
+            whole = fragment_of(self.page_of(response), header(response.headers, "Date"))
+            taken = take(whole, self.options, fields=self._detail.fields)
+            facts = {"detail": next(iter(taken.records), None), "shortfalls": taken.shortfalls.as_json()}
+            visit.amend(title=whole.page.title, facts=facts)
+        return ()
+
+    def read(self, page: Page, response: Response) -> Iterator[Any]:
+        options, visit = self.options, self.visit_of(response)
+        if not media.is_text(page.media_type) and not (options.json and page.media_type in media.VAGUE):
+            return
+        whole = fragment_of(page, header(response.headers, "Date"))
+        is_wanted = not options.pages or any(pattern.search(page.url) for pattern in options.pages)
+        known = Template(**response.meta[_TEMPLATE]) if response.meta.get(_TEMPLATE) else None
+        taken = take(whole, options, known) if is_wanted else Taken()
+        mark = _mark(taken.records) if taken.records and page.is_html else digest_of(response.body)
         if mark == response.meta.get(CONTINUES):
             return  # past its last page, a listing may show that page for ever
-        if not records and is_shell and needs_browser(page.document):
-            visit.amend(note=NEEDS_RENDER)
+        if is_wanted and not taken.records:
+            self._note_no_record(page, response, taken.shortfalls)
+        following = self._next_page(whole, response, taken, mark, is_wanted=is_wanted)
+        outputs = self._outputs(
+            with_metadata(taken.records, whole) if options.metadata else taken.records, page, response
+        )
+        facts: dict[str, Any] = {"shortfalls": found} if (found := taken.shortfalls.as_json()) else {}
+        if self._detail:
+            facts["rows"] = []
+            outputs = self._keep_rows(outputs, visit, facts["rows"])
+        visit.amend(facts=facts or None)
+        yield from outputs
+        yield from filter(None, [following])
+
+    def _outputs(self, records: list[Record], page: Page, response: Response) -> Iterator[Any]:
         for record in records:
             refined = self.refine({"url": page.url, **record}, response)
             yield from refined if isinstance(refined, Iterator | list) else [refined]
-        if self.options.paginate and (records or not is_wanted or CONTINUES not in response.meta):
-            yield from self._next_page(page, response, mark, visit)
 
-    def _records(self, page: Page) -> list[dict[str, Any]]:
-        extraction = self.options.extraction
-        try:
-            if isinstance(extraction, Fields):
-                return list(extraction.records(Fragment(page)))
-            return [{"value": value} for value in extraction.values(Fragment(page))]
-        except TimeoutError:
-            raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
+    def _keep_rows(self, outputs: Iterable[Any], visit: Visit, rows: list[Record]) -> Iterator[Request]:
+        """Rows wait in the store for their detail pages, which are links of the page like any other."""
+        links: dict[str, Link] = {}
+        for output in filter(None, outputs):
+            if isinstance(output, Request):
+                yield output
+                continue
+            rows.append(row := fields_of(stored_item(output)))
+            if url := row.get(DETAIL_LINK):
+                row[DETAIL_LINK] = url = traps.without_noise(url) if self.options.traps == "skip" else url
+                links[url] = Link(url, follow=Follow.NEXT, variant=DETAIL)
+        plain = (link for link in (visit.reading.links if visit.reading else ()) if link.url not in links)
+        visit.amend(links=[*plain, *links.values()])
 
-    def _next_page(self, page: Page, response: Response, mark: str, visit: Visit) -> Iterable[Request]:
-        from webcrawl.reading.paging.next_step import next_step
+    def _note_no_record(self, page: Page, response: Response, shortfalls: Shortfalls) -> None:
+        options, visit = self.options, self.visit_of(response)
+        if page.is_html and meta.SOURCE not in response.meta and needs_browser(page.document):
+            visit.amend(note=NEEDS_RENDER)
+        # A page that is only on the way to others need not have any.
+        is_expected = options.pages or (visit.job.start and options.depth == 0 and not self._is_of_whole_crawl)
+        for name in options.fields.required_names if options.fields and is_expected else ():
+            shortfalls.add(Shortfall.NO_RECORD, name, page.url)
 
-        step = next_step(page) if page.is_html else None
-        marks = {CONTINUES: mark, STORABLE: True, "verbatim_url": True}
-        if named := next_in_header(response.headers.getlist("Link"), page.url):
-            yield Request(named, meta=marks)
-        elif step and step.url:
-            yield Request(step.url.partition("#")[0], meta=marks)
-        elif step and (sent := step.submission):
-            yield Request(sent.url, method=sent.method, headers=dict(sent.headers), body=sent.body, meta=marks)
-        elif step:
-            visit.amend(note="only a script leads to its next page, and paginate does not click")
+    @property
+    def _is_of_whole_crawl(self) -> bool:
+        return bool(plan_of(self.crawler).starts.crawls)
+
+    def _next_page(
+        self, whole: Fragment, response: Response, taken: Taken, mark: str, *, is_wanted: bool
+    ) -> Request | None:
+        empty_pages = 0 if taken.records or not is_wanted else response.meta.get(_EMPTY_PAGES, 0) + 1
+        marks = {CONTINUES: mark, STORABLE: True, "verbatim_url": True, _EMPTY_PAGES: empty_pages}
+        marks[_TEMPLATE] = taken.template and asdict(taken.template)
+        if self.options.next:
+            following = paging.next_by_path(whole, self.options.next, marks, taken.shortfalls)
+            if following and empty_pages >= MOST_EMPTY_PAGES:
+                taken.shortfalls.add(Shortfall.UNFOLLOWED, f"{empty_pages} pages in a row had nothing", whole.page.url)
+                return None
+            return following
+        if not self.options.paginate or (empty_pages and CONTINUES in response.meta):
+            return None
+        if isinstance(found := paging.next_by_markup(whole, response, marks), str):
+            self.visit_of(response).amend(note=found)
+            return None
+        return found
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
-        if self.options.depth == 0:  # no link was meant to be followed
+        if self.options.depth == 0 or self._is_of_whole_crawl:  # no link was meant to be followed
             summary.reasons = [each for each in summary.reasons if each.outcome != Outcome.OUTSIDE]
+        summary.notes += self._start_notes
+        shortfalls = Shortfalls()
+        for facts in scraped.facts_of_pages(store):
+            shortfalls.add_stored(facts.get("shortfalls", ()))
+        if self._detail:
+            listing.set_results(store, joined_rows(store, self._detail, shortfalls))
+        shortfalls.report(summary)
         if summary.status is Exit.COMPLETE and next(listing.items(store), None) is None:
-            summary.conclude(Exit.COMPLETE, "complete, but nothing matched")
+            if required := ", ".join(self.options.fields.required_names if self.options.fields else ()):
+                summary.conclude(Exit.PROBLEMS, f"nothing matched, so a required field is missing: {required}")
+            else:
+                summary.conclude(Exit.COMPLETE, "complete, but nothing matched")
+
+
+def _mark(records: list[Record]) -> str:
+    return hashlib.sha1(repr(records).encode(errors="replace")).hexdigest()

@@ -10,10 +10,11 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from webcrawl.errors import WebcrawlError
+from webcrawl.starts import STORE_NAME
 from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
-FILE_NAME = "crawl.sqlite"
+FILE_NAME = STORE_NAME
 LEAST_SQLITE = (3, 35)  # for RETURNING
 CACHE_KB = 32_000
 

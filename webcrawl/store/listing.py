@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import chain
 from typing import Any
 
-from webcrawl.items import StoredItem
+from webcrawl.items import NESTED_COLUMNS, StoredItem, spread
 from webcrawl.store.database import Store
 
 Item = dict[str, Any]
@@ -18,10 +18,15 @@ class ItemSource(StrEnum):
     RESULTS = "results"  # what the spider worked out at the end
 
 
-def declare_items(store: Store, source: ItemSource, columns: Sequence[str]) -> None:
+def declare_items(store: Store, source: ItemSource, columns: Sequence[str], dates: Sequence[str] = ()) -> None:
     """Record where the items are, so that they can be exported without the spider."""
     store.set_meta("items", source)
     store.set_meta("columns", list(columns))
+    store.set_meta("date_columns", list(dates))
+
+
+def date_columns(store: Store) -> list[str]:
+    return list(store.meta("date_columns") or ())
 
 
 def add_start_item(store: Store, item: StoredItem) -> None:
@@ -46,10 +51,11 @@ def set_results(store: Store, results: Iterable[Item]) -> None:
 def columns(store: Store) -> list[str]:
     """The declared columns, then any others that the items have."""
     names = dict.fromkeys(store.meta("columns") or ())
+    is_nested = store.meta("items") == ItemSource.RESULTS and NESTED_COLUMNS in names
     if store.meta("items") != ItemSource.URLS:
         for item in items(store):
-            names.update(dict.fromkeys(item))
-    return list(names)
+            names.update(dict.fromkeys(spread(item) if is_nested else item))
+    return [name for name in names if not (is_nested and name == NESTED_COLUMNS)]
 
 
 def items(store: Store) -> Iterator[Item]:
@@ -64,9 +70,13 @@ def items(store: Store) -> Iterator[Item]:
 
 def spider_items(store: Store) -> Iterator[StoredItem]:
     """What the spider gave, as it left the pipelines."""
+    return chain(start_items(store), page_items(store))
+
+
+def start_items(store: Store) -> Iterator[StoredItem]:
     earlier = (StoredItem(json.dumps(item)) for item in store.meta("start_items") or ())  # where format 1 has them
     of_start = store.db.execute("SELECT data, class FROM items WHERE url_id = 0 ORDER BY position")
-    return chain(earlier, map(StoredItem._make, of_start), page_items(store))
+    return chain(earlier, map(StoredItem._make, of_start))
 
 
 def page_items(store: Store) -> Iterator[StoredItem]:

@@ -104,8 +104,8 @@ class Recorder:
     def _keep_reading(self, url_id: int, reading: Reading) -> None:
         facts = None if reading.facts is None else json.dumps(reading.facts)
         self._db.execute(
-            "UPDATE pages SET title = ?, canonical = ?, facts = ?, read_by = ? WHERE url_id = ?",
-            (reading.title, reading.canonical, facts, __version__, url_id),
+            "UPDATE pages SET title = ?, canonical = ?, facts = ?, read_by = ?, recipe = ? WHERE url_id = ?",
+            (reading.title, reading.canonical, facts, __version__, self._run.reading_mark, url_id),
         )
 
     def _describe(self, visit: Visit, row: sqlite3.Row) -> None:

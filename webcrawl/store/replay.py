@@ -1,6 +1,16 @@
 """What else it takes to give a stored page to a spider again."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from webcrawl.store.database import Store
+from webcrawl.web.reasons import Cause, Outcome, Reason
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    reason: Reason
+    status: int | None
 
 
 def response_head(store: Store, url_id: int) -> str | None:
@@ -11,3 +21,43 @@ def response_head(store: Store, url_id: int) -> str | None:
 def assets_of(store: Store, url_id: int) -> list[str]:
     query = "SELECT url FROM links JOIN urls ON id = target WHERE source = ? AND kind = 'asset' ORDER BY position"
     return [url for (url,) in store.db.execute(query, (url_id,))]
+
+
+def stored_id(store: Store, url: str, variant: str, *, any_variant: bool) -> int | None:
+    """That of the page stored for a URL, unless the site has since said that it is gone."""
+    url_id: int | None = store.value(
+        """SELECT id FROM urls JOIN pages ON url_id = id
+           WHERE url = ? AND coalesce(status, 0) NOT IN (404, 410) AND (variant = ? OR ? AND request_head LIKE 'GET %')
+           ORDER BY variant != ?, fetched DESC LIMIT 1""",
+        *(url, variant, any_variant, variant),
+    )
+    return url_id
+
+
+def remember_endings(store: Store) -> None:
+    """Why URLs were not fetched, which a new run forgets as it reaches them. It lasts as long as the connection."""
+    store.db.execute(
+        """CREATE TEMP TABLE endings AS SELECT url, outcome, cause, reason, retry, status FROM urls
+           WHERE state = 2 AND outcome IN ('failed', 'skipped')"""
+    )
+    store.db.execute("CREATE INDEX temp.endings_by_url ON endings (url)")
+
+
+def remembered_ending(store: Store, url: str) -> Ending | None:
+    row = store.db.execute("SELECT * FROM endings WHERE url = ?", (url,)).fetchone()
+    if not row:
+        return None
+    return Ending(
+        Outcome(row["outcome"]), Reason(Cause(row["cause"]), row["reason"], bool(row["retry"])), row["status"]
+    )
+
+
+def pages_with_bodies(store: Store) -> Iterator[tuple[str, str, bool]]:
+    """The URL and media type of each in the latest run, and whether it is an asset."""
+    return iter(
+        store.db.execute(
+            """SELECT url, coalesce(content_type, ''), asset FROM latest JOIN pages ON url_id = id
+               WHERE outcome = 'fetched' AND digest NOT NULL AND request_head NOT LIKE 'POST %'
+               ORDER BY depth, place, url"""
+        )
+    )

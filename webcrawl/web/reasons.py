@@ -51,6 +51,7 @@ class Cause(StrEnum):
     BROWSER = auto()
     UNREADABLE = auto()
     SPIDER_FAILED = auto()
+    NOT_STORED = auto()  # asked for offline
     OTHER = auto()
 
 

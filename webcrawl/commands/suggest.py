@@ -1,0 +1,90 @@
+"""`webcrawl suggest`: a fields file for a page's records."""
+
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.http import Response
+
+from webcrawl.commands.get import FETCHING_OPTIONS
+from webcrawl.commands.parser import Parser
+from webcrawl.commands.running import run_spider
+from webcrawl.commands.spider import add_flags, given, with_bare_switches
+from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError
+from webcrawl.exports.feeds import standard_output
+from webcrawl.exports.preview import drawn
+from webcrawl.extensions.progress import QUIET_SETTING
+from webcrawl.fetching import meta
+from webcrawl.fetching.plan import Plan, plan_of
+from webcrawl.project import own_settings
+from webcrawl.reading.needs_browser import needs_browser
+from webcrawl.reading.page import Page
+from webcrawl.scrape.fields_file import read_fields
+from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.options import AUTO, ScrapeOptions
+from webcrawl.scrape.suggesting import fields_file_for
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.store import pages
+from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+from webcrawl.words import counted
+
+ROWS_SHOWN = 5
+
+
+class SuggestSpider(BaseSpider):
+    name = "suggest"
+    options_class = ScrapeOptions
+    options: ScrapeOptions
+    reads_local_files = True
+
+    def make_plan(self) -> Plan:
+        plan = super().make_plan()
+        if len(plan.starts.urls) != 1:
+            raise OptionError("suggest takes one URL or file")
+        return replace(plan, keep=meta.Keep.TEXT)
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        return ()
+
+    def finish_crawl(self, store: Store, summary: Summary) -> None:
+        if not (stored := pages.first_fetched(store)):
+            raise WebcrawlError(summary.failure or summary.verdict)
+        if not (page := pages.read(store, stored, root=plan_of(self.crawler).starts.root_of(stored.url))):
+            raise WebcrawlError(
+                f"{stored.url} is not a page that can be read: it is {stored.content_type}, or too large"
+            )
+        try:
+            self._show(page)
+        except PageError as error:
+            raise WebcrawlError(f"{page.url}: {error}") from None
+
+    def _show(self, page: Page) -> None:
+        text = fields_file_for(page, None if self.options.records == AUTO else self.options.records)
+        if not text:
+            is_shell = page.is_html and self.options.render == "never" and needs_browser(page.document)
+            advice = "try --render auto" if is_shell else "--records CSS names them"
+            raise WebcrawlError(f"found no table or repeated block on {page.url}; {advice}")
+        fields = read_fields(text)
+        records = fields.records(Fragment(page))
+        with standard_output() as out:
+            out.write(text.encode())
+        table = drawn(list(fields.extractors), [list(record.values()) for record in records[:ROWS_SHOWN]])
+        advice = "Save the fields in a file, and give it to scrape with --fields."
+        print(f"\n{table}{counted(len(records), 'row')}. {advice}", file=sys.stderr)
+
+
+def main(words: list[str]) -> Exit:
+    table = [row for row in ScrapeOptions.table() if row.name in (*FETCHING_OPTIONS, "records")]
+    about = "Print a fields file for a page's records, and show the first rows on standard error."
+    parser = Parser(prog="webcrawl suggest", usage="%(prog)s URL [options]", description=about)
+    parser.add_argument("starts", nargs=1, metavar="URL")
+    add_flags(parser, table, "options of scrape")
+    parsed = parser.parse_args(with_bare_switches(words, table))
+    settings = own_settings()
+    settings.set(QUIET_SETTING, True)
+    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
+        return run_spider(AsyncCrawlerProcess(settings), SuggestSpider, {**given(parsed, table), "out": folder})

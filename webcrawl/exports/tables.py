@@ -1,0 +1,210 @@
+"""Item exporters for the formats that keep types: Excel, SQLite and Parquet."""
+
+import json
+import math
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from enum import Enum, auto
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from scrapy.exporters import BaseItemExporter
+
+from webcrawl.exports.exporters import json_text, tabular
+from webcrawl.words import counted
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Kind(Enum):
+    BOOLEAN = auto()
+    INTEGER = auto()
+    REAL = auto()
+    DATE = auto()
+    TEXT = auto()  # also lists and records, as JSON
+
+
+class TableExporter(BaseItemExporter):
+    """Rows wait in a temporary file until every column and its type are known, so memory does not grow with them.
+
+    `columns` are those known in advance, and `dates` those whose text is an ISO 8601 date.
+    """
+
+    def __init__(
+        self, file: BytesIO, *, columns: Sequence[str] = (), dates: Iterable[str] = (), **options: Any
+    ) -> None:
+        super().__init__(dont_fail=True, **options)
+        self.file, self.notes, self.count = file, list[str](), 0
+        self._known, self._dates = columns, set(dates)
+        self._seen: dict[str, set[Kind]] = {name: set() for name in (() if self.fields_to_export else columns)}
+
+    def start_exporting(self) -> None:
+        self._spool = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
+
+    def export_item(self, item: Any) -> None:
+        item = tabular(item, self._known)
+        row = {str(name): _cell(value) for name, value in self.get_serialized_fields(item, include_empty=True)}
+        for name, value in row.items():
+            kinds = self._seen.setdefault(name, set())
+            if value is not None:
+                kinds.add(self._kind(name, value))
+        self._spool.write(json.dumps(row) + "\n")
+        self.count += 1
+
+    def _kind(self, name: str, value: Any) -> Kind:
+        if isinstance(value, bool):
+            return Kind.BOOLEAN
+        if isinstance(value, int):
+            return Kind.INTEGER if -(2**63) <= value < 2**63 else Kind.TEXT
+        if isinstance(value, float):
+            return Kind.REAL
+        with suppress(ValueError):
+            if name in self._dates and date.fromisoformat(value):
+                return Kind.DATE
+        return Kind.TEXT
+
+    def finish_exporting(self) -> None:
+        kinds = {name: _common_kind(seen) for name, seen in self._seen.items()} or {"url": Kind.TEXT}
+        with self._spool:
+            self._spool.seek(0)
+            self.write(kinds, ([row.get(name) for name in kinds] for row in map(json.loads, self._spool)))
+
+    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+        raise NotImplementedError
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    text = value if isinstance(value, str) else json_text(value) if isinstance(value, Iterable) else str(value)
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def _common_kind(seen: set[Kind]) -> Kind:
+    return next(iter(seen)) if len(seen) == 1 else Kind.REAL if seen == {Kind.INTEGER, Kind.REAL} else Kind.TEXT
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+_CONVERTERS: dict[Kind, Callable[[Any], Any]] = {
+    Kind.BOOLEAN: bool,
+    Kind.INTEGER: int,
+    Kind.REAL: float,
+    Kind.DATE: date.fromisoformat,
+    Kind.TEXT: _as_text,
+}
+
+
+def _typed(rows: Iterable[list[Any]], kinds: Iterable[Kind]) -> Iterator[list[Any]]:
+    converters = [_CONVERTERS[kind] for kind in kinds]
+    return ([None if v is None else convert(v) for convert, v in zip(converters, row, strict=True)] for row in rows)
+
+
+class SqliteExporter(TableExporter):
+    """The table `items`. Dates are ISO 8601 text, as SQLite's own functions take them."""
+
+    _TYPES = {Kind.BOOLEAN: "INTEGER", Kind.INTEGER: "INTEGER", Kind.REAL: "REAL"}
+
+    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+        from webcrawl.store.item_file import write_item_file
+
+        kinds = [Kind.TEXT if kind is Kind.DATE else kind for kind in columns.values()]
+        declared = [(name, self._TYPES.get(kind, "TEXT")) for name, kind in columns.items()]
+        with tempfile.TemporaryDirectory(prefix="webcrawl-") as folder:
+            write_item_file(path := Path(folder, "items.sqlite"), declared, _typed(rows, kinds))
+            with path.open("rb") as written:
+                shutil.copyfileobj(written, self.file)
+
+
+class ParquetExporter(TableExporter):
+    _GROUP_BYTES = 4 * 2**20
+
+    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+        import pyarrow as pa
+        from pyarrow.parquet import ParquetWriter
+
+        types = {Kind.BOOLEAN: pa.bool_(), Kind.INTEGER: pa.int64(), Kind.REAL: pa.float64(), Kind.DATE: pa.date32()}
+        schema = pa.schema((name, types.get(kind, pa.string())) for name, kind in columns.items())
+        with ParquetWriter(self.file, schema) as writer:
+            for group in self._groups(_typed(rows, columns.values())):
+                writer.write_table(pa.table(list(map(list, zip(*group, strict=True))), schema=schema))
+
+    def _groups(self, rows: Iterator[list[Any]]) -> Iterator[list[list[Any]]]:
+        group, size = [], 0
+        for row in rows:
+            group.append(row)
+            size += sum(16 + len(value) if isinstance(value, str) else 16 for value in row)
+            if size >= self._GROUP_BYTES:
+                yield group
+                group, size = [], 0
+        if group:
+            yield group
+
+
+class WorkbookExporter(TableExporter):
+    """Text is written as text, so none becomes a formula, a link or a number."""
+
+    ROWS_IN_A_SHEET = 1_048_575  # below the headings
+    _LONGEST_CELL = 32_767
+    _LARGEST_EXACT = 10**15
+
+    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+        from xlsxwriter import Workbook
+
+        self._cut = 0
+        is_date = [kind is Kind.DATE for kind in columns.values()]
+        with Workbook(
+            self.file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
+        ) as book:
+            sheet = self._new_sheet(book, columns)
+            for number, row in enumerate(rows):
+                if number and not number % self.ROWS_IN_A_SHEET:
+                    sheet = self._new_sheet(book, columns)
+                for place, value in enumerate(row):
+                    if value is not None:
+                        self._write_cell(sheet, (1 + number % self.ROWS_IN_A_SHEET, place), value, is_date[place])
+        if self.count > self.ROWS_IN_A_SHEET:
+            self.notes.append(f"the rows fill {len(book.worksheets())} sheets")
+        if self._cut:
+            self.notes.append(
+                f"{counted(self._cut, 'cell')} cut to Excel's {self._LONGEST_CELL:,} characters; other formats hold all"
+            )
+
+    def _new_sheet(self, book: Any, columns: dict[str, Kind]) -> Any:
+        number = len(book.worksheets()) + 1
+        sheet = book.add_worksheet("items" if number == 1 else f"items {number}")
+        sheet.freeze_panes(1, 0)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        for place, (name, kind) in enumerate(columns.items()):
+            sheet.set_column(place, place, 30 if kind is Kind.TEXT else 12)
+            self._write_text(sheet, (0, place), name)
+        return sheet
+
+    def _write_cell(self, sheet: Any, where: tuple[int, int], value: Any, is_date: bool) -> None:
+        if is_date and value >= "1900-03":  # Excel's calendar is wrong before that
+            sheet.write_datetime(*where, date.fromisoformat(value))
+        elif isinstance(value, bool):
+            sheet.write_boolean(*where, value)
+        elif isinstance(value, float) or (isinstance(value, int) and abs(value) < self._LARGEST_EXACT):
+            sheet.write_number(*where, value)
+        else:
+            self._write_text(sheet, where, str(value))
+
+    def _write_text(self, sheet: Any, where: tuple[int, int], text: str) -> None:
+        self._cut += len(text) > self._LONGEST_CELL
+        text = text[: self._LONGEST_CELL]
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup of its own
+            sheet.write_rich_string(*where, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(*where, text)

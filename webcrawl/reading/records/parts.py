@@ -1,0 +1,147 @@
+"""The parts of one repeated block: its title, price, date and so on, each under a key that its fellows share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from webcrawl.reading.elements import Element, leading_text, squeeze, text_after
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.labels import Labelled, labelled_in
+from webcrawl.reading.records.text import INLINE, is_unseen, shown_text
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+Block = Sequence[Element]  # an element, and any siblings that belong to it, as a <dd> does to its <dt>
+
+_DEEPEST = 30
+_PROSE = 40  # characters of its own that make an element one text, whatever is marked up within it
+_PLAIN_CLASS = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+_STATE = re.compile(
+    r"(?:.*[-_])?(?:odd|even|first|last|active|selected|current|alt|light|dark|featured|sticky|\w?\d+)|(?:is|has)-.*|"
+    r"(?:row|bg|item|line|color)\d+"
+)
+_STYLING = re.compile(
+    r"(?:[mp][trblxyse]?|[wh]|d|col|text|font|bg|flex|grid|gap|items|justify|align|border|rounded|shadow|float|pull|"
+    r"btn|fw|fs|css|sc|js|ng|leading|tracking|space)-.*|row|col|flex|grid|block|small|muted|bold|left|right|center|"
+    r"clearfix|truncate|border|rounded|shadow|btn|reference|internal|external|pre|docutils|literal|notranslate"
+)
+_TAG_NAMES = {"time": "date", "img": "image", "address": "address", "dt": "title", "dd": "description"}
+_NO_DATA = ("button", "input", "label")
+_SEPARATORS = " -–—|·•,:;/()[]"
+
+
+class Part(NamedTuple):
+    key: str
+    name: str  # what the markup calls it
+    text: str
+    element: Element
+    is_loose: bool = False  # text between other parts, which may only join them: "by"
+
+
+def lasting_classes(element: Element) -> list[str]:
+    """Without those that differ from one record to the next, such as `odd` and `post-17`."""
+    names = element.get("class", "").split()
+    return [name for name in names if _PLAIN_CLASS.fullmatch(name) and not _STATE.fullmatch(name)]
+
+
+def meaningful_class(element: Element) -> str:
+    return next((name for name in lasting_classes(element) if not _STYLING.fullmatch(name)), "")
+
+
+def main_link(page: Page, block: Block) -> tuple[str, Element] | None:
+    """The link of its heading; or else the one that it has most often, and then the first with words."""
+    links = [link for element in block for link in element.iter("a")] or list(block[0].iterancestors("a"))
+    found = [(url, link) for link in links if (url := _target(page, link))]
+    counts = Counter(url for url, _ in found)
+    titles = [node for element in block for node in element.iter() if _is_title(node)]
+    in_titles = {link for title in titles[:1] for link in (*title.iter("a"), *title.iterancestors("a"))}
+
+    def rank(each: tuple[str, Element]) -> tuple[bool, bool, bool]:
+        url, link = each
+        return link in in_titles, counts[url] > 1, any(map(str.isalpha, link.node.text))
+
+    return max(found, key=rank, default=None)
+
+
+def _target(page: Page, link: Element) -> str | None:
+    written = link.get("href", "").strip()
+    url = page.resolve(written) if written and not written.startswith("#") else None
+    return url if url and url.startswith(("http", "file:")) else None
+
+
+def _is_title(element: Element) -> bool:
+    return element.tag in HEADINGS or "title" in element.get("class", "").lower()
+
+
+def parts_of(page: Page, block: Block) -> list[Part]:
+    """In the order written. Several may have one key, as a list of tags does."""
+    pairs = (pair for element in block if element.tag != "dt" for pair in labelled_in(element))
+    reader = _PartReader(page, [pair for pair in pairs if pair.is_marked_up])
+    parts: list[Part] = []
+    for element in block:
+        key = "" if element is block[0] else f"+{element.tag}"
+        parts += reader.read(element, key, _TAG_NAMES.get(element.tag, "") or (key and meaningful_class(element)))
+        if (len(block) > 1 or element.tag == "a") and (after := squeeze(text_after(element)).strip(_SEPARATORS)):
+            parts.append(Part(f"{key}+text", "text", after, element, is_loose=True))
+    return parts
+
+
+class _PartReader:
+    def __init__(self, page: Page, pairs: list[Labelled]) -> None:
+        self._page = page
+        self._pairs = {pair.elements[0]: pair for pair in pairs}
+        self._in_pairs = {element for pair in pairs for element in pair.elements}
+
+    def read(self, element: Element, key: str, name: str, depth: int = 0) -> Iterator[Part]:
+        if pair := self._pairs.get(element):
+            yield Part(f"label {pair.label}", pair.label, pair.value, pair.elements[-1])
+        elif element in self._in_pairs or (depth and (is_unseen(element) or element.tag in _NO_DATA)):
+            return
+        elif element.tag == "img":
+            yield from self._image(element)
+        elif depth > _DEEPEST or self._is_one_text(element):
+            if element.node.text.strip() and (text := shown_text(element)):
+                is_title = element.tag in HEADINGS or (element.tag == "a" and not name)
+                yield Part(key, "title" if is_title else name or "text", text, element)
+            for image in element.iter("img"):
+                yield from self._image(image)
+        else:
+            if loose := self._own_text(element):
+                yield Part(key, name or "text", loose, element, is_loose=True)
+            for child in element:
+                yield from self.read(child, *_named(child, key, name), depth + 1)
+
+    def _image(self, image: Element) -> Iterator[Part]:
+        written = (image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src"))
+        if (source := next((each for each in written if each and not each.startswith("data:")), "")) and (
+            url := self._page.resolve(source)
+        ):
+            yield Part("img", "image", url, image)
+
+    def _own_text(self, element: Element) -> str:
+        pieces = [leading_text(element), *(text_after(child) for child in element if child not in self._in_pairs)]
+        return " ".join(filter(None, (squeeze(piece).strip(_SEPARATORS) for piece in pieces)))
+
+    def _is_one_text(self, element: Element) -> bool:
+        if not len(element) or (element.tag in (*HEADINGS, "dt") and element.find(".//*[@class]") is None):
+            return True
+        inside = list(element.iter())[1:]
+        if any(node.tag not in (*INLINE, "br", "img") or node in self._in_pairs for node in inside):
+            return False
+        own = len(self._own_text(element))
+        is_entry = element.tag in ("li", "article", "div") and element.find("a") is not None
+        if is_entry and not leading_text(element).strip():  # a link, and then words about it
+            return False
+        is_marked = any(meaningful_class(node) or node.tag in _TAG_NAMES for node in inside)
+        is_wrapper = len(element) == 1 and not is_marked and element.tag != "li" and len(element[0]) < 2
+        return own >= _PROSE or 2 * own > len(squeeze(element.node.text)) or (own > 0 and not is_marked) or is_wrapper
+
+
+def _named(element: Element, key: str, name: str) -> tuple[str, str]:
+    """The key and name of an element, given its parent's. A class stands for itself, whatever is wrapped round it."""
+    if element.tag in HEADINGS:
+        return element.tag, "title"
+    if own := element.get("itemprop", "").strip() or meaningful_class(element):
+        is_title = name == "title" and element.tag == "a"
+        return f".{own}", name if is_title else own.rpartition("__")[2]
+    return f"{key}>{element.tag}", _TAG_NAMES.get(element.tag) or name

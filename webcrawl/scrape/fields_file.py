@@ -1,0 +1,157 @@
+"""Reading a fields file, or the same tables from a spider's code. A mistake is named with its line."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from webcrawl import values
+from webcrawl.errors import suggestion
+from webcrawl.scrape.extractors import Between, Column, Css, Extractor, Json, Regex, XPath
+from webcrawl.scrape.fields import Detail, Fields
+
+_KINDS = {"css": Css, "xpath": XPath, "regex": Regex, "column": Column}
+_SWITCHES = ("all", "required")
+_FIELD_KEYS = (*_KINDS, "begin", "end", "json", "format", "type", "locale", *_SWITCHES, "each", "fields")
+_COMMENT = re.compile(r"^\s*#.*", re.M)
+
+
+class FieldsError(ValueError):
+    def __init__(self, message: str, *keys: str) -> None:
+        super().__init__(message)
+        self.message, self.keys = message, keys
+
+    def __str__(self) -> str:
+        names = [key for before, key in zip(self.keys, self.keys[1:], strict=False) if before.lower() == "fields"]
+        return f"field {'.'.join(names)}: {self.message}" if names else self.message
+
+
+@contextmanager
+def _under(*keys: str) -> Iterator[None]:
+    try:
+        yield
+    except FieldsError as error:
+        raise FieldsError(error.message, *keys, *error.keys) from None
+    except ValueError as error:
+        raise FieldsError(str(error), *keys) from None
+
+
+def read_fields(text: str) -> Fields:
+    """Raises ValueError."""
+    text = re.sub("\r\n?", "\n", text)
+    try:
+        return fields_of(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write a pattern in 'single quotes'" if "\\" in str(error) else ""
+        hint = "; its quotes are curly ones" if re.search("= *[“”‘’]", text) else hint
+        raise ValueError(f"is not valid TOML: {error}{hint}") from None
+    except FieldsError as error:
+        raise ValueError(f"line {_line_of(error.keys, text)}: {error}" if error.keys else str(error)) from None
+
+
+def _line_of(keys: tuple[str, ...], text: str) -> int:
+    """tomllib keeps no positions, so each key is looked for after the one that holds it."""
+    text, position = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text), 0
+    for depth, key in enumerate(keys):
+        before = r"(?<![\w-])" if depth else r"^[ \t\[]*"
+        written = re.compile(rf"""{before}["']?{re.escape(key)}["']?(?=[ \t]*[=.\]])""", re.M | re.I)
+        position = found.end() if (found := written.search(text, position)) else position
+    return text.count("\n", 0, position) + 1
+
+
+def fields_of(document: Mapping[str, Any]) -> Fields:
+    top = _table(document, ("each", "fields", "detail"))
+    fields = _group(top, taken=["url"])
+    if "detail" not in top:
+        return fields
+    with _under("detail"):
+        detail = _table(top["detail"], ("link", "fields"))
+        if "link" not in detail:
+            raise ValueError('[detail] needs the selector of its link, such as link = "h2 a"')
+        with _under("link"):
+            link = _link(detail["link"])
+        return replace(fields, detail=Detail(link, _group(detail, taken=["url", *fields.extractors])))
+
+
+def _table(given: Any, known: Collection[str]) -> dict[str, Any]:
+    if not isinstance(given, Mapping):
+        raise ValueError('expected a table such as { css = "h2" }')
+    for key in map(str, given):
+        if key.lower() not in known:
+            raise FieldsError(f"unknown key {key}{suggestion(key, known) or '; the keys are ' + ', '.join(known)}", key)
+    return {str(key).lower(): value for key, value in given.items()}
+
+
+def _group(table: Mapping[str, Any], taken: Collection[str] = ()) -> Fields:
+    named = table.get("fields")
+    if not isinstance(named, Mapping):
+        raise ValueError("has no [fields] table")
+    if not named:
+        raise FieldsError("names no field", "fields")
+    extractors = {}
+    for name, given in named.items():
+        with _under("fields", name):
+            if name == "each" and isinstance(given, str):
+                raise ValueError("has each below [fields]; move that line above it")
+            if name in taken:
+                raise ValueError(f"every item has a {name} already; give that field another name")
+            extractors[name] = _field(given)
+    with _under("each"):
+        return Fields(extractors, repeated(table["each"]) if "each" in table else None)
+
+
+def _field(given: Any) -> Extractor | Fields:
+    if isinstance(given, Fields):
+        return given
+    if not isinstance(given, Mapping) or _table(given, _FIELD_KEYS).keys().isdisjoint(["each", "fields"]):
+        return extractor(given)
+    table = _table(given, ("each", "fields", "required"))
+    if "fields" not in table:
+        raise ValueError("each goes with fields; for a list of plain values, write all = true")
+    return replace(_group(table), required=values.boolean(table.get("required", False)))
+
+
+def _link(given: Any) -> Extractor:
+    return replace(_selector(given), format="url")
+
+
+def _selector(given: Any) -> Extractor:
+    return XPath(given) if isinstance(given, str) and given.startswith(("/", "./", "(")) else extractor(given)
+
+
+def repeated(each: Any) -> Extractor:
+    """What selects the things that each make an item."""
+    chosen = _selector(each)
+    if not isinstance(chosen, XPath) and not chosen.json:
+        raise ValueError('each must be a CSS selector, an XPath, or a table such as { json = "items" }')
+    return chosen
+
+
+def extractor(given: Any) -> Extractor:
+    if isinstance(given, Extractor):
+        return given
+    if isinstance(given, str):
+        return Css(given)
+    table = _table(given, _FIELD_KEYS)
+    how: dict[str, Any] = {}
+    for key, value in list(table.items()):
+        with _under(key):
+            if key in _SWITCHES:
+                how[key] = values.boolean(table.pop(key))
+            elif not isinstance(value, str):
+                raise ValueError("selectors, patterns and markers are written in quotes")
+            elif key in ("format", "type", "locale", "json"):
+                how[key] = table.pop(key) if key == "json" else table.pop(key).lower()
+                Extractor(**{key: how[key]})  # so that a mistake has this key's line
+    if table and table.keys() <= {"begin", "end"}:
+        return Between(table.get("begin", ""), table.get("end", ""), **how)
+    if not table and "json" in how:
+        return Json(**how)
+    if len(table) != 1 or not table.keys() <= _KINDS.keys():
+        raise ValueError("give just one of css, xpath, regex, json, column, or begin with end")
+    ((kind, written),) = table.items()
+    with _under(kind):
+        chosen: Extractor = _KINDS[kind](written, **how)
+    return chosen

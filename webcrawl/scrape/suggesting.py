@@ -1,0 +1,87 @@
+"""Writing a fields file for the records on a page."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from webcrawl.errors import harmless
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.listing import Entry, Listing, read_listing
+from webcrawl.reading.records.naming import selectors_of
+from webcrawl.reading.records.text import distinct
+from webcrawl.scrape.extractors import Css
+from webcrawl.scrape.fields_file import extractor
+from webcrawl.scrape.fragments import Fragment
+
+_RECORDS_TRIED = 100
+_LONGEST_SELECTOR = 3  # steps
+_LOOKS = {
+    "date": re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{4}|\d\d?\W+\w{3,}\W+\d{4}|\w{3,}\W+\d\d?\W+\d{4}"),
+    "number": re.compile(r"[^\w\s]{0,2} ?\d[\d.,' ]*[^\w\s]?"),
+}
+
+
+def fields_file_for(page: Page, css: str | None = None) -> str | None:
+    """None if it has no records. Raises PageError."""
+    whole = Fragment(page)
+    if page.is_html and (listing := read_listing(page, css)) and listing.entries:
+        return _for_listing(whole, listing)
+    if page.media_type.endswith("json") and (lists := list(_lists_of_records(whole.json_documents[:1], "", 0))):
+        return _for_json(*max(lists, key=lambda each: len(each[1])))
+    return None
+
+
+def _for_listing(whole: Fragment, listing: Listing) -> str:
+    each = listing.template.selector
+    if listing.entries[0].element.tag == "tr" and all(part.tag == "table" for part in whole.page.document.select(each)):
+        each = ", ".join(f"{table} > * > tr" for table in each.split(", "))
+    sample = listing.entries[:_RECORDS_TRIED]
+    parts = list(islice(Css(each).parts(whole), _RECORDS_TRIED))
+    lines = [f"each = {_quoted(each)}", "", "[fields]"]
+    for name in listing.template.names.values():
+        values = [entry.values[name] for entry in sample]
+        fitting = (way for way in _selectors(name, sample) if list(map(extractor(way).first, parts)) == values)
+        lines.append(_line(name, next(fitting, {"column": name}), values))
+    return "\n".join(lines) + "\n"
+
+
+def _selectors(name: str, entries: Sequence[Entry]) -> Iterator[dict[str, str]]:
+    """A table's cells have none: no selector can follow a cell that spans rows."""
+    sources = [entry.sources[name] for entry in entries if name in entry.sources]
+    for css in islice(selectors_of(sources), _LONGEST_SELECTOR) if sources else ():
+        yield {"css": css, "format": "url"} if name == "link" or sources[0].tag == "img" else {"css": css}
+
+
+def _lists_of_records(values: Sequence[Any], path: str, depth: int) -> Iterator[tuple[str, list[Any]]]:
+    for value in values:
+        if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+            yield path or "@", value
+        elif isinstance(value, dict) and depth < _LONGEST_SELECTOR + 2:
+            for key, inner in value.items():
+                yield from _lists_of_records([inner], f"{path}.{_step(key)}".lstrip("."), depth + 1)
+
+
+def _for_json(path: str, records: list[Any]) -> str:
+    keys = dict.fromkeys(key for record in records[:_RECORDS_TRIED] for key in record)
+    names = distinct(["url", *keys])[1:]
+    lines = (_line(name, {"json": _step(key)}, []) for name, key in zip(names, keys, strict=True))
+    return "\n".join([f"each = {{ json = {_quoted(path)} }}", "", "[fields]", *lines, ""])
+
+
+def _step(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+
+
+def _line(name: str, way: Mapping[str, str], values: Sequence[str | None]) -> str:
+    """A type is only offered: a column of figures may be one of postcodes."""
+    key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _quoted(name)
+    line = f"{key} = {{ {', '.join(f'{how} = {_quoted(text)}' for how, text in way.items())} }}"
+    filled = list(filter(None, values))
+    kind = next((kind for kind, looks in _LOOKS.items() if filled and all(map(looks.fullmatch, filled))), None)
+    return f'{line}  # try type = "{kind}"' if kind else line
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=harmless(text) != text)

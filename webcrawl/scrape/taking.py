@@ -1,0 +1,57 @@
+"""What the options take from one page."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+
+from webcrawl.errors import PageError
+from webcrawl.reading.metadata import metadata_of
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.listing import Template, read_listing
+from webcrawl.scrape import typed
+from webcrawl.scrape.extractors import PATTERN_SECONDS
+from webcrawl.scrape.fields import Fields, Record
+from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.options import AUTO, ScrapeOptions
+from webcrawl.scrape.shortfalls import Shortfalls
+
+
+@dataclass
+class Taken:
+    records: list[Record] = field(default_factory=list)
+    template: Template | None = None  # for the next page of the listing
+    shortfalls: Shortfalls = field(default_factory=Shortfalls)
+
+
+def fragment_of(page: Page, date_header: str) -> Fragment:
+    """A stored page's "yesterday" goes by the day on which it was sent."""
+    sent: datetime | None = None
+    with suppress(ValueError):
+        sent = parsedate_to_datetime(date_header).replace(tzinfo=None, minute=0, second=0)
+    return Fragment(page, sent)
+
+
+def take(whole: Fragment, options: ScrapeOptions, known: Template | None = None, fields: Fields | None = None) -> Taken:
+    """`fields` are taken in place of what the options say. Raises PageError."""
+    taken, extraction = Taken(template=known), fields or options.extraction
+    try:
+        if options.records:
+            css = None if options.records == AUTO else options.records
+            if whole.page.is_html and (listing := read_listing(whole.page, css, known)):
+                taken.records, taken.template = [entry.values for entry in listing.entries], listing.template
+        elif isinstance(extraction, Fields):
+            taken.records = extraction.records(whole, taken.shortfalls)
+        else:
+            taken.records = [{"value": value} for value in extraction.matches(whole)]
+    except TimeoutError:
+        raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
+    return taken
+
+
+def with_metadata(records: list[Record], whole: Fragment) -> list[Record]:
+    """A record's own column of the same name stays."""
+    said = metadata_of(whole.page) if records else {}
+    if said:
+        said["published"] = typed.day(said["published"], whole.conventions)
+    return [record | {name: value for name, value in said.items() if name not in record} for record in records]
