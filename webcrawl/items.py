@@ -41,6 +41,14 @@ class LinkItem:
     text: str = ""
 
 
+class Clicked(NamedTuple):
+    """What a browser showed as it paged through a listing."""
+
+    pages: list[tuple[str, str]]  # the URL and markup of each
+    trouble: str  # why it did not get to the end, if it did not
+    note: str
+
+
 class StoredItem(NamedTuple):
     data: str  # JSON
     class_name: str | None = None  # None for a dict

@@ -30,7 +30,7 @@ from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media
 
-_OPTIONS = (
+FETCHING_OPTIONS = (
     "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
     "private", "render", "wait_for", "assets", "delay", "delay_factor", "header", "proxy", "ca_file",
 )  # fmt: skip
@@ -85,7 +85,7 @@ def _say(lines: Iterable[str]) -> None:
 
 
 def main(words: list[str]) -> Exit:
-    table = [row for row in Options.table() if row.name in _OPTIONS]
+    table = [row for row in Options.table() if row.name in FETCHING_OPTIONS]
     parser = Parser(
         prog="webcrawl get", usage="%(prog)s URL [options]", description="Show one page: its source by default."
     )

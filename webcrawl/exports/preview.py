@@ -27,9 +27,7 @@ def drawn(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 
     width = shutil.get_terminal_size().columns
     most = max(1, width // _NARROWEST_COLUMN)
-    table = Table(
-        *map(line, columns[:most]), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
-    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for name in columns[:most]:
         table.add_column(line(name))
     for row in rows:

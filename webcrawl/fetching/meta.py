@@ -36,6 +36,9 @@ ON_SENT = PREFIX + "on_sent"
 SOURCE = PREFIX + "source"
 """When a response holds a rendered page, the response that the server sent."""
 
+CLICKED = PREFIX + "clicked"
+"""A Clicked, whose pages are those after the one in the response."""
+
 LOADED = PREFIX + "loaded"
 """The URLs of the assets that a rendered page loaded."""
 

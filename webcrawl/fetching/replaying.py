@@ -33,4 +33,6 @@ def stored_response(store: Store, request: Request, job: Job) -> Response | None
     if not page.rendered:
         return response
     request.meta.update({meta.SOURCE: response, meta.LOADED: replay.assets_of(store, job.id)})
+    if clicked := replay.clicked_after(store, job.id):
+        request.meta[meta.CLICKED] = clicked
     return response.replace(cls=HtmlResponse, body=store.bodies.read(page.rendered), encoding="utf-8")

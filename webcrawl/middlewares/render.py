@@ -18,7 +18,7 @@ from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Job
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.web import urls
-from webcrawl.web.links import SITEMAP
+from webcrawl.web.links import DETAIL, SITEMAP
 
 
 class RenderMiddleware:
@@ -29,6 +29,7 @@ class RenderMiddleware:
         self._options, self._scope = options_of(crawler), rules_of(crawler).scope
         self._reads_meta_key = uses_own_http(crawler.settings)  # or the key is for scrapy-playwright's handler
         self._exercises = getattr(crawler.spider, "exercises_pages", False)
+        self._clicker = getattr(crawler.spider, "clicker", None)
         self._has_rendered = False
 
     @classmethod
@@ -56,16 +57,21 @@ class RenderMiddleware:
         return response.replace(body=html.encode(), encoding="utf-8")
 
     async def _render(self, request: Request, response: Response) -> str:
-        async with browser_of(self._crawler).open(response) as tab:
+        job = request.meta.get(meta.JOB)
+        clicker = self._clicker if job and job.variant != DETAIL else None
+        async with browser_of(self._crawler).open(response, may_navigate=bool(clicker)) as tab:
             await tab.settle()
             if self._options.wait_for:
                 if not await tab.wait_for(self._options.wait_for):
                     request.meta[meta.NOTE] = "wait_for never matched, so the page was read as it stood"
                 await tab.settle()
+            if clicker and (clicked := await clicker.page_through(tab)):
+                request.meta[meta.CLICKED] = clicked._replace(pages=clicked.pages[1:])
+                return str(clicked.pages[0][1])
             if await tab.scroll() and tab.relay.makes_a_copy:
                 await tab.back_to_top()
             html = await tab.html()
-            if self._exercises and (job := request.meta.get(meta.JOB)):
+            if self._exercises and job:
                 shown = await tab.links()
                 if not await tab.exercise(search=job.start):
                     request.meta[meta.NOTE] = STOPPED_PRESSING
@@ -89,4 +95,6 @@ class RenderMiddleware:
             return False  # a local file, or an advert or a player in a frame
         if bot_check_in(response):
             return False  # running its script would be solving it
-        return is_asked_for or self._options.render == "always" or needs_browser(page_of(response).document)
+        if is_asked_for or self._options.render == "always" or needs_browser(page_of(response).document):
+            return True
+        return bool(self._clicker and self._clicker.needs_tab(page_of(response)))

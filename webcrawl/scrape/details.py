@@ -10,9 +10,7 @@ from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 from webcrawl.store import scraped
 from webcrawl.store.database import Store
-
-DETAIL = "detail"
-"""The variant of a URL that is fetched to be read as a detail page."""
+from webcrawl.web.links import DETAIL
 
 
 def joined_rows(store: Store, detail: Detail, shortfalls: Shortfalls) -> Iterator[Record]:

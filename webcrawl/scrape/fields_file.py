@@ -62,6 +62,8 @@ def _line_of(keys: tuple[str, ...], text: str) -> int:
 
 
 def fields_of(document: Mapping[str, Any]) -> Fields:
+    if not any(suggestion(key, ["fields"]) for key in document):
+        raise ValueError("has no [fields] table")
     top = _table(document, ("each", "fields", "detail"))
     fields = _group(top, taken=["url"])
     if "detail" not in top:

@@ -11,7 +11,7 @@ from webcrawl.scrape.extractors import Json
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 
-NEEDS_CLICK = "only a script leads to its next page; paginate clicks with render=always"
+NEEDS_CLICK = "only a script leads to its next page; paginate clicks with render=auto"
 
 _LIKE_A_URL = re.compile(r"[/?]|\.(?:json|php|html?|aspx?)$")
 

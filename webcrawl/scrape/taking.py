@@ -1,5 +1,6 @@
 """What the options take from one page."""
 
+import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -47,6 +48,10 @@ def take(whole: Fragment, options: ScrapeOptions, known: Template | None = None,
     except TimeoutError:
         raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
     return taken
+
+
+def mark_of(records: list[Record]) -> str:
+    return hashlib.sha1(repr(records).encode(errors="replace")).hexdigest()
 
 
 def with_metadata(records: list[Record], whole: Fragment) -> list[Record]:

@@ -1,6 +1,5 @@
 """Take content out of pages. A site's own spider is a subclass with a few attributes."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -15,19 +14,20 @@ from webcrawl.fetching.headers import header
 from webcrawl.fetching.observing import TOO_LARGE_TO_PARSE
 from webcrawl.fetching.plan import Plan, plan_of
 from webcrawl.fetching.requests import CONTINUES, STORABLE
-from webcrawl.items import Visit
+from webcrawl.items import Clicked, Visit
 from webcrawl.options import path
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.listing import Template
 from webcrawl.scrape import paging
-from webcrawl.scrape.details import DETAIL, joined_rows
+from webcrawl.scrape.clicking import Clicker, without_overlap
+from webcrawl.scrape.details import joined_rows
 from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import WAYS, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 from webcrawl.scrape.stored_starts import add_stored_pages
-from webcrawl.scrape.taking import Taken, fragment_of, take, with_metadata
+from webcrawl.scrape.taking import Taken, fragment_of, mark_of, take, with_metadata
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import read_text
 from webcrawl.store import listing, scraped
@@ -35,7 +35,7 @@ from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media, traps
-from webcrawl.web.links import Follow, Link
+from webcrawl.web.links import DETAIL, Follow, Link
 from webcrawl.web.reasons import Outcome
 
 NEEDS_RENDER = "nothing matched, and it looks as if scripts fill it; try render=auto"
@@ -86,6 +86,10 @@ class ScrapeSpider(BaseSpider):
         )
 
     @property
+    def clicker(self) -> Clicker | None:
+        return Clicker(self.options) if self.options.paginate else None
+
+    @property
     def _detail(self) -> Detail | None:
         return self.options.fields.detail if self.options.fields else None
 
@@ -116,16 +120,21 @@ class ScrapeSpider(BaseSpider):
         is_wanted = not options.pages or any(pattern.search(page.url) for pattern in options.pages)
         known = Template(**response.meta[_TEMPLATE]) if response.meta.get(_TEMPLATE) else None
         taken = take(whole, options, known) if is_wanted else Taken()
-        mark = _mark(taken.records) if taken.records and page.is_html else digest_of(response.body)
+        mark = mark_of(taken.records) if taken.records and page.is_html else digest_of(response.body)
         if mark == response.meta.get(CONTINUES):
             return  # past its last page, a listing may show that page for ever
         if is_wanted and not taken.records:
             self._note_no_record(page, response, taken.shortfalls)
-        following = self._next_page(whole, response, taken, mark, is_wanted=is_wanted)
-        outputs = self._outputs(
-            with_metadata(taken.records, whole) if options.metadata else taken.records, page, response
-        )
-        facts: dict[str, Any] = {"shortfalls": found} if (found := taken.shortfalls.as_json()) else {}
+        facts: dict[str, Any] = {}
+        rows, following = self._rows(taken.records, whole), None
+        if clicked := response.meta.get(meta.CLICKED):
+            facts["clicked"] = clicked  # for a run that is offline
+            rows += self._clicked_rows(clicked, taken, response) if is_wanted and options.paginate else ()
+        else:
+            following = self._next_page(whole, response, taken, mark, is_wanted=is_wanted)
+        if found := taken.shortfalls.as_json():
+            facts["shortfalls"] = found
+        outputs = self._refined(rows, response)
         if self._detail:
             facts["rows"] = []
             outputs = self._keep_rows(outputs, visit, facts["rows"])
@@ -133,9 +142,26 @@ class ScrapeSpider(BaseSpider):
         yield from outputs
         yield from filter(None, [following])
 
-    def _outputs(self, records: list[Record], page: Page, response: Response) -> Iterator[Any]:
-        for record in records:
-            refined = self.refine({"url": page.url, **record}, response)
+    def _rows(self, records: list[Record], whole: Fragment) -> list[Record]:
+        records = with_metadata(records, whole) if self.options.metadata else records
+        return [{"url": whole.page.url, **record} for record in records]
+
+    def _clicked_rows(self, clicked: Clicked, first: Taken, response: Response) -> Iterator[Record]:
+        if clicked.trouble:
+            first.shortfalls.add(Shortfall.UNFOLLOWED, clicked.trouble, response.url)
+        elif clicked.note:
+            self.visit_of(response).amend(note=clicked.note)
+        before = first
+        for url, markup in clicked.pages:
+            whole = fragment_of(Page.of_html(markup, url), header(response.headers, "Date"))
+            taken = take(whole, self.options, before.template)
+            first.shortfalls.add_stored(taken.shortfalls.as_json())
+            yield from self._rows(without_overlap(before.records, taken.records), whole)
+            before = taken
+
+    def _refined(self, rows: list[Record], response: Response) -> Iterator[Any]:
+        for row in rows:
+            refined = self.refine(row, response)
             yield from refined if isinstance(refined, Iterator | list) else [refined]
 
     def _keep_rows(self, outputs: Iterable[Any], visit: Visit, rows: list[Record]) -> Iterator[Request]:
@@ -199,7 +225,3 @@ class ScrapeSpider(BaseSpider):
                 summary.conclude(Exit.PROBLEMS, f"nothing matched, so a required field is missing: {required}")
             else:
                 summary.conclude(Exit.COMPLETE, "complete, but nothing matched")
-
-
-def _mark(records: list[Record]) -> str:
-    return hashlib.sha1(repr(records).encode(errors="replace")).hexdigest()

@@ -1,8 +1,10 @@
 """What else it takes to give a stored page to a spider again."""
 
+import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from webcrawl.items import Clicked
 from webcrawl.store.database import Store
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
@@ -21,6 +23,11 @@ def response_head(store: Store, url_id: int) -> str | None:
 def assets_of(store: Store, url_id: int) -> list[str]:
     query = "SELECT url FROM links JOIN urls ON id = target WHERE source = ? AND kind = 'asset' ORDER BY position"
     return [url for (url,) in store.db.execute(query, (url_id,))]
+
+
+def clicked_after(store: Store, url_id: int) -> Clicked | None:
+    kept = store.value("SELECT json_extract(facts, '$.clicked') FROM pages WHERE url_id = ?", url_id)
+    return Clicked(*json.loads(kept)) if kept else None
 
 
 def stored_id(store: Store, url: str, variant: str, *, any_variant: bool) -> int | None:

@@ -9,6 +9,9 @@ SITEMAP = "sitemap"
 GUESS = "guess"
 """The kind of a link to what a script may ask for, until the crawl ends and shows whether it is there."""
 
+DETAIL = "detail"
+"""The variant of a URL that is fetched for more columns of a row that links to it."""
+
 
 class Follow(IntEnum):
     """How a link's target is to be taken. The numbers are stored."""
