@@ -29,6 +29,7 @@ _ADDED = {
         f"{_OURS}.visit.OutcomeMiddleware": 0,
         f"{_OURS}.offline.OfflineMiddleware": 30,
         f"{_OURS}.conditional.ConditionalMiddleware": 40,
+        f"{_OURS}.unwanted.UnwantedTypesMiddleware": 70,
         f"{_OURS}.render.RenderMiddleware": 60,
         f"{_OURS}.signin.SignInMiddleware": 610,  # it must see a redirect to the sign-in page
         f"{_OURS}.digest.DigestMiddleware": 560,
@@ -43,6 +44,7 @@ _ADDED = {
     },
     "EXTENSIONS": {
         "webcrawl.extensions.progress.ProgressExtension": 10,
+        "webcrawl.extensions.budget.BudgetExtension": 15,
         "webcrawl.extensions.closing.ClosingExtension": 20,
     },
 }

@@ -15,6 +15,7 @@ from webcrawl import __version__, values
 from webcrawl.errors import OptionError, suggestion
 from webcrawl.web import proxies, urls
 from webcrawl.web.pacing import PaceSettings
+from webcrawl.web.unwanted import UnwantedTypes
 
 
 class Affects(Enum):
@@ -112,6 +113,20 @@ class Options:
         EXTENT,
     )
     max_pages: int | None = option("none", values.optional(values.count(1)), "Stop after this many pages.", EXTENT)
+    max_time: float | None = option(
+        "none",
+        values.optional(values.positive_seconds),
+        "Stop this run after so long (90s, 30m, 2h); the next goes on.",
+    )
+    max_bytes: int | None = option(
+        "none", values.optional(values.size), "Stop this run after downloading so much (500MB); the next goes on."
+    )
+    skip_types: UnwantedTypes | None = option(
+        "",
+        UnwantedTypes.read,
+        "Extensions and media types to list as skipped and not download: zip,iso,video/*.",
+        EXTENT,
+    )
     scope: str = option(
         "host",
         values.choice("path", "host", "domain", "any"),

@@ -33,6 +33,16 @@ class ReportTable:
     rest: str = "webcrawl export OUT items lists every URL"
 
 
+class SideBySide(NamedTuple):
+    """A page of a copy that differs from the site. The pictures are data URLs."""
+
+    url: str
+    difference: float
+    detail: str
+    live: str
+    copy: str
+
+
 @dataclass
 class Summary:
     """A spider's `finish_crawl` may change the verdict, add notes, and say what to open."""
@@ -51,6 +61,7 @@ class Summary:
     results: list[str] = field(default_factory=list)  # what was made, and where it is
     to_open: Path | None = None
     tables: list[ReportTable] = field(default_factory=list)  # the spider's own, which the report shows first
+    side_by_side: list[SideBySide] = field(default_factory=list)
 
     @property
     def met_page_limit(self) -> bool:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 FORCE = "force"
 
 _UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
-_SECONDS = {"": 1.0, "s": 1.0, "ms": 0.001, "m": 60.0, "min": 60.0}
+_SECONDS = {"": 1.0, "s": 1.0, "ms": 0.001, "m": 60.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _BOOLEANS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -54,7 +54,7 @@ def number(value: object) -> float:
 def seconds(value: object) -> float:
     amount, unit = _amount(value)
     if unit not in _SECONDS or not math.isfinite(amount):
-        raise ValueError("expected seconds, such as 0.5 or 2")
+        raise ValueError("expected seconds, such as 0.5 or 2, or a time such as 90s, 30m or 2h")
     return amount * _SECONDS[unit]
 
 

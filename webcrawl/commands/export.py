@@ -1,4 +1,4 @@
-"""`webcrawl export`: items, the graph, hosts or a WARC from a stored crawl, with no network."""
+"""`webcrawl export`: items, the graph, hosts or an archive from a stored crawl, with no network."""
 
 import sys
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def main(words: list[str]) -> Exit:
         metavar="FILE",
         help="The extension picks the format. items: json, jsonl, csv, xml, xlsx, sqlite, parquet. "
         "graph: csv, json, graphml, gexf, dot. "
-        "hosts: txt, csv, json. warc: warc, warc.gz. Without it, items and hosts go to standard output.",
+        "hosts: txt, csv, json. warc: warc, warc.gz. wacz: wacz. Without it, items and hosts go to standard output.",
     )
     parsed = parser.parse_args(words)
     with Store(parsed.out) as store:
@@ -60,6 +60,16 @@ def _warc(store: Store, target: str | None) -> None:
         print(f"webcrawl: {harmless(note)}", file=sys.stderr)
 
 
+def _wacz(store: Store, target: str | None) -> None:
+    from webcrawl.exports.wacz import write_wacz
+
+    file = _file(target, "wacz")
+    if file.suffix.lower() != ".wacz":
+        raise OptionError(f"-o {file}: a WACZ file's name ends in .wacz")
+    for note in write_wacz(store, file):
+        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
+
+
 def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item], dates: Iterable[str] = ()) -> None:
     for note in write_items(target, own_settings(), columns, items, dates):
         print(f"webcrawl: {harmless(note)}", file=sys.stderr)
@@ -72,4 +82,4 @@ def _file(target: str | None, what: str) -> Path:
     return Path(target)
 
 
-_EXPORTS = {"items": _items, "graph": _graph, "hosts": _hosts, "warc": _warc}
+_EXPORTS = {"items": _items, "graph": _graph, "hosts": _hosts, "warc": _warc, "wacz": _wacz}

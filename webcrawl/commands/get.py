@@ -1,6 +1,7 @@
 """`webcrawl get`: one page, fetched as a crawl would fetch it."""
 
 import shutil
+import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
@@ -23,12 +24,16 @@ from webcrawl.fetching.plan import Plan
 from webcrawl.files.replacing import replacing
 from webcrawl.options import Options
 from webcrawl.project import own_settings
-from webcrawl.reading.page import Page
+from webcrawl.reading.needs_browser import is_empty_shell
+from webcrawl.reading.page import Page, Reference
+from webcrawl.reading.references.markup import Role
+from webcrawl.reading.result import links_of
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.store import pages
+from webcrawl.store import pages, served
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media
+from webcrawl.web.links import Follow, Link
 
 FETCHING_OPTIONS = (
     "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
@@ -46,7 +51,13 @@ class GetSpider(BaseSpider):
             raise OptionError("get takes one URL")
         return replace(plan, keep=meta.Keep.START if self._shown.headers else meta.Keep.ALL)
 
+    def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
+        assets = {Role.ASSET: Follow.ASSET, Role.FRAME: Follow.ASSET}
+        return links_of(references, dict.fromkeys(Role, Follow.NO) | assets, may_follow=may_follow)
+
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        if self._shown.single:
+            return super().parse(response, **kwargs)
         if self._shown.headers:
             status_line = f"HTTP/1.1 {response.status} {phrases.get(response.status, '')}"
             _say([status_line, *response.headers.to_string().decode("latin-1").splitlines(), ""])
@@ -60,6 +71,9 @@ class GetSpider(BaseSpider):
             return
         if not stored.content or not store.bodies.has(stored.content):
             raise WebcrawlError(f"the body of {stored.url} could not be kept")
+        if self._shown.single:
+            _write_single_file(store, stored, self._shown.single)
+            return
         not_text = WebcrawlError(f"{stored.url} is {stored.content_type}, not text; --save FILE keeps it")
         if self._shown.text or self._shown.links:
             if not media.is_text(stored.content_type) or not (page := pages.read(store, stored)):
@@ -79,6 +93,25 @@ class GetSpider(BaseSpider):
             _say([page.document.to_text().strip() if page.is_html else page.text])
 
 
+def _write_single_file(store: Store, stored: pages.StoredPage, path: Path) -> None:
+    from webcrawl.mirror.single_file import SingleFile
+
+    page = pages.read(store, stored) if stored.content_type in media.HTML else None
+    if not page:
+        raise WebcrawlError(f"{stored.url} is {stored.content_type}, not a page; --save FILE keeps it")
+    single = SingleFile(store)
+    with replacing(path) as file:
+        file.write(single.of(stored))
+    for url in single.left_out:
+        ending = served.ending_of(store, url)
+        print(
+            harmless(f"webcrawl: not in the file: {url}: {(ending and ending.reason) or 'not fetched'}"),
+            file=sys.stderr,
+        )
+    if not stored.rendered and is_empty_shell(page):
+        print("webcrawl: the page is empty until scripts draw it; --render auto saves what they draw", file=sys.stderr)
+
+
 def _say(lines: Iterable[str]) -> None:
     with standard_output() as out:
         out.writelines(f"{harmless(line)}\n".encode() for line in lines)
@@ -95,10 +128,12 @@ def main(words: list[str]) -> Exit:
     shown.add_argument("--text", action="store_true", help="The text that a reader sees.")
     shown.add_argument("--links", action="store_true", help="The URLs of its links and assets, one on each line.")
     shown.add_argument("--save", type=Path, metavar="FILE", help="Write the body to a file.")
+    shown.add_argument("--single", type=Path, metavar="FILE", help="Write one HTML file that holds its assets.")
     add_flags(parser, table, "fetching")
     parsed = parser.parse_args(with_bare_switches(words, table))
-    if parsed.save and (parsed.save.is_dir() or not parsed.save.parent.is_dir()):
-        raise WebcrawlError(f"cannot write to {parsed.save}: --save takes a file in a folder that exists")
+    for flag, file in (("--save", parsed.save), ("--single", parsed.single)):
+        if file and (file.is_dir() or not file.parent.is_dir()):
+            raise WebcrawlError(f"cannot write to {file}: {flag} takes a file in a folder that exists")
     settings = own_settings()
     settings.set(QUIET_SETTING, True)
     with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:

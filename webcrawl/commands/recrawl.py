@@ -9,7 +9,7 @@ from pathlib import Path
 from webcrawl.commands.parser import Parser
 from webcrawl.errors import Exit, WebcrawlError
 from webcrawl.store.database import FILE_NAME, Store, is_in_use
-from webcrawl.store.runs import last_run
+from webcrawl.store.runs import Run, last_run
 
 _WORST_FIRST = (Exit.FAILED, Exit.INCOMPLETE, Exit.PROBLEMS, Exit.COMPLETE)
 
@@ -45,28 +45,38 @@ def _recrawl(folder: Path, verbose: bool) -> Exit:
         return _complain(folder, str(error))
     if not run:
         return _complain(folder, "the crawl never began")
-    invocation = run.invocation
-    arguments = invocation["arguments"] | {"out": str(folder.absolute()), "refresh": "due"}
-    command = [sys.executable, "-m", "scrapy", "crawl", spider, "-s", f"WEBCRAWL_QUIET={not verbose}"]
-    command += [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
-    command += [f"--overwrite-output={feed}" for feed in invocation["feeds"]]
-    directory = invocation["directory"] if Path(invocation["directory"]).is_dir() else folder
-    environment = {**os.environ, "SCRAPY_SETTINGS_MODULE": invocation["settings"]}
-    done = subprocess.run(
-        command,
-        cwd=directory,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    )
+    done = repeat_crawl(folder, spider, run, {"refresh": "due"}, is_quiet=not verbose, stderr=subprocess.PIPE)
     if done.returncode == Exit.FAILED and is_in_use(folder):
         return Exit.COMPLETE  # another recrawl claimed it between our look and our start
     if done.stderr:
         print(f"{folder}:\n{done.stderr}", end="", file=sys.stderr)
     return Exit(done.returncode) if done.returncode in _WORST_FIRST else Exit.FAILED
+
+
+def repeat_crawl(
+    folder: Path, spider: str, run: Run, changes: dict[str, str], *, is_quiet: bool = False, stderr: int | None = None
+) -> subprocess.CompletedProcess[str]:
+    """In a process of its own, with the run's options, settings and feeds."""
+    arguments = run.invocation["arguments"] | {"out": str(folder.absolute())} | changes
+    command = [sys.executable, "-m", "scrapy", "crawl", spider, "-s", f"WEBCRAWL_QUIET={is_quiet}"]
+    command += [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
+    command += [f"--overwrite-output={feed}" for feed in run.invocation["feeds"]]
+    return subprocess.run(
+        command,
+        cwd=directory_of(folder, run),
+        env={**os.environ, "SCRAPY_SETTINGS_MODULE": run.invocation["settings"]},
+        stdin=subprocess.DEVNULL if stderr else None,  # with a terminal, it can ask for a password
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        text=True,
+        errors="replace",
+    )
+
+
+def directory_of(folder: Path, run: Run) -> Path:
+    """Where the paths in a run's options count from."""
+    directory = Path(run.invocation["directory"])
+    return directory if directory.is_dir() else folder
 
 
 def _complain(folder: Path, message: str) -> Exit:

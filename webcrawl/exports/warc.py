@@ -34,7 +34,7 @@ def write_warc(store: Store, path: Path) -> list[str]:
         about = {"software": f"webcrawl/{__version__}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(path.name, about))
         for exchange in exchanges(store):
-            if exchange.digest and not store.bodies.has(exchange.digest):
+            if not all(map(store.bodies.has, filter(None, (exchange.digest, exchange.sent)))):
                 lost.append(exchange.url)
             else:
                 _write_exchange(writer, store, exchange)
@@ -45,16 +45,20 @@ def write_warc(store: Store, path: Path) -> list[str]:
 
 
 def _write_exchange(writer: WARCWriter, store: Store, exchange: Exchange) -> None:
-    url, fetched, digest, size, request_head, response_head = exchange
+    url, fetched, digest, size, request_head, response_head, sent_digest = exchange
+    sent = store.bodies.read(sent_digest) if sent_digest else b""
     date = {"WARC-Date": datetime.fromtimestamp(fetched, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
     size = size if digest else 0
     request_line, request_headers = _parsed(request_head)
+    request_headers += [("Content-Length", str(len(sent)))] * bool(sent)
     status_line, headers = _parsed(response_head)
     headers = [*(pair for pair in headers if pair[0].lower() not in _TRANSPORT_HEADERS), ("Content-Length", str(size))]
     asked = _SentHead(request_line, request_headers, is_http_request=True)
     answered = _SentHead(status_line.partition(" ")[2], headers, protocol="HTTP/1.1")
     with store.bodies.open(digest) if digest else io.BytesIO() as body:
-        request = writer.create_warc_record(url, "request", http_headers=asked, warc_headers_dict=date)
+        request = writer.create_warc_record(
+            url, "request", io.BytesIO(sent), len(sent), http_headers=asked, warc_headers_dict=date
+        )
         response = writer.create_warc_record(url, "response", body, size, http_headers=answered, warc_headers_dict=date)
         writer.write_request_response_pair(request, response)
 

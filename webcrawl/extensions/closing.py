@@ -112,6 +112,8 @@ class ClosingExtension:
     def _why_cut_short(self, run: OpenRun) -> str:
         if not run.frontier.pending and visits_of(self._crawler).start_is_done:
             return ""
+        if self._control.limit_met:
+            return f"stopped at {self._control.limit_met}"
         if self._crawler.engine.running and not self._control.is_stopping:
             return "stopped"
         if threading.current_thread() is threading.main_thread() and self._crawler.settings.getbool(COMMAND_SETTING):

@@ -21,6 +21,7 @@ class Control:
         self.error: WebcrawlError | None = None
         self.notes: list[str] = []  # for the summary
         self.is_stopping = False
+        self.limit_met: str | None = None  # the option that stopped the run
         self.cleanup = ExitStack()  # closed last of all
         self._crawler = crawler
         self._waiting: set[asyncio.Task[Any]] = set()

@@ -54,7 +54,7 @@ def run_of(crawler: Crawler) -> OpenRun | None:
         if plan.options.offline:
             replay.remember_endings(store)
         run, is_resumed = runs.begin_run(
-            store, plan.extent_mark, plan.reading_mark, invocation, scheduled=refresh.only_due
+            store, plan.extent_mark, plan.reading_mark, invocation, scheduled=refresh.only_due, reopens=plan.reopens
         )
         recovery.prepare(store, run)
         frontier = Frontier(store, run, rules_of(crawler), refresh)

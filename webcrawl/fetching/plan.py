@@ -60,6 +60,7 @@ class Plan:
     has_all_columns: bool = False  # no item will have any but `columns`
     date_columns: tuple[str, ...] = ()  # their text is ISO 8601, for the formats that have a type for dates
     has_session: bool = False  # cookies that came from a collector
+    reopens: bool = False  # a complete run goes on, where a new one would begin
     rereads: bool = True  # an unchanged page is read again, as the code that reads it may have changed
     limits_on_requests: frozenset[str] = LIMITS  # see Rules
     max_hops: int = MAX_HOPS

@@ -9,8 +9,10 @@ from pathlib import Path
 from webcrawl import __version__
 from webcrawl.mirror import rewriting
 from webcrawl.mirror.rewriting import Saved
+from webcrawl.mirror.sprites import uses_sprites, with_sprites
+from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
-from webcrawl.store import pages, replay
+from webcrawl.store import pages, redirects, replay
 from webcrawl.store.copy_files import SavedTarget
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
@@ -35,8 +37,9 @@ def fingerprint(page: StoredPage, path: str, saved: dict[str, Saved]) -> str:
 
 
 class Contents:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, *, is_early: bool = False) -> None:
+        """While the crawl still runs it `is_early`, and a page that holds parts of other files cannot be made."""
+        self._store, self._is_early = store, is_early
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
     def of(self, stored: StoredPage, path: str, saved: dict[str, Saved]) -> bytes | Path | None:
@@ -49,10 +52,20 @@ class Contents:
         page, in_utf8_page = self._read(stored)
         if not page:
             return None
+        without_scripts = bool(stored.rendered) or is_taken_over_by_router(page)
+        if uses_sprites(page):
+            if self._is_early:
+                return None
+            page = with_sprites(page, self._read_drawing)
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
         return rewriting.rewrite(
-            page, path, saved, rendered=bool(stored.rendered), in_utf8_page=in_utf8_page, refresh=refresh
+            page, path, saved, rendered=without_scripts, in_utf8_page=in_utf8_page, refresh=refresh
         )
+
+    def _read_drawing(self, url: str) -> Page | None:
+        end = redirects.landing_of_url(self._store, url)
+        stored = pages.by_id(self._store, end.id) if end else None
+        return pages.read(self._store, stored) if stored and stored.content_type == media.SVG else None
 
     def _read(self, stored: StoredPage) -> tuple[Page | None, bool]:
         """A script or style sheet that names no charset takes that of the page which loads it."""

@@ -53,7 +53,7 @@ class Preparer:
 
 
 def _prepare_pages(store: Store) -> None:
-    contents, partial = Contents(store), store.scratch / str(os.getpid())
+    contents, partial = Contents(store, is_early=True), store.scratch / str(os.getpid())
     for page in _offered_pages(store):
         path = usual_path(page.url, page.content_type)
         saved = saved_as(

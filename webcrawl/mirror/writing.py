@@ -13,10 +13,12 @@ from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
 from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import assign_paths
+from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.mirror.variables import Variables
 from webcrawl.store import copy_files, pages
 from webcrawl.store.copy_files import CopyFile, Written
 from webcrawl.store.database import Store
+from webcrawl.web import media
 from webcrawl.web.fields import timestamp
 
 
@@ -49,6 +51,7 @@ class _CopyWriter:
         self._store, self._contents = store, Contents(store)
         self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
         self._variables = Variables(store)
+        self._has_new_drawings = copy_files.has_new_drawings(store)
         self.result = CopyResult()
 
     def delete(self, path: str) -> None:
@@ -69,7 +72,11 @@ class _CopyWriter:
         target, saved = self._folder / file.path, saved_as(copy_files.saved_targets(self._store, file.page.id))
         saved.update(self._variables.spellings(file.page.url, saved.copy()))
         mark = fingerprint(file.page, file.path, saved)
-        if mark == file.written.fingerprint and _on_disk(target, mark) == file.written:
+        if (
+            mark == file.written.fingerprint
+            and not self._may_show_new_drawing(file)
+            and _on_disk(target, mark) == file.written
+        ):
             return
         prepared = self._scratch / mark
         content = prepared if prepared.is_file() else self._contents.of(file.page, file.path, saved)
@@ -86,6 +93,15 @@ class _CopyWriter:
             self.result.locked.append(file.path)
         else:
             copy_files.note_written(self._store, file.path, _on_disk(target, mark))
+
+    def _may_show_new_drawing(self, file: CopyFile) -> bool:
+        """A page holds the parts of the sprites that it uses, and its fingerprint does not cover them."""
+        page = (
+            pages.read(self._store, file.page)
+            if self._has_new_drawings and file.page.content_type in media.HTML
+            else None
+        )
+        return bool(page and uses_sprites(page))
 
     def _staged(self, content: bytes | Path) -> Path:
         partial = self._scratch / "file"

@@ -14,6 +14,8 @@ _APP_ROOTS = (
     "main, [role=main], #root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, [ng-view]"
 )
 _CONTENT = ":is(a, img, iframe, video, form):not(:is(noscript, nav, header, footer) *)"
+_ROUTED_ROOTS = "#__docusaurus, #__next, #___gatsby, #__nuxt, [data-server-rendered], [ng-server-context]"
+_ROUTER_DATA = ("self.__next_f", "window.__remixContext", "window.__reactRouterContext", "window.__staticRouter")
 _CONTAINERS = "div, section, article, ul, ol, tbody, table"
 _FRAME = frozenset({"script", "style", "noscript", "template", "nav", "header", "footer", "aside"})
 _PLACEHOLDER = re.compile(r"\W*(?:(?:loading|please wait|l[aä]dt?|chargement|cargando|загрузка)[\w ]{0,25}\W*)?", re.I)
@@ -55,6 +57,16 @@ def is_empty_shell(page: Page) -> bool:
     if not _PLACEHOLDER.fullmatch(_own_text(body, 60)) or body.select_one(_CONTENT):
         return False
     return any(is_program(script) for script in page.document.iter_elements("script"))
+
+
+def is_taken_over_by_router(page: Page) -> bool:
+    """Whether the server drew it, and a framework then draws it again by its address. At a file's, that is its 404."""
+    if not page.is_html:
+        return False
+    is_marked = page.document.select_one(_ROUTED_ROOTS) or any(
+        script.text.lstrip("(").startswith(_ROUTER_DATA) for script in page.document.iter_elements("script")
+    )
+    return bool(is_marked) and not is_empty_shell(page)
 
 
 def _is_vacant(element: Element) -> bool:

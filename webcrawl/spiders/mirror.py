@@ -1,33 +1,41 @@
 """Copy a site, so that it can be read from disk with the network off."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from scrapy.http import Response
 
 from webcrawl import values
+from webcrawl.errors import WebcrawlError
 from webcrawl.fetching import meta
 from webcrawl.fetching.control import control_of
+from webcrawl.fetching.failures import StoppedError
 from webcrawl.fetching.meta import Keep
-from webcrawl.fetching.open_run import run_of
+from webcrawl.fetching.open_run import OpenRun, run_of
 from webcrawl.fetching.plan import Plan, rules_of
 from webcrawl.items import PAGE_COLUMNS, Visit
 from webcrawl.mirror import variables
 from webcrawl.mirror.conclusion import conclude_mirror
 from webcrawl.mirror.guessing import Guesser
 from webcrawl.mirror.preparing import Preparer
+from webcrawl.mirror.vanishing import loss_in
 from webcrawl.options import Options, option
 from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import NOFOLLOW, Reading
 from webcrawl.spiders.follow import FollowSpider
-from webcrawl.store import guesses
+from webcrawl.store import guesses, served
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web.links import GUESS, Follow, Link
+from webcrawl.words import counted
+
+if TYPE_CHECKING:
+    from webcrawl.verify.repairing import Repair
 
 EMPTY_SHELL = "empty until scripts draw it, so blank from disk and its links unknown (render=auto saves what they draw)"
 
@@ -39,6 +47,7 @@ class MirrorOptions(Options):
         values.boolean_or_force,
         "After a complete run, delete the files of pages that are gone; force, even if that is most of the site.",
     )
+    verify: bool = option("no", values.boolean, "End by opening the pages in Chromium, and fetching what they lack.")
 
 
 class MirrorSpider(FollowSpider):
@@ -50,6 +59,9 @@ class MirrorSpider(FollowSpider):
     follows = {**FollowSpider.follows, **dict.fromkeys((Role.FRAME, Role.ASSET, Role.LIKELY_ASSET), Follow.ASSET)}
     exercises_pages = True  # when rendering, also fetch what "load more" and the search ask for
     _preparer: Preparer | None = None
+    _repair: str | None = None  # from `webcrawl verify --repair`: how many pages to open, or 0 for all
+    _was_stopped = False
+    _repaired: "Repair | None" = None
 
     @cached_property
     def _guesser(self) -> Guesser:
@@ -62,7 +74,8 @@ class MirrorSpider(FollowSpider):
         return variables.Variables(run.store if run else None)
 
     def make_plan(self) -> Plan:
-        return replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL, follows_downloads=True)
+        plan = replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL, follows_downloads=True)
+        return replace(plan, reopens=self._repair is not None)
 
     async def start(self) -> AsyncIterator[Any]:
         if run := run_of(self.crawler):
@@ -70,6 +83,28 @@ class MirrorSpider(FollowSpider):
             control_of(self.crawler).cleanup.callback(self._preparer.stop)
         async for request in super().start():
             yield request
+        if run and (self.options.verify or self._repair is not None):
+            await self._verify(run)
+
+    async def _verify(self, run: OpenRun) -> None:
+        """The crawl stays open for as long as `start` runs, so what is missing is fetched as all the rest was."""
+        from webcrawl.mirror.serving.server import served_for_inspection
+        from webcrawl.verify.findings import sample
+        from webcrawl.verify.repairing import Repair, until_fetched
+
+        control, store = control_of(self.crawler), run.store
+        repair = Repair(self.crawler, run, partial(served_for_inspection, store.folder, repairs_since=run.run.started))
+        try:
+            with control.interruptible():
+                await until_fetched(run.frontier)
+                guesses.settle(store)
+                if (saved := served.page_urls(store)) and (self.options.prune == values.FORCE or not loss_in(store)):
+                    await repair.run(sample(saved, int(self._repair or 0)))
+                    self._repaired = repair
+        except WebcrawlError as error:
+            control.fail(error)
+        except StoppedError:
+            self._was_stopped = True
 
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
         visit = self.visit_of(response)
@@ -103,3 +138,8 @@ class MirrorSpider(FollowSpider):
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         summary.notes += self._guesser.notes
         conclude_mirror(store, summary, prune=bool(self.options.prune), force=self.options.prune == values.FORCE)
+        if self._repaired:
+            summary.notes.append(f"verifying fetched {counted(self._repaired.fetched, 'URL')} that pages asked for")
+            self._repaired.findings.conclude(summary)
+        elif self._was_stopped and summary.status is Exit.COMPLETE:
+            summary.conclude(Exit.INCOMPLETE, "incomplete: stopped while verifying. The same command continues.")

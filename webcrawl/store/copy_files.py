@@ -206,6 +206,20 @@ def sizes(store: Store) -> dict[str, int | None]:
     return dict(store.db.execute("SELECT path, size FROM files").fetchall())
 
 
+def written_files(store: Store) -> Iterator[tuple[str, str | None, str, int | None]]:
+    """Each file's URL, a page that leads to it, its path, and the size that it was written with."""
+    return store.db.execute(
+        "SELECT url, referrer, files.path, size FROM files JOIN urls ON id = url_id WHERE NOT gone ORDER BY 3"
+    )
+
+
+def has_new_drawings(store: Store) -> bool:
+    """Whether the latest run brought an SVG file that the copy has yet to take."""
+    query = """SELECT 1 FROM latest JOIN pages ON url_id = id
+               WHERE change IN ('added', 'changed') AND content_type = 'image/svg+xml'"""
+    return bool(store.value(query))
+
+
 def unfetched(store: Store) -> dict[str, str | None]:
     """The URLs that the latest run still owes a file, each with the reason if it has been tried."""
     rows = store.db.execute(

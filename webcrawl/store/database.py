@@ -19,7 +19,17 @@ LEAST_SQLITE = (3, 35)  # for RETURNING
 CACHE_KB = 32_000
 
 _LOCK_NAME = ".lock"
-_OUR_NAMES = ("links.csv", "problems.csv", "report.html", "index.html", "crawl.warc.gz", "site", "bodies", ".partial")
+_OUR_NAMES = (
+    "links.csv",
+    "problems.csv",
+    "verify.csv",
+    "report.html",
+    "index.html",
+    "crawl.warc.gz",
+    "site",
+    "bodies",
+    ".partial",
+)
 
 
 class StoreError(WebcrawlError):

@@ -1,6 +1,7 @@
 """The requests and responses that the store holds, for an archive."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from webcrawl.store.database import Store
@@ -15,13 +16,35 @@ class Exchange(NamedTuple):
     size: int | None
     request_head: str
     response_head: str
+    sent: str  # the digest of the request's body, if it has one
+
+
+class ArchivedPage(NamedTuple):
+    url: str
+    fetched: float
+    title: str | None
 
 
 def exchanges(store: Store) -> Iterator[Exchange]:
-    """A page whose body was not downloaded has none, and nor has a POST, whose request body is not kept."""
+    """A page whose body was not downloaded has none, and nor has a spider's POST, whose body is not kept."""
     rows = store.db.execute(
-        """SELECT url, fetched, digest, size, request_head, response_head FROM urls JOIN pages ON url_id = id
+        """SELECT url, fetched, digest, size, request_head, response_head, '' FROM urls JOIN pages ON url_id = id
            WHERE NOT gone AND url LIKE 'http%' AND request_head LIKE 'GET %' AND (digest NOT NULL OR redirect)
            ORDER BY depth, url"""
     )
-    return map(Exchange._make, rows)
+    of_scripts = store.db.execute(
+        """SELECT answers.url, min(fetched), digest, size, request_head, response_head, sent
+           FROM answers JOIN urls ON id = url_id WHERE NOT gone GROUP BY answers.url, method, sent, digest"""
+    )
+    return map(Exchange._make, chain(rows, of_scripts))
+
+
+def archived_pages(store: Store) -> Iterator[ArchivedPage]:
+    """The start pages first."""
+    rows = store.db.execute(
+        """SELECT url, fetched, title FROM urls JOIN pages ON url_id = id
+           WHERE NOT gone AND url LIKE 'http%' AND request_head LIKE 'GET %' AND digest IN (SELECT digest FROM bodies)
+           AND (start OR NOT asset AND content_type IN ('text/html', 'application/xhtml+xml'))
+           ORDER BY NOT start, depth, place, url"""
+    )
+    return map(ArchivedPage._make, rows)

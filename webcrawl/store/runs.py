@@ -43,12 +43,19 @@ def last_run(store: Store) -> Run | None:
 
 
 def begin_run(
-    store: Store, extent_mark: str, reading_mark: str, invocation: dict[str, Any], *, scheduled: bool
+    store: Store,
+    extent_mark: str,
+    reading_mark: str,
+    invocation: dict[str, Any],
+    *,
+    scheduled: bool,
+    reopens: bool = False,
 ) -> tuple[Run, bool]:
     """The run to work on, and whether it is an earlier one resumed."""
     last, now = last_run(store), time.time()
     marks = extent_mark, reading_mark
-    resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and _is_open(last, now, scheduled)
+    is_open = last is not None and (_is_open(last, now, scheduled) or (reopens and last.state is State.COMPLETE))
+    resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and is_open
     if last and resumes:
         store.db.execute(
             "UPDATE runs SET state = ?, continued = continued + ?, invocation = ? WHERE id = ?",

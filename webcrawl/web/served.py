@@ -2,10 +2,14 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import quote
 
 from webcrawl.web import urls
 
 OTHER_HOSTS = "/.webcrawl/"
+
+ABSENT = "X-Webcrawl-Absent"
+"""A header that tells the server's own 404 from one that the site gave."""
 
 _ELSEWHERE = re.compile(rf"{re.escape(OTHER_HOSTS)}(https?)/([^/?#]+)(.*)", re.S)
 
@@ -22,6 +26,14 @@ class ServedAddresses(NamedTuple):
     def original(self, served: str) -> str | None:
         """For a whole URL or a request's target. A URL that is not the server's stands for itself."""
         target = served.removeprefix(self.local) if served.startswith(f"{self.local}/") else served
+        target = self.as_for_site(target.encode(errors="replace")).decode() if "?" in target else target
         if elsewhere := _ELSEWHERE.fullmatch(target):
             return urls.address(f"{elsewhere[1]}://{elsewhere[2]}{elsewhere[3]}")
         return urls.address(self.site + target if target.startswith("/") else target)
+
+    def as_for_site(self, sent: bytes) -> bytes:
+        """A page may put its own address into a query or a body."""
+        for safe in ("/:", ""):
+            local, site = (quote(f"{origin}/", safe).encode() for origin in (self.local, self.site))
+            sent = sent.replace(local, site)
+        return sent

@@ -1,8 +1,6 @@
 """Start Chromium through scrapy-playwright, and open pages in it."""
 
 import asyncio
-import os
-import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -18,7 +16,7 @@ from scrapy.utils.misc import load_object
 from scrapy_playwright.handler import Config
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
-from webcrawl.errors import WebcrawlError
+from webcrawl.fetching.browser.launching import launch_failure, launch_options
 from webcrawl.fetching.browser.relay import AssetCache, Relay
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.fetching.control import control_of
@@ -28,26 +26,6 @@ from webcrawl.web.reasons import Cause, Reason
 
 MOST_TABS = 4
 CLOSING_TIME = 10.0
-
-_PROGRAMS = (
-    *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"),
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    *(rf"{os.environ.get(top)}\Google\Chrome\Application\chrome.exe" for top in ("PROGRAMFILES", "LOCALAPPDATA")),
-)
-_FLAGS = (
-    # Whatever slips past the relay, such as a prefetch or WebRTC, finds no network.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--no-proxy-server",
-    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-)
-_HOW_TO_GET = (
-    "Install Chromium (apt install chromium), or run `playwright install chromium`, "
-    "or set WEBCRAWL_BROWSER to a Chrome or Chromium program."
-)
 
 
 class Browser:
@@ -98,21 +76,13 @@ class Browser:
         return browser
 
     async def _launch(self, *, is_first: bool) -> PlaywrightBrowser | None:
-        named = os.environ.get("WEBCRAWL_BROWSER")
-        program = next(filter(None, map(shutil.which, [named] if named else _PROGRAMS)), None)
-        is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to run as root
-        options = {"executable_path": program, "chromium_sandbox": not is_root, "handle_sigint": False}
-        chosen = self._crawler.settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
-        self._config.launch_options = options | chosen | {"args": [*chosen.get("args", ()), *_FLAGS]}
         try:
-            if named and not program:
-                raise PlaywrightError(f"WEBCRAWL_BROWSER is {named}, which is not a program")
+            self._config.launch_options = launch_options(self._crawler.settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS"))
             if is_first:
                 await self._provider.start()
             browser: PlaywrightBrowser = await self._provider.launch_browser()
         except PlaywrightError as error:
-            cause = error.message.splitlines()[0] if program or named else "none was found"
-            self._control.stop(WebcrawlError(f"render needs Chromium: {cause}. {_HOW_TO_GET}"))
+            self._control.stop(launch_failure("render", error))
             return None
         return browser
 

@@ -26,6 +26,7 @@ from webcrawl.items import ScriptAnswer
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.web import charsets, media, traps, urls
 from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.rules import Rules
 
 CACHE_SIZE = 64 * 2**20
 MOST_REQUESTS = 2000  # for one tab
@@ -34,6 +35,7 @@ _SHOWN = ("image", "stylesheet", "font", "media")
 _STATIC = (*_SHOWN, "script")
 _SET_BY_THE_CRAWLER = ("user-agent", "cookie", "accept-encoding", "content-length", "host", "range")
 _OF_THE_TRANSPORT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
+_NOT_FOR_THE_BROWSER = Reason(Cause.BROWSER, "not for the browser")
 _ONE_PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
 
 
@@ -152,8 +154,8 @@ class Relay:
         elif kind in ("xhr", "fetch", "other") and url:
             response = await self._fetch(asked)
             if response and self.makes_a_copy:
-                headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
-                self._keep(url, Request(url, None, asked.method, headers, asked.post_data_buffer), response)
+                request = Request(url, None, asked.method, own_headers(asked.headers), asked.post_data_buffer)
+                self._keep(url, request, response)
         await (_fulfil(route, response) if response else route.abort())
 
     def _keep(self, url: str, request: Request, response: Response) -> None:
@@ -176,8 +178,7 @@ class Relay:
         url = urls.address(asked.url) or ""
         if asked.resource_type not in _STATIC:
             await self.take_cookies(asked.frame.page.context)
-        headers = {name: value for name, value in asked.headers.items() if name not in _SET_BY_THE_CRAWLER}
-        headers = {name: value for name, value in headers.items() if not name.startswith("sec-ch-ua")}
+        headers = own_headers(asked.headers)
         is_page = asked.is_navigation_request() and asked.frame.parent_frame is None
         meta = {"verbatim_url": True, "download_maxsize": MAX_PARSE_SIZE, "max_retry_times": int(asked.method == "GET")}
         if not url.startswith(urls.WEB_SCHEMES):
@@ -192,12 +193,23 @@ class Relay:
 
     def _check(self, request: Request, *, is_page: bool) -> None:
         """robots.txt, the pace and the address guard are kept further on, as for any request."""
-        rules, url = self._rules, request.url
-        signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
-        if rules.scope.asset_verdict(url) or signs_out or self._is_closed or self.requests > MOST_REQUESTS:
-            raise SkippedError(Reason(Cause.BROWSER, "not for the browser"))
-        if is_page and (reason := rules.scope.page_verdict(url, needs_allow=False)):
+        check_rules(self._rules, request.url)
+        if self._is_closed or self.requests > MOST_REQUESTS:
+            raise SkippedError(_NOT_FOR_THE_BROWSER)
+        if is_page and (reason := self._rules.scope.page_verdict(request.url, needs_allow=False)):
             raise SkippedError(reason)
+
+
+def check_rules(rules: Rules, url: str) -> None:
+    """Raises SkippedError for what no page may have the crawler ask for."""
+    signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
+    if rules.scope.asset_verdict(url) or signs_out:
+        raise SkippedError(_NOT_FOR_THE_BROWSER)
+
+
+def own_headers(sent: dict[str, str]) -> dict[str, str]:
+    """Those of a browser's request that the crawler sends as they are."""
+    return {name: value for name, value in sent.items() if name not in _SET_BY_THE_CRAWLER and "sec-ch-ua" not in name}
 
 
 def _as_if_at(url: str, response: Response) -> Response:

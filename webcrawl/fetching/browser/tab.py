@@ -21,10 +21,10 @@ LONGEST_SETTLING = 10  # in timeouts
 MOST_SCROLLS = 20
 _POLL = 0.05
 
-_WATCH, _SCROLL, _SNAPSHOT = (
+WATCH, _SCROLL, _SNAPSHOT = (
     files(__package__).joinpath(f"{name}.js").read_text() for name in ("watch", "scroll", "snapshot")
 )
-_STATE = "() => [window.__webcrawl?.changes, document.readyState !== 'complete' || window.__webcrawl?.timers.size > 0]"
+STATE = "() => [window.__webcrawl?.changes, document.readyState !== 'complete' || window.__webcrawl?.timers.size > 0]"
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ class Tab:
         page.set_default_timeout(self._timeout * 1000)
         await page.context.route("**", lambda route: route.abort())  # pop-ups
         await page.route("**", self.relay.answer)
-        await page.add_init_script(_WATCH)
+        await page.add_init_script(WATCH)
         await self.relay.give_cookies(page.context)
 
     async def patiently(self, action: Awaitable[T]) -> T:
@@ -69,7 +69,7 @@ class Tab:
             if now > enough and not any(asked < enough for asked in self.relay.in_flight.values()):
                 return
             await asyncio.sleep(_POLL)
-            changes, is_busy = await self._evaluate(_STATE) or (None, True)
+            changes, is_busy = await self._evaluate(STATE) or (None, True)
             if is_busy or self.relay.in_flight or last != (changes, self.relay.requests):
                 last, quiet_since = (changes, self.relay.requests), time.monotonic()
 

@@ -15,10 +15,7 @@ from webcrawl.store.database import Store
 from webcrawl.store.locating import SITE
 from webcrawl.store.served import Recorded
 from webcrawl.web import media, urls
-from webcrawl.web.served import ServedAddresses
-
-ABSENT = "X-Webcrawl-Absent"
-"""A header that tells the server's own 404 from one that the site gave."""
+from webcrawl.web.served import ABSENT, ServedAddresses
 
 # Bodies are stored decoded and whole, and the rest would bind this server, or have the browser report to the site.
 _NOT_REPEATED = (

@@ -93,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         asked = Asked(
             "GET" if self.command == "HEAD" else self.command,
             url,
-            self.rfile.read(int(length)),
+            addresses.as_for_site(self.rfile.read(int(length))),
             is_from_script=destination == "empty",
             is_navigation=destination == "document" if destination else "html" in self.headers.get("Accept", ""),
             referrer=addresses.original(self.headers.get("Referer", "")) or "",

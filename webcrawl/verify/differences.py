@@ -1,0 +1,40 @@
+"""How far a page of the copy is from the live one, in its words and in its picture."""
+
+import base64
+import io
+from collections import Counter
+
+from PIL import Image, ImageChops, ImageFilter
+
+# A clock, a counter or a caret stays below these.
+LEAST_OF_WORDS = 0.02
+LEAST_OF_PIXELS = 0.005
+_LEAST_CONTRAST = 24  # of 255
+_WORDS_SHOWN = 8
+
+
+def text_difference(live: str, copy: str) -> tuple[float, str]:
+    """The share of the words that only one of the two has, and the first of them."""
+    live_words, copy_words = Counter(live.split()), Counter(copy.split())
+    only = {"only on the site": live_words - copy_words, "only in the copy": copy_words - live_words}
+    share = sum(words.total() for words in only.values()) / max(live_words.total() + copy_words.total(), 1)
+    shown = (f"{where}: {' '.join(list(words)[:_WORDS_SHOWN])[:200]}" for where, words in only.items() if words)
+    return share, f"{share:.0%} of the words; {'; '.join(shown)}"
+
+
+def picture_difference(live: bytes, copy: bytes) -> float:
+    """The share of the pixels that differ. A little blur hides how edges happen to be smoothed."""
+    pictures = (_opened(each).filter(ImageFilter.BoxBlur(1)) for each in (live, copy))
+    red, green, blue = ImageChops.difference(*pictures).split()
+    counts = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
+    return sum(counts[_LEAST_CONTRAST:]) / sum(counts)
+
+
+def thumbnail(screenshot: bytes) -> str:
+    """As a data URL, for the report."""
+    _opened(screenshot).reduce(2).save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+
+
+def _opened(png: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(png)).convert("RGB")

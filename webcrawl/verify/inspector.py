@@ -1,0 +1,199 @@
+"""A browser that can reach the served copy and nothing else, and what it sees go wrong there."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from playwright.async_api import Browser, Page, Request, Response, async_playwright
+from playwright.async_api import Error as PlaywrightError
+
+from webcrawl.fetching.browser.exercising import exercise
+from webcrawl.fetching.browser.launching import launch_failure, launch_options
+from webcrawl.fetching.browser.tab import STATE, WATCH
+from webcrawl.web import urls
+from webcrawl.web.served import ABSENT, ServedAddresses
+
+TABS = 3
+PAGES_FOR_A_TAB = 25  # then it is closed, and what its pages leaked goes with it
+PAGE_TIME = 60.0
+QUIET = 0.1  # seconds with no request, change or timer make a page settled
+RESTLESS = 5.0  # a page that only polls or animates is read after this long
+_POLL = 0.05
+
+_STAYING, _EAGER, _PICTURES = (
+    files(__package__).joinpath(f"{name}.js").read_text() for name in ("staying", "eager", "pictures")
+)
+_NOT_CONTENT = ("ping", "websocket", "eventsource", "cspviolationreport", "preflight")
+
+
+class Wanted(NamedTuple):
+    """A request that the copy has no answer to, as the site would have got it."""
+
+    method: str
+    url: str
+    body: bytes
+    is_data: bool  # by fetch or XMLHttpRequest
+
+
+@dataclass
+class Inspection:
+    url: str
+    missing: dict[Wanted, dict[str, str]] = field(default_factory=dict)  # with the headers of each
+    script_errors: list[str] = field(default_factory=list)
+    broken_pictures: list[str] = field(default_factory=list)
+
+
+class Look(NamedTuple):
+    text: str
+    screenshot: bytes  # a PNG of the first screen
+
+
+async def look_at(page: Page) -> Look:
+    text = await page.evaluate("async () => (await document.fonts.ready, document.body?.innerText ?? '')")
+    return Look(text, await page.screenshot(animations="disabled"))
+
+
+@asynccontextmanager
+async def inspector_for(addresses: ServedAddresses, launch: Mapping[str, Any]) -> AsyncIterator["Inspector"]:
+    """`launch` is a project's PLAYWRIGHT_LAUNCH_OPTIONS."""
+    async with async_playwright() as playwright:
+        try:
+            options = launch_options(launch, may_reach=urls.split(addresses.local).host)
+            browser = await playwright.chromium.launch(**options)
+        except PlaywrightError as error:
+            raise launch_failure("verify", error) from None
+        try:
+            yield Inspector(browser, addresses)
+        finally:
+            with suppress(Exception):  # Ctrl-C reaches Playwright's own process too
+                await browser.close()
+
+
+class Inspector:
+    def __init__(self, browser: Browser, addresses: ServedAddresses) -> None:
+        self._browser, self._addresses = browser, addresses
+
+    async def inspect(self, pages: Iterable[str], report: Callable[[Inspection], None], *, home: str | None) -> None:
+        """Each page is reported as it ends. The site's search is tried on the page `home`."""
+        waiting = iter(pages)
+
+        async def work() -> None:
+            async with AsyncExitStack() as opened:
+                tab = None
+                for url in waiting:
+                    if not tab or tab.is_spent:
+                        await opened.aclose()
+                        tab = await opened.enter_async_context(self._tab(WATCH, _STAYING, _EAGER))
+                    report(await tab.inspect(url, search=url == home))
+
+        await in_parallel(work, TABS)
+
+    async def look(self, url: str, *, quiet: float) -> Look:
+        """The page as a reader first sees it. Raises PlaywrightError or TimeoutError."""
+        async with self._tab(WATCH, _STAYING) as tab, asyncio.timeout(PAGE_TIME):
+            await tab.show(url, quiet)
+            return await look_at(tab.page)
+
+    @asynccontextmanager
+    async def _tab(self, *scripts: str) -> AsyncIterator["_OfflineTab"]:
+        context = await self._browser.new_context(service_workers="block", accept_downloads=False)
+        try:
+            await context.add_init_script(";\n".join(scripts))
+            yield _OfflineTab(await context.new_page(), self._addresses)
+        finally:
+            with suppress(Exception):
+                await asyncio.wait_for(context.close(), PAGE_TIME)
+
+
+async def in_parallel(work: Callable[[], Awaitable[None]], times: int) -> None:
+    """The first error ends them all, and is raised as it is."""
+    workers = [asyncio.ensure_future(work()) for _ in range(times)]
+    try:
+        await asyncio.gather(*workers)
+    finally:
+        for worker in workers:
+            worker.cancel()
+        await asyncio.wait(workers)
+
+
+class _OfflineTab:
+    def __init__(self, page: Page, addresses: ServedAddresses) -> None:
+        self.page, self._addresses = page, addresses
+        self._seen = Inspection("")
+        self._in_flight: set[Request] = set()
+        self._requests = self._pages = 0
+        self.is_spent = False
+        page.on("request", self._begin)
+        page.on("response", self._note_answer)
+        page.on("requestfinished", lambda request: self._in_flight.discard(request))
+        page.on("requestfailed", self._note_failure)
+        page.on("pageerror", lambda error: self._seen.script_errors.append(script_error(error, addresses)))
+
+    async def inspect(self, url: str, *, search: bool) -> Inspection:
+        self._seen = seen = Inspection(url)
+        self._pages += 1
+        try:
+            async with asyncio.timeout(PAGE_TIME):
+                await self.show(url, QUIET)
+                requests = self._requests
+                broken = await self.page.evaluate(_PICTURES)
+                seen.broken_pictures = [self._addresses.original(each) or each[:100] for each in broken]
+                await exercise(self.page.evaluate, self._settle, search=search)
+                if self._requests != requests:
+                    await self._settle()
+        except TimeoutError:
+            seen.script_errors.append(f"the page kept the browser busy for {PAGE_TIME:g} s")
+        except PlaywrightError as error:
+            if "context was destroyed" not in error.message:  # which only means that the page moved on
+                seen.script_errors.append(f"the browser failed: {error.message.splitlines()[0]}"[:200])
+        # A page in trouble may go on asking, and the next would get the blame.
+        self.is_spent = self._pages >= PAGES_FOR_A_TAB or bool(seen.script_errors or self._in_flight) or search
+        self._seen = Inspection("")
+        return seen
+
+    async def show(self, url: str, quiet: float) -> None:
+        await self.page.goto(self._addresses.served(url), wait_until="domcontentloaded", timeout=0)
+        await self._settle(quiet)
+
+    async def _settle(self, quiet: float = QUIET) -> None:
+        began = quiet_since = time.monotonic()
+        last = None
+        while True:
+            changes, is_busy = await self.page.evaluate(STATE)
+            now = time.monotonic()
+            if is_busy or self._in_flight or last != (changes, self._requests):
+                last, quiet_since = (changes, self._requests), now
+            if now - quiet_since >= quiet or now - began > RESTLESS + quiet:
+                return
+            await asyncio.sleep(_POLL)
+
+    def _begin(self, request: Request) -> None:
+        self._requests += 1
+        if request.resource_type != "media":  # a player keeps its request open
+            self._in_flight.add(request)
+
+    def _note_answer(self, response: Response) -> None:
+        self._in_flight.discard(response.request)  # a body that nothing reads never finishes
+        if ABSENT.lower() in response.headers:
+            self._note_missing(response.request)
+
+    def _note_failure(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        if not request.url.startswith(f"{self._addresses.local}/"):
+            self._note_missing(request)
+
+    def _note_missing(self, request: Request) -> None:
+        url, kind = self._addresses.original(request.url), request.resource_type
+        if url and url.startswith(urls.WEB_SCHEMES) and kind not in _NOT_CONTENT:
+            body = self._addresses.as_for_site(request.post_data_buffer or b"")
+            is_data = kind in ("xhr", "fetch") or request.method != "GET"
+            self._seen.missing[Wanted(request.method, url, body, is_data)] = request.headers
+
+
+def script_error(error: PlaywrightError, addresses: ServedAddresses | None = None) -> str:
+    words = f"{error.name or 'Error'}: {error.message}".splitlines()[0][:300]
+    return words.replace(addresses.local, addresses.site) if addresses else words
