@@ -15,7 +15,7 @@ from webcrawl.web.reasons import Outcome
 from webcrawl.web.scope import Scope
 
 # By whether the guess is a likely one.
-MOST_FROM_A_FILE = {True: 20_000, False: 200}
+MOST_FROM_A_FILE = {True: 5000, False: 200}
 MOST_WRONG = {True: 2000, False: 300}  # in one run
 
 _PREFIXES = "import prefixes"

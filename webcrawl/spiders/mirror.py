@@ -1,6 +1,5 @@
 """Copy a site, so that it can be read from disk with the network off."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from scrapy.http import Response
 
 from webcrawl import values
-from webcrawl.errors import WebcrawlError
+from webcrawl.errors import Exit, WebcrawlError
 from webcrawl.fetching import meta
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import StoppedError

@@ -13,10 +13,18 @@ _DEEPEST = 40
 
 # A look-up, and after it the end of a file's name.
 _END_OF_LOADER = re.compile(rb"""\](?:\|\|\w+)?[\s)]*(?:\+\s*["']|\})[\w.-]{0,30}\.(?:m?js|css)["'`?]""")
+# With one hash or none, webpack needs no table, and the ids stand where the chunks are loaded.
+_PLAIN_LOADER = re.compile(
+    r"""\.u\s*=\s*(?:function)?\(?(\w+)\)?\s*(?:=>|\{\s*return)\s*"""
+    r"""["`]([\w./-]*)(?:"\s*\+\s*\1\s*\+\s*"|\$\{\1\})([\w.-]*\.js)["`]"""
+)
+_LOADED_CHUNK = re.compile(r"""\.e\(["']?(\d+|(?<=["'])[\w-]+)["']?\)""")
 _PARTS_OF_A_NAME = ("binary_expression", "template_string", "string")
 
 
 def chunk_names(code: str) -> Iterator[str]:
+    if plain := _PLAIN_LOADER.search(code):
+        yield from (plain[2] + chunk + plain[3] for chunk in dict.fromkeys(_LOADED_CHUNK.findall(code)))
     source = code.encode(errors="replace") if ".js" in code or ".css" in code else b""
     ends = [found.end() - 2 for found in _END_OF_LOADER.finditer(source)][:MOST_LOADERS]
     root = _parser().parse(source).root_node if ends else None

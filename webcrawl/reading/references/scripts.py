@@ -20,7 +20,11 @@ _END_OF_FILE_NAME = re.compile(rf"""\.(?:{_EXTENSIONS})(?:\?[\w=&.%-]{{0,100}})?
 _START_OF_STRING = re.compile(r"""(?:["'`]|url\()((?:https?:)?(?:[\w@~%+./\[\]()-]|\\/|\\u002[fF]|(?<=\w):\d)+)\Z""")
 _LONGEST_NAME = 300
 _LOADING_CALL = re.compile(r"""(?:fetch|Worker|importScripts|getJSON|import|register|URL)\(\s*.\Z|\.src\s*=\s*.\Z""")
-_BUILT_NAME = re.compile(r"[.~_/-](?=[\w-]{0,20}[\dA-Z])[\w-]{8,}(?:\.\w+){1,2}$|search|index\.json|worker")
+# A hash in hexadecimal, or in eight letters that spell no word; or a part of a search.
+_BUILT_NAME = re.compile(
+    r"[.~_/-](?:(?=\d*[a-f])[\da-f]{8,}|(?![A-Z]?[a-z_-]*[\d_-]*\.)[\w-]{8})(?:\.\w+){1,2}$|search|index\.json|worker"
+)
+_SOURCE_FILE = re.compile(r"^(?:[@~]|\.\w|(?:\./)?src/)|node_modules/|\]\(")  # of the project, and not of the site
 _FETCHED_PATH = re.compile(r"""\bfetch\(\s*(["'`])(/[\w./-]*(?:\?[\w=&.%-]*)?)\1\s*\)""")
 _READS_DATA = re.compile(r"search|index|\.json|/data\b")
 _IN_ATTRIBUTE = re.compile(
@@ -79,8 +83,10 @@ def _named_files(text: str, own: str, document: str, *, needs_folder: bool) -> I
         name = re.sub(r"\\/|\\u002[fF]", "/", start[1]) + end[0]
         is_loaded = bool(_LOADING_CALL.search(text, max(start.start(1) - 30, 0), start.start(1)))
         is_likely = is_loaded or bool(_BUILT_NAME.search(name.partition("?")[0]))
-        if "node_modules/" not in name and ("/" in name or (is_likely and not needs_folder)):
-            yield from (Guess(url, is_likely) for url in _places(name, own, document))
+        if not _SOURCE_FILE.search(name) and ("/" in name or (is_likely and not needs_folder)):
+            places = _places(name, own, document)
+            is_from_page = not (is_likely or needs_folder or name.startswith("."))
+            yield from (Guess(url, is_likely) for url in (places[-1:] if is_from_page else places))
 
 
 def _places(name: str, own: str, document: str) -> list[str]:
