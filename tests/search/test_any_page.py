@@ -25,7 +25,7 @@ pages = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=30).map
 def test_only_web_addresses_come_out(html, query):
     urls = [
         *search_links(Page.of_html(html, URL)),
-        *(result.url for result in extract_results(Page.of_html(html, URL), query, redirected=True)),
+        *(result.url for result in extract_results(Page.of_html(html, URL), query, redirected=True) if result.url),
     ]
     step = next_step(Page.of_html(html, URL))
     submissions = [opensearch_submission(html, URL, query), step and step.submission]

@@ -8,7 +8,8 @@ from webcrawl.search.forms.alternatives import (
     script_search_box,
     search_links,
 )
-from webcrawl.search.forms.ranking import describe_forms, search_forms
+from webcrawl.search.forms.describing import described_forms
+from webcrawl.search.forms.ranking import search_forms
 
 URL = "https://site.example/"
 LOGIN = "<form method=post action=/x><input name=q><input type=password name=p><button>Go</button></form>"
@@ -63,7 +64,8 @@ def test_ranks_the_plainest_evidence_first():
 
 
 def test_says_why_each_form_was_rejected():
-    assert describe_forms(Page.of_html(LOGIN + "<form method=post><input name=a></form>", URL)) == [
+    lines = described_forms(Page.of_html(LOGIN + "<form method=post><input name=a></form>", URL), is_rendered=False)
+    assert [line for line in lines if line.startswith("form")] == [
         'form 1 (POST https://site.example/x, field "q"): never submitted: it asks for a password',
         'form 2 (POST https://site.example/, field "a"): nothing shows that it searches; the form option can choose it',
     ]

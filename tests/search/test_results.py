@@ -41,7 +41,7 @@ def listing(layout, numbers, extra=""):
 
 
 def found(content, **options):
-    return extract_results(Page.of_html(FRAME.format(query="otter", content=content), URL), "otter", **options)
+    return extract_results(Page.of_html(FRAME.format(query="otter", content=content), URL), "otter", **options).results
 
 
 def paths(results):
@@ -104,7 +104,7 @@ def test_sections_and_repeats():
 
 def test_a_jump_to_the_only_hit():
     html = "<h1>The otter</h1><p>It swims.</p><ul><li><a href=/doc/2>Sea otter</a><li><a href=/doc/3>Mink</a></ul>"
-    results = extract_results(Page.of_html(html, f"{SITE}/doc/1"), "otter", empty=EMPTY, redirected=True)
+    results = extract_results(Page.of_html(html, f"{SITE}/doc/1"), "otter", empty=EMPTY, redirected=True).results
     assert results == [SearchResult("The otter", f"{SITE}/doc/1", "It swims.")]
 
 
@@ -139,5 +139,5 @@ def test_a_selector_overrules():
 def test_records_whose_link_is_not_a_plain_title(around, each, count):
     numbers = range(1, count + 1)
     page = FRAME.format(query="otter", content=around.format("".join(each.format(n=n) for n in numbers)))
-    results = extract_results(Page.of_html(page, URL), "otter", empty=EMPTY)
+    results = extract_results(Page.of_html(page, URL), "otter", empty=EMPTY).results
     assert [(result.title, result.url) for result in results] == [(f"Report {n}", f"{SITE}/doc/{n}") for n in numbers]

@@ -15,7 +15,7 @@ def group(each, count=8, around="<ul>{}</ul>"):
 
 def count_found(html, **others):
     pages = {name: Page.of_html(other, f"{SITE}/{name}") for name, other in others.items()}
-    return len(extract_results(Page.of_html(html, f"{SITE}/find?q=otter"), "otter", **pages))
+    return len(extract_results(Page.of_html(html, f"{SITE}/find?q=otter"), "otter", **pages).results)
 
 
 PLAIN = group(f"<li>{LINK}")
@@ -84,5 +84,5 @@ def test_links_that_a_query_for_nonsense_brings_too():
 
 def test_the_first_link_of_a_record_is_its_title():
     html = group(f"<li>{LINK} <span><a href=/copy/{{n}}>An otter {{n}}</a></span> otter")
-    results = extract_results(Page.of_html(html, f"{SITE}/find?q=otter"), "otter")
+    results = extract_results(Page.of_html(html, f"{SITE}/find?q=otter"), "otter").results
     assert [result.url for result in results] == [f"{SITE}/doc/{n}" for n in range(8)]

@@ -59,6 +59,7 @@ def test_items_go_to_standard_output_and_the_choices_to_the_summary(serve, run):
         "title": "Report 11",
         "snippet": "All about the otter, part 11. author",
         "page": 2,
+        "columns": {},
     }
     assert f'searched with form 3 (GET {site.url}/find, field "w")\n  paged by "next" link' in result.stderr
 
@@ -97,7 +98,7 @@ def test_paging_stops_when_the_last_page_repeats(serve, run):
     assert site.targets[-1] == "/find?w=otter&pg=4"
 
 
-@pytest.mark.parametrize(("rule", "code", "count"), [("/find", 1, 0), ("/*pg=", 0, 10)])
+@pytest.mark.parametrize(("rule", "code", "count"), [("/find", 1, 0), ("/*pg=", 4, 10)])
 def test_robots_txt_stops_a_search_and_the_summary_says_so(serve, run, rule, code, count):
     site = serve(Catalogue().routes() | {"/robots.txt": text(f"User-agent: *\nDisallow: {rule}")})
     result = run.crawl("search", site.url, query="otter")

@@ -75,7 +75,7 @@ def test_render_auto_does_what_plain_http_cannot(serve, run, chromium, name):
     site = serve(SITES[name] | {"/rows": rows})
     plain = run.crawl("search", site.url, query="otter")
     assert "render=auto settles it" in plain.stderr
-    assert plain.code == (0 if plain.items else 1)
+    assert plain.code == (4 if plain.items else 1)
     result = run.crawl("search", site.url, query="otter", render="auto")
     assert (result.code, result.column("url")) == (0, documents(site, OTTERS))
     assert result.column("page") == [1] * 10 + [2] * 10 + [3] * 3

@@ -10,6 +10,7 @@ SPIDERS = {
 COMMANDS = {
     "get": "Show one page's source, headers, text or links.",
     "suggest": "Print a fields file for the records on a page.",
+    "forms": "Show a page's forms, with their labels and choices.",
     "serve": "Serve a mirror on this machine.",
     "verify": "Open a mirror's pages in Chromium, and say what the copy lacks.",
     "export": "Write the items, graph, hosts, WARC or WACZ of a stored crawl.",

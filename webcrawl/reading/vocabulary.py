@@ -142,3 +142,61 @@ NOTHING_FOUND = _any_of(
     "no_se_(?:han_)?encontr\\w+ nenhum_resultado nessun_risultato geen_resultaten brak_wyników не_найдено",
     anywhere="没有找到 未找到 見つかりません 결과가_없",
 )
+
+# What an answer says about itself
+
+COUNTED = _any_of(
+    whole="results? records? match(?:es)? hits? entry entries items? rows? documents? cases? treffer \\w*ergebnisse? "
+    "einträge datensätze résultats? enregistrements? resultados? registros? risultat[oi] resulta(?:at|ten) träffar",
+    starts="wynik výsledk результат запис",
+    anywhere="件 条 條 건",
+)
+FOUND = _any_of(
+    whole="found matched matching match returned total gefunden insgesamt trouvée?s? encontrad[oa]s? trovat[oie] "
+    "gevonden totaal totale znaleziono найдено всего",
+    anywhere="找到 共",
+)
+SHOWING = _any_of(starts="show display first only angezeigt zeige affich mostr getoond показ")
+OUT_OF = _any_of(whole="of von sur de di van av af z из")
+PAGE = _any_of(whole="page seite p[aá]gina strona sida side страница")
+ABOUT = _any_of(whole="about approx approximately around roughly estimated ungefähr etwa ca environ circa около")
+MORE_THAN = _any_of(whole="more_than over at_least mehr_als über plus_de más_de mais_de più_di oltre meer_dan более")
+AT_MOST = _any_of(
+    whole="first top latest newest most_recent limit(?:ed)? max(?:imum|imal)? at_most up_to capped restricted ersten "
+    "premi(?:er|ère)s primer[oa]s primeir[oa]s primi eerste первые"
+)
+WITHHELD = _any_of(
+    whole=r"too_many_(?!requests)\w+ too_broad (?:results?|list|output)_(?:\w+_){0,2}(?:truncated|cut_off|incomplete) "
+    r"not_all_(?:\w+_){1,3}(?:shown|displayed|listed) (?:more|further)_(?:results|records|matches)_(?:exist|are|were) "
+    r"exceed(?:s|ed)_the_(?:\w+_)?(?:maximum|limit) zu_viele_(?:treffer|ergebnisse) trop_de_résultats "
+    "demasiados_resultados troppi_risultati te_veel_resultaten слишком_много"
+)
+FAULT = _any_of(
+    whole="error exception traceback unavailable not_available failed failure went_wrong timed?_out maintenance "
+    "try_(?:again_)?later too_many_requests captcha access_denied forbidden expired unable_to "
+    "technical_(?:problem|diff)\\w* "
+    "fehler wartung\\w* erreur indisponible errore erro fout błąd chyba ошибка",
+    anywhere="错误 錯誤 エラー 오류",
+)
+
+# Registers
+
+REGISTER = _any_of(
+    whole="registers? registry registrations? catalog(?:ue)? directory dockets? records database verzeichnis registre"
+)
+CONSULT = _any_of(whole="check view show browse consult inspect query verify list display prüfen anzeigen consulter")
+ANY_CHOICE = _any_of(
+    whole=r"(?:all|any|please|select|choose|pick|alle|bitte|tous|toutes|choisi\w+|sélectionne\w+|tod[oa]s|seleccion\w+"
+    r"|tutt[ie]|все)(?:_[\w']+){0,4} both either none_selected no_(?:preference|filter|selection) beliebig egal"
+)
+LENGTH = _any_of(whole="size limit max maximum per rows results records hits show count num", anywhere="perpage")
+TERMS = _any_of(
+    whole="terms conditions disclaimer agreement licen[cs]e notice términos condiciones termini voorwaarden условия",
+    anywhere="bedingungen haftungsausschluss 利用規約 条款",
+)
+AGREE = _any_of(
+    whole="agree accept acknowledge i_understand have_read akzeptieren? zustimmen stimme einverstanden accepte[rz]? "
+    "acepto aceptar aceito accetto akkoord согласен принимаю",
+    anywhere="同意",
+)
+DECLINE = _any_of(whole="no not don.t decline disagree reject refuse cancel back exit nicht ablehnen pas refuser не")

@@ -14,7 +14,7 @@ from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
 from webcrawl.fetching.jar import jars_of
 from webcrawl.fetching.meta import RENDER
-from webcrawl.fetching.pages import page_of
+from webcrawl.fetching.pages import bot_check_in, page_of
 from webcrawl.fetching.plan import rules_of
 from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.reading.forms.submission import Submission
@@ -80,7 +80,10 @@ class SearchClient:
         """The end of its redirects, whatever the status. Raises FetchError."""
         request = request_for(submission, referrer)
         request.meta["download_maxsize"] = MAX_PARSE_SIZE
-        return PageView(await fetch_landing(self._crawler, request, check=self._check, most=MOST_HOPS))
+        response = await fetch_landing(self._crawler, request, check=self._check, most=MOST_HOPS)
+        if guard := bot_check_in(response):
+            raise FetchError(guard)
+        return PageView(response)
 
     def _check(self, request: Request) -> None:
         if reason := self.refusal(request.url):

@@ -1,4 +1,4 @@
-"""When a search ends: its results in order, and what the summary says of the choices that it made."""
+"""When a search ends: its results in order, and what the summary says of its choices and its evidence."""
 
 from collections.abc import Iterator
 
@@ -7,14 +7,21 @@ from webcrawl.reading.main_content import main_text
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import StoredStep, stored_steps
+from webcrawl.search.verdicts import QueryVerdict, verdicts_on
 from webcrawl.store import listing, pages, search_steps
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
+from webcrawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
 from webcrawl.web import media, urls
 from webcrawl.web.reasons import Cause
 from webcrawl.words import counted
 
 MOST_REMARKS = 5
+MOST_QUERIES_SHOWN = 10
+
+_HEADINGS = {
+    "Query": "text", "Verdict": "tag", "Results": "number", "The site's total": "text", "Evidence": "text",
+    "Last page": "url",
+}  # fmt: skip
 
 
 def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
@@ -24,35 +31,54 @@ def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
     summary.changes, summary.reasons = {}, [each for each in summary.reasons if each.cause is not Cause.UNLINKED]
     facts = [entry.facts for entry in stored if entry.facts]
     obstacles = _distinct([each.obstacle for each in facts])
-    shortfalls = _distinct([each.shortfall for each in facts])
-    answered = {(step.start, step.query) for _, step, found, _ in stored if step and found and found.is_answer}
-    if not answered:
-        reasons = [f"the search was not answered: {each.reason}" for each in stored if each.step and each.reason]
-        if summary.status is Exit.COMPLETE and (causes := obstacles or reasons[-1:]):
+    verdicts = sorted(verdicts_on(stored), key=lambda verdict: verdict.is_whole)
+    count = search_steps.result_count(store)
+    summary.tables += [_table(verdicts)]
+    summary.notes += [f"searched with {interface}" for interface in _distinct([each.entrance for each in facts])]
+    if not count and not any(verdict.is_whole for verdict in verdicts):
+        causes = obstacles or [str(verdict) for verdict in verdicts[:MOST_QUERIES_SHOWN]]
+        if causes and summary.status is not Exit.FAILED and not summary.is_cut_short:
             summary.conclude(Exit.FAILED, f"failed: {causes[0]}")
             summary.notes += causes[1:]
         return
-    count = search_steps.result_count(store)
     pagers = _distinct([pager for each in facts for pager in each.pagers])
-    summary.notes += [f"searched with {interface}" for interface in _distinct([each.entrance for each in facts])]
-    summary.notes += [f"paged by {'; '.join(pagers)}" if pagers else "no pager was followed", *obstacles, *shortfalls]
-    summary.results.append(
-        f"{counted(count, 'result')} for {len(answered):,} {'queries' if len(answered) > 1 else 'query'}"
-    )
-    if summary.status is Exit.COMPLETE and (obstacles or shortfalls or _is_cut_off(stored)):
-        summary.conclude(Exit.COMPLETE, "finished, but results may be missing")
-    elif summary.status is Exit.COMPLETE and summary.is_whole and not count:
+    summary.notes += [f"paged by {'; '.join(pagers)}" if pagers else "no pager was followed", *obstacles]
+    summary.notes += map(str, verdicts[:MOST_QUERIES_SHOWN])
+    if rest := verdicts[MOST_QUERIES_SHOWN:]:
+        summary.notes.append(f"and {len(rest):,} more, which the report lists")
+    summary.results.append(f"{counted(count, 'result')} for {_queries(len(verdicts))}")
+    if summary.status is Exit.COMPLETE:
+        unsearched = [f"{each.url}: {each.reason}" for each in stored if not each.step and each.has_failed]
+        _settle(summary, verdicts, obstacles + unsearched, count)
+
+
+def _settle(summary: Summary, verdicts: list[QueryVerdict], obstacles: list[str], count: int) -> None:
+    if short := sum(not verdict.is_whole for verdict in verdicts):
+        which = "the answer is" if len(verdicts) == 1 else f"{short:,} of {len(verdicts):,} answers are"
+        summary.conclude(Exit.INCOMPLETE, f"incomplete: nothing shows that {which} whole")
+    elif obstacles:
+        summary.conclude(Exit.INCOMPLETE, f"incomplete: {obstacles[0]}")
+    elif any(verdict.is_limited for verdict in verdicts):
+        summary.conclude(Exit.COMPLETE, "complete, as far as max_results")
+    elif summary.is_whole and not count:
         summary.conclude(Exit.COMPLETE, "complete, and nothing was found")
+
+
+def _queries(count: int) -> str:
+    return f"{count:,} {'query' if count == 1 else 'queries'}"
+
+
+def _table(verdicts: list[QueryVerdict]) -> ReportTable:
+    rows = [
+        (each.query, each.word, each.count, "" if each.stated is None else f"{each.stated:,}", each.evidence, each.url)
+        for each in verdicts[:MOST_TABLE_ROWS]
+    ]
+    total = len(verdicts) if len(verdicts) > MOST_TABLE_ROWS else 0
+    return ReportTable("queries", "Queries", _HEADINGS, rows, total, "incomplete queries come first")
 
 
 def _distinct(remarks: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, remarks)))[:MOST_REMARKS]
-
-
-def _is_cut_off(stored: list[StoredStep]) -> bool:
-    """Whether the last page asked for, of some query, could not be had."""
-    last = {(entry.step.start, entry.step.query): entry for entry in stored if entry.step}
-    return any(entry.reason for entry in last.values())
 
 
 def _items(store: Store, stored: list[StoredStep], *, with_text: bool) -> Iterator[listing.Item]:
@@ -60,7 +86,7 @@ def _items(store: Store, stored: list[StoredStep], *, with_text: bool) -> Iterat
     starts = {start: place for place, start in enumerate(dict.fromkeys(step.start for _, step in steps))}
     for url_id, _ in sorted(steps, key=lambda pair: (starts[pair[1].start], pair[1].turn)):
         for item in search_steps.items_of(store, url_id):
-            yield item | {"text": _text(store, item.get("url", ""))} if with_text else item
+            yield item | {"text": _text(store, item.get("url") or "")} if with_text else item
 
 
 def _text(store: Store, url: str) -> str | None:

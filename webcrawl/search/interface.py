@@ -1,21 +1,28 @@
 """Find the way into a site's search: a form, a script's box, or an OpenSearch description."""
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from webcrawl.reading.forms.controls import forms_of, loose_controls
+from webcrawl.reading.forms.fields import Field, fields_of, plain
 from webcrawl.reading.forms.signin import sign_in_form
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.references.markup import Role
 from webcrawl.search.browser.signs import has_scripts
 from webcrawl.search.client import PageView, SearchClient
+from webcrawl.search.evidence.endings import USE_RENDER
 from webcrawl.search.forms import alternatives
 from webcrawl.search.forms.alternatives import SearchBox
-from webcrawl.search.forms.filling import FormError, NoSearchFormError, fill_search_form
+from webcrawl.search.forms.errors import FormError, NoSearchFormError, SettingError
+from webcrawl.search.forms.filling import fill_search_form
+from webcrawl.search.forms.ranking import search_forms_on
+from webcrawl.search.forms.settings import each_choice, entered_values
+from webcrawl.search.forms.terms import TermsError, agreement_on
 from webcrawl.search.options import SearchOptions
+from webcrawl.search.queries.query import NONSENSE, Query
 from webcrawl.web import urls
 
 MOST_PAGES_TRIED = 6
-USE_RENDER = "render=auto settles it"
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class QueryMethod:
     box: SearchBox | None = None
     has_token: bool = False  # so the form is good for one query only
     is_scripted: bool = False  # a script may change what is sent
+    fields: list[Field] = field(default_factory=list)
+    takes_period: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,26 @@ class SearchInterface:
     view: PageView
     opensearch: PageView | None = None
 
-    def asking(self, query: str, options: SearchOptions, client: SearchClient) -> QueryMethod:
+    def given_queries(self, options: SearchOptions, client: SearchClient) -> list[Query]:
+        """The user's, as this form takes them, with a query for each choice that a star stands for.
+
+        Raises FormError.
+        """
+        page = self.view.page
+        groups = [*(form.controls for form in forms_of(page)), loose_controls(page)]
+        queries = options.queries({plain(each.label) for group in groups for each in fields_of(page, group)})
+        first = queries[0] if queries else Query(NONSENSE, options.set or ())
+        self.asking(first, options, client)
+        if not any(query.settings for query in queries):
+            return queries
+        # One form must take them all, so it is chosen by the query that sets most.
+        fields = self.asking(max(queries, key=lambda query: len(query.settings)), options, client).fields
+        queries = list(dict.fromkeys(each for query in queries for each in each_choice(fields, query)))
+        for query in queries:
+            entered_values(fields, query.settings)
+        return queries
+
+    def asking(self, query: Query, options: SearchOptions, client: SearchClient) -> QueryMethod:
         """Raises FormError."""
         if self.opensearch:
             asking = _by_opensearch(self.opensearch, query, options)
@@ -47,18 +75,24 @@ class SearchInterface:
         return asking
 
 
-async def find_interface(start: PageView, options: SearchOptions, client: SearchClient) -> SearchInterface:
-    """Raises FormError, with what was found and the option that would help."""
+async def find_interface(
+    start: PageView, options: SearchOptions, client: SearchClient
+) -> tuple[SearchInterface, list[Query]]:
+    """With the queries for it. Raises FormError, with what was found and the option that would help."""
     errors: list[FormError] = []
+    terms: list[str] = []
     async for interface in _candidates(start, options, client):
+        terms += [interface.view.url] * bool(agreement_on(interface.view.page))
         try:
-            interface.asking("", options, client)
+            return interface, interface.given_queries(options, client)
         except FormError as error:
             errors.append(error)
-        else:
-            return interface
+    if unknown := [error for error in errors if isinstance(error, SettingError)]:
+        raise SettingError("; ".join(dict.fromkeys(map(str, unknown))))
     if obstacle := next((error for error in errors if not isinstance(error, NoSearchFormError)), None):
         raise obstacle
+    if terms and not options.accept:
+        raise TermsError(terms[0])
     hints = ["Give the page that has the form as start, or name it with the options form and field"]
     if options.render == "never" and has_scripts(start.page):
         hints.append(f"if scripts draw it, {USE_RENDER}")
@@ -69,6 +103,7 @@ async def find_interface(start: PageView, options: SearchOptions, client: Search
 
 async def _candidates(start: PageView, options: SearchOptions, client: SearchClient) -> AsyncIterator[SearchInterface]:
     """The cheapest first: the start page, the pages that it points to, and then what scripts make of them."""
+    start = await _past_terms(start, options, client)
     yield SearchInterface(start)
     views, waiting = [start], _leads(start)
     tried = {start.url}
@@ -76,6 +111,7 @@ async def _candidates(start: PageView, options: SearchOptions, client: SearchCli
         if (url := waiting.pop(0)) not in tried:
             tried.add(url)
             if (view := await client.look_at(url, start.url)) and view.page.is_html:
+                view = await _past_terms(view, options, client)
                 yield SearchInterface(view)
                 views.append(view)
                 waiting += _leads(view)
@@ -84,7 +120,7 @@ async def _candidates(start: PageView, options: SearchOptions, client: SearchCli
         yield SearchInterface(start, description)
     for view in views[:3] if options.render != "never" else ():
         if has_scripts(view.page):
-            yield SearchInterface(await _with_box_revealed(view, client))
+            yield SearchInterface(await _with_box_revealed(view, options, client))
 
 
 def _leads(view: PageView) -> list[str]:
@@ -93,20 +129,29 @@ def _leads(view: PageView) -> list[str]:
     return [url for url in found if url and url.startswith(urls.WEB_SCHEMES)]
 
 
-async def _with_box_revealed(view: PageView, client: SearchClient) -> PageView:
+async def _past_terms(view: PageView, options: SearchOptions, client: SearchClient) -> PageView:
+    """Where agreeing leads, if the page has terms in place of a search form and the user accepts them."""
+    agreement = agreement_on(view.page) if options.accept and not search_forms_on(view.page) else None
+    return await client.fetch(agreement.submission, view.url) if agreement and agreement.submission else view
+
+
+async def _with_box_revealed(view: PageView, options: SearchOptions, client: SearchClient) -> PageView:
     from webcrawl.search.browser.actions import reveal_box
 
     async with client.open(view) as tab:
-        return PageView(view.response, (await reveal_box(tab)).text)
+        return PageView(view.response, (await reveal_box(tab, accept=options.accept)).text)
 
 
-def _by_page(view: PageView, query: str, options: SearchOptions, client: SearchClient) -> QueryMethod:
+def _by_page(view: PageView, query: Query, options: SearchOptions, client: SearchClient) -> QueryMethod:
+    date_from, date_to = query.period(options.date_from, options.date_to)
     try:
         filled = fill_search_form(
             view.page,
-            query,
-            date_from=options.date_from,
-            date_to=options.date_to,
+            query.words,
+            settings=query.all_settings,
+            accept=options.accept,
+            date_from=date_from,
+            date_to=date_to,
             form=options.form,
             field=options.field,
             prefer=lambda action: not (action.startswith(urls.WEB_SCHEMES) and client.refusal(action)),
@@ -118,15 +163,25 @@ def _by_page(view: PageView, query: str, options: SearchOptions, client: SearchC
         description = f"the box {box.field} on {view.url}"
         if options.has_dates:
             raise FormError(f"{description} has no field for date_from or date_to") from None
-        return QueryMethod(description, box=box)
-    return QueryMethod(str(filled.form), filled.submission, filled.in_browser, filled.has_token, filled.is_scripted)
+        fields = fields_of(view.page, loose_controls(view.page))
+        box = replace(box, other_values=alternatives.for_browser(entered_values(fields, query.all_settings)))
+        return QueryMethod(description, box=box, fields=fields)
+    return QueryMethod(
+        str(filled.form),
+        filled.submission,
+        filled.in_browser,
+        filled.has_token,
+        filled.is_scripted,
+        filled.fields,
+        filled.takes_period,
+    )
 
 
-def _by_opensearch(description: PageView, query: str, options: SearchOptions) -> QueryMethod:
+def _by_opensearch(description: PageView, query: Query, options: SearchOptions) -> QueryMethod:
     name = f"the OpenSearch description {description.url}"
-    submission = alternatives.opensearch_submission(description.page.text, description.url, query)
-    if submission is None:
-        raise NoSearchFormError(f"{name} offers no page of results")
+    submission = alternatives.opensearch_submission(description.page.text, description.url, query.words)
+    if submission is None or query.settings:
+        raise NoSearchFormError(f"{name} offers no {'controls' if submission else 'page of results'}")
     if options.has_dates:
         raise FormError(f"{name} has no field for date_from or date_to")
     return QueryMethod(name, submission)

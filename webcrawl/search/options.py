@@ -1,5 +1,6 @@
 """The options of `search`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -7,13 +8,12 @@ from pathlib import Path
 
 from webcrawl import values
 from webcrawl.errors import OptionError
-from webcrawl.files import lists
 from webcrawl.options import CONTENT, Options, option, path
 from webcrawl.reading.selectors import css_to_xpath
 from webcrawl.search.queries.periods import first_day, last_day
+from webcrawl.search.queries.query import Query, Settings, read_settings
+from webcrawl.search.queries.query_file import QueryFile
 from webcrawl.starts import read_text
-
-_QUERY_COLUMNS = ("query", "queries", "keyword", "keywords", "search term", "search terms")
 
 
 def _words(value: object) -> str:
@@ -37,7 +37,13 @@ def _selector(value: object) -> str:
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Options):
     query: str | None = option("", _words, "The words to search for.", CONTENT)
-    query_file: Path | None = option("", path, "A text file with a query on each line, or a CSV with a query column.")
+    query_file: Path | None = option(
+        "", path, "A text file with a query on each line, or a table headed by the form's labels."
+    )
+    set: Settings | None = option(
+        "", read_settings, "Fill controls by label: County=Kent; Status=*. A star asks once for each choice.", CONTENT
+    )
+    accept: bool = option("no", values.boolean, "Agree to the terms that a site puts before its search.", CONTENT)
     discover: int | None = option(
         "", values.count(1), "Spend up to this many queries of its own on finding all that it can.", CONTENT
     )
@@ -62,27 +68,26 @@ class SearchOptions(Options):
             raise OptionError(f"date_from ({self.date_from}) is later than date_to ({self.date_to})")
 
     @cached_property
-    def queries(self) -> list[str]:
-        """Those that the user gave, each once. Raises OptionError."""
-        queries = [self.query] if self.query else []
-        queries += _listed_queries(self.query_file) if self.query_file else []
-        if not queries and not self.discover:
-            raise OptionError("query is missing: give the words to search for, or query_file, or discover")
-        return list(dict.fromkeys(queries))
+    def queries_mark(self) -> str:
+        """It changes when the queries do. Raises OptionError, before any request, if there are none."""
+        if not (self.query or self._file or self.set or self.discover):
+            raise OptionError("query is missing: give the words to search for, or query_file, set or discover")
+        if self._file and not self._file.lines and not self._file.has_columns:
+            raise OptionError(f"query_file: {self.query_file} holds no queries")
+        words = [self.query] * bool(self.query) + (self._file.lines if self._file else [])
+        return repr(list(dict.fromkeys(words))) + (self._file.text if self._file and self._file.has_columns else "")
+
+    def queries(self, labels: Collection[str]) -> list[Query]:
+        """Those that the user gave, each once, for a form with these labels. Raises OptionError."""
+        queries = [Query(self.query)] if self.query else []
+        queries += self._file.queries(labels) if self._file else []
+        queries = queries or [Query()] * (not self.discover)
+        return list(dict.fromkeys(Query(each.words, (*each.settings, *(self.set or ()))) for each in queries))
+
+    @cached_property
+    def _file(self) -> QueryFile | None:
+        return QueryFile(self.query_file, read_text(self.query_file, "query_file")) if self.query_file else None
 
     @property
     def has_dates(self) -> bool:
         return bool(self.date_from or self.date_to)
-
-
-def _listed_queries(file: Path) -> list[str]:
-    try:
-        entries = lists.entries(read_text(file, "query_file"), *_QUERY_COLUMNS)
-    except ValueError as error:
-        raise OptionError(f"query_file: {file} {error}") from None
-    entries = [(line, entry) for line, entry in entries if not entry.startswith("```")]  # pasted from Markdown
-    if not entries:
-        raise OptionError(f"query_file: {file} holds no queries")
-    if line := next((line for line, entry in entries if "\t" in entry), None):
-        raise OptionError(f"query_file: {file}, line {line} has several columns, and none is headed query")
-    return [_words(entry) for _, entry in entries]

@@ -1,9 +1,13 @@
 """How far a search has come. The store keeps each step with its request, and what it found with its page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from webcrawl.search.evidence.endings import Ending, Tally
+from webcrawl.search.evidence.parts import Part
+from webcrawl.search.evidence.statements import Statements
+from webcrawl.search.queries.query import Narrowing, Query
 from webcrawl.search.results.repeats import ResultSet, SearchResult
 from webcrawl.store import search_steps
 from webcrawl.store.database import Store
@@ -14,69 +18,99 @@ class Step:
     """What a request is for. It travels as the request's `cb_kwargs`."""
 
     start: str
-    query: str
+    query: Query
     turn: int  # the query's place among those put to this site
     page: int = 1
     hops: int = 0
     in_browser: bool = False
     process: str = ""  # cookies end with the process that made the request
     needs_session: bool = False
+    tally: Tally = field(default_factory=Tally)
+
+    @classmethod
+    def read(cls, fields: dict[str, Any]) -> "Step":
+        asked, tally = fields["query"], fields.get("tally")
+        if isinstance(asked, str):  # as format 1 of the store has it
+            return replace(cls(**fields), query=Query(asked), tally=Tally(pages=fields["page"] - 1))
+        assert tally
+        narrowings = tuple(Narrowing(*each) for each in asked["narrowings"])
+        query = Query(asked["words"], tuple(map(tuple, asked["settings"])), narrowings)
+        return replace(cls(**fields), query=query, tally=replace(Tally(**tally), said=Statements(**tally["said"])))
 
 
 @dataclass
 class StepFacts:
     """What one visit came to. The store keeps it as the page's facts."""
 
-    results: list[SearchResult] = field(default_factory=list)  # those that its query had not given before
+    results: list[SearchResult] = field(default_factory=list)  # those that its part of the query had not given before
     entrance: str = ""  # the form or box that was searched with
     pagers: list[str] = field(default_factory=list)
     obstacle: str = ""  # why the site cannot be searched
-    shortfall: str = ""  # why results may be missing
     is_answer: bool = False
+    ending: Ending | None = None  # if no page follows
 
     @classmethod
     def read(cls, fields: dict[str, Any]) -> "StepFacts":
-        return replace(cls(**fields), results=[SearchResult(**result) for result in fields["results"]])
+        shortfall = fields.pop("shortfall", "")  # as format 1 of the store has it
+        ending = Ending(**fields["ending"]) if fields.get("ending") else Ending(False, shortfall) if shortfall else None
+        return replace(cls(**fields), results=[SearchResult(**result) for result in fields["results"]], ending=ending)
 
 
 class StoredStep(NamedTuple):
     id: int
+    url: str
     step: Step | None  # None for a start page
     facts: StepFacts | None  # None unless the page was had
     reason: str | None
+    has_failed: bool
 
 
 def stored_steps(store: Store) -> Iterator[StoredStep]:
     """The start pages of this run, then its steps in order, pending ones too."""
-    for url_id, step, facts, reason in search_steps.in_order(store):
-        yield StoredStep(url_id, Step(**step) if step else None, StepFacts.read(facts) if facts else None, reason)
+    for row in search_steps.in_order(store):
+        step = Step.read(row.arguments) if row.arguments else None
+        facts = StepFacts.read(row.facts) if row.facts else None
+        yield StoredStep(row.id, row.url, step, facts, row.reason, row.has_failed)
 
 
 class SearchProgress:
     """The queries put to one site, in order, each with its results so far."""
 
-    def __init__(self, store: Store, start: str) -> None:
-        self.answers: dict[str, ResultSet] = {}
+    def __init__(self, stored: Iterable[StoredStep], start: str) -> None:
+        self.answers: dict[Query, ResultSet] = {}  # with those of their parts
+        self.parts: dict[Query, Part] = {}
         self.distinct = ResultSet()
-        self._in_this_pass: dict[str, ResultSet] = {}
-        for _, step, facts, _ in stored_steps(store):
+        self._turns: dict[Query, int] = {}
+        self._in_this_pass: dict[Query, ResultSet] = {}
+        for _, _, step, facts, _, _ in stored:
             if step and step.start == start:
-                self.answers.setdefault(step.query, ResultSet())
+                part = self._part(step.query)
+                part.ending = (facts and facts.ending) or part.ending
                 for result in facts.results if facts else ():
-                    self.answers[step.query].add(result)
-                    self.distinct.add(result)
+                    for results in (part.results, self.answers[step.query.whole], self.distinct):
+                        results.add(result)
 
-    def begin(self, query: str) -> int:
+    def begin(self, query: Query) -> int:
         """Start on a query's pages from the first, perhaps not for the first time. Returns its turn."""
-        self.answers.setdefault(query, ResultSet())
+        self._part(query)
         self._in_this_pass[query] = ResultSet()
-        return list(self.answers).index(query)
+        return self._turns[query.whole]
 
-    def has_new(self, query: str, results: list[SearchResult]) -> bool:
-        return any(result not in self.answers[query] for result in results)
+    def has_new(self, query: Query, results: list[SearchResult]) -> bool:
+        return any(result not in self.parts[query].results for result in results)
 
-    def moves_on(self, query: str, results: list[SearchResult]) -> bool:
-        """Whether a page shows anything that the pages before it did not."""
+    def moves_on(self, query: Query, results: list[SearchResult]) -> int:
+        """How many results a page shows that the pages before it did not."""
         if query not in self._in_this_pass:
-            self._in_this_pass[query] = ResultSet(self.answers[query].results)
-        return sum(map(self._in_this_pass[query].add, results)) > 0
+            self._in_this_pass[query] = ResultSet(self.parts[query].results.results)
+        return sum(map(self._in_this_pass[query].add, results))
+
+    def _part(self, query: Query) -> Part:
+        if query not in self.parts:
+            self.parts[query] = Part(query)
+            self.answers.setdefault(query.whole, ResultSet())
+            self._turns.setdefault(query.whole, len(self._turns))
+            if query.narrowings:
+                wider = self._part(replace(query, narrowings=query.narrowings[:-1]))
+                wider.splits.setdefault(query.narrowings[-1].label, []).append(self.parts[query])
+        return self.parts[query]

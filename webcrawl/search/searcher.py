@@ -1,5 +1,6 @@
 """Put queries to one site, one page after another, as a site may keep the current search in its session."""
 
+import json
 import secrets
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 from scrapy import Request, Spider
 from scrapy.http import Response
 
+from webcrawl.errors import OptionError
+from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.redirects import TOO_MANY_REDIRECTS, redirected
 from webcrawl.fetching.requests import CONTINUES, STORABLE
@@ -14,20 +17,21 @@ from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Visit
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.paging.link_header import next_in_header
-from webcrawl.reading.paging.next_step import NextStep, next_step
+from webcrawl.reading.paging.next_step import NextStep, later_address, next_step, shows_last_page
 from webcrawl.reading.references.markup import Role
+from webcrawl.search.answers import Answer, AnswerReader, error_page
 from webcrawl.search.browser import signs
 from webcrawl.search.client import MOST_HOPS, PageView, SearchClient, request_for
 from webcrawl.search.collecting import ResultCollector
-from webcrawl.search.forms.filling import FormError
-from webcrawl.search.interface import USE_RENDER
+from webcrawl.search.evidence.endings import USE_RENDER, Stop, Stopped
+from webcrawl.search.forms.errors import FormError, SettingError
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.progress import SearchProgress, Step, StepFacts
+from webcrawl.search.progress import SearchProgress, Step, StepFacts, stored_steps
 from webcrawl.search.queries.choosing import QueryChooser
+from webcrawl.search.queries.query import Query
 from webcrawl.search.results.mentions import QueryTerms
-from webcrawl.search.results.repeats import SearchResult
 from webcrawl.search.results.scoring import reports_no_results
-from webcrawl.search.site import NONSENSE, SearchedSite
+from webcrawl.search.site import SearchedSite
 from webcrawl.store.database import Store
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
@@ -38,7 +42,7 @@ if TYPE_CHECKING:
 
 SESSION_ENDED = Reason(Cause.OTHER, "asked for in a session that has ended, so its query was put again")
 BROWSER_INSTEAD = Reason(Cause.OTHER, "plain HTTP gave no results, so the browser was used")
-UNRECOGNISED = "no results were recognised, nor word that there are none: the results option can name them"
+TERMS_FIRST = Reason(Cause.OTHER, "the site showed its terms, so they were agreed to and the query was put again")
 FEWEST_ON_A_FULL_PAGE = 3
 
 _PROCESS = secrets.token_hex(8)
@@ -50,7 +54,7 @@ class Searcher:
     def __init__(self, spider: Spider, options: SearchOptions, store: Store, start: str) -> None:
         self._spider, self._options, self._start = spider, options, start
         self._client, self._visits = SearchClient(spider.crawler), visits_of(spider.crawler)
-        self._progress = SearchProgress(store, start)
+        self._progress = SearchProgress(stored_steps(store), start)
         self._chooser = QueryChooser(options, self._progress, self._client)
         self._site: SearchedSite | None = None
         self._browser: BrowserSearch | None = None
@@ -60,6 +64,9 @@ class Searcher:
         try:
             await self._enter(start)
             request = await self._next_query()
+        except (SettingError, OptionError) as error:
+            option = "" if isinstance(error, OptionError) else "set: " if self._options.set else "query_file: "
+            control_of(self._spider.crawler).stop(OptionError(f"{option}{error}"))
         except FormError as error:
             facts.obstacle = str(error)
         except FetchError as error:
@@ -70,12 +77,14 @@ class Searcher:
 
     async def read(self, response: Response, visit: Visit, step: Step) -> Request | None:
         """Give the visit its results, and return the request that follows. A status of 0 stands for no answer."""
-        collector = ResultCollector(step.query, step.page, self._progress, self._chooser, self._options)
+        collector = ResultCollector(step.query, step.page, step.tally, self._progress, self._chooser, self._options)
         visit.requests, request = [], None
         try:
             if visit.outcome is Outcome.REDIRECTED and (onward := self._follow_redirect(response, visit, step)):
                 return onward
             site = self._site or await self._enter()
+            if visit.reason and visit.reason.cause is Cause.BOT_CHECK:
+                raise FetchError(visit.reason)
             if step.in_browser:
                 await self._search_in_browser(site, PageView(response), collector)
             elif response.status and visit.outcome is not Outcome.SKIPPED:
@@ -87,7 +96,7 @@ class Searcher:
             visit.fail(error.reason)
         if not request and not collector.facts.obstacle and self._site:
             try:
-                request = await self._next_query()
+                request = await self._next_query(step.query)
             except (FormError, FetchError) as error:
                 visit.fail(Reason(Cause.OTHER, f"the next query cannot be put: {error}", retry=True))
         self._client.check_running()
@@ -99,14 +108,16 @@ class Searcher:
         if start.response.status != 200:
             raise FetchError(Reason(Cause.OTHER, f"the start page answers HTTP {start.response.status}", retry=True))
         self._site = await SearchedSite.enter(start, self._options, self._client, probes=self._chooser.affords_probe)
+        self._chooser.given = self._site.queries
         return self._site
 
-    async def _next_query(self) -> Request | None:
+    async def _next_query(self, last: Query | None = None) -> Request | None:
         assert self._site
-        query = await self._chooser.next_query(self._site.start)
+        part = self._chooser.next_part(last, self._site.splitter) if last else None
+        query = part or await self._chooser.next_query(self._site.start)
         return await self._ask(self._site, query) if query else None
 
-    async def _ask(self, site: SearchedSite, query: str) -> Request:
+    async def _ask(self, site: SearchedSite, query: Query) -> Request:
         submission = None if site.needs_browser else (await site.asking(query)).submission
         step = Step(self._start, query, self._progress.begin(query), in_browser=submission is None)
         form_page = site.interface.view.url
@@ -115,13 +126,15 @@ class Searcher:
     def _request(self, submission: Submission, referrer: str, step: Step) -> Request:
         request = request_for(submission, referrer)
         request.meta.update({CONTINUES: True, STORABLE: True})
-        names_query = any(map(QueryTerms(step.query).carriers, (request.url, "?" + request.body.decode("latin-1"))))
+        names_query = any(
+            map(QueryTerms(step.query.words).carriers, (request.url, "?" + request.body.decode("latin-1")))
+        )
         step = replace(step, process=_PROCESS, needs_session=self._client.has_cookies and not names_query)
         # The same address may answer each query differently, so none is a duplicate.
         return request.replace(
             callback=self._spider.parse_answer,  # type: ignore[attr-defined]
             errback=self._spider.parse_failure,  # type: ignore[attr-defined]
-            cb_kwargs=asdict(step),
+            cb_kwargs=json.loads(json.dumps(asdict(step))),
             dont_filter=True,
         )
 
@@ -149,30 +162,53 @@ class Searcher:
         if visit.status == 404 and (not is_first or reports_no_results(view.page)):
             visit.accept()  # the site's way to say that there is no more
         is_had = visit.status is not None and visit.status < 300
-        results = site.results_on(view, step.query, is_first=is_first, redirected=step.hops > 0) if is_had else []
+        answer = site.reader.read(view.page, step.query, redirected=is_first and step.hops > 0, is_first=is_first)
+        answer = answer if is_had else replace(answer, results=[], repeats=0)
+        results = answer.results
         if is_stale and (step.needs_session or not (visit.retry or self._progress.has_new(step.query, results))):
             visit.skip(SESSION_ENDED)
             return await self._ask(site, step.query)
         if not results and is_had and step.hops < MOST_HOPS and (onward := self._refresh_of(view)):
             return self._request(Submission("GET", onward), view.url, replace(step, hops=step.hops + 1))
+        if await site.passes_terms(view, has_results=bool(results)):
+            visit.skip(TERMS_FIRST)
+            return await self._ask(site, step.query)
         is_refused = visit.outcome is not Outcome.FETCHED
-        if is_first and not results and not visit.retry:
-            if site.wants_browser(view, step.query, is_refused=is_refused):
-                site.needs_browser = True
-                visit.skip(BROWSER_INSTEAD)
-                return await self._ask(site, step.query)
-            if not site.found_nothing(view, step.query):
-                may_help = self._options.render == "never" and signs.has_scripts(view.page)
-                collector.facts.shortfall = UNRECOGNISED + f"; if scripts put them there, {USE_RENDER}" * may_help
+        if is_had and (error := site.reader.error_on(answer, step.query)):
+            raise FetchError(error_page(error))
+        why_empty = None if results else site.reader.why_empty(answer, step.query)
+        says_none = why_empty is Stop.SAYS_NONE
+        if (
+            is_first
+            and why_empty
+            and not visit.retry
+            and site.wants_browser(view, is_refused=is_refused, says_none=says_none)
+        ):
+            site.needs_browser = True
+            visit.skip(BROWSER_INSTEAD)
+            return await self._ask(site, step.query)
         if is_refused:
             return None
         visit.amend(title=view.page.title)
         collector.facts.entrance = site.description
         site.answers_plainly |= bool(results)
-        is_the_hit = [result.url for result in results] in ([view.url], [view.page.canonical])
-        if not collector.take(results) or collector.is_full or is_the_hit:
-            return None
-        return await self._next_page(site, view, step, collector, results)
+        if not collector.take(answer):
+            following: Request | Stopped = self._nothing_new(view, why_empty, is_first=is_first)
+        elif collector.is_full or [result.url for result in results] in ([view.url], [view.page.canonical or view.url]):
+            following = Stopped(Stop.THE_HIT)
+        else:
+            following = await self._next_page(site, view, step, collector, answer)
+        if isinstance(following, Request):
+            return following
+        await collector.end(following.stop, site.reader, site.ask_aside, detail=following.detail)
+        return None
+
+    def _nothing_new(self, view: PageView, why_empty: Stop | None, *, is_first: bool) -> Stopped:
+        if not is_first:
+            is_the_end = why_empty in (Stop.SAYS_NONE, Stop.LIKE_NONSENSE)
+            return Stopped(Stop.NOTHING_MORE if is_the_end else Stop.NOTHING_NEW)
+        may_help = self._options.render == "never" and signs.has_scripts(view.page)
+        return Stopped(why_empty or Stop.UNRECOGNISED, f"if scripts put them there, {USE_RENDER}" * may_help)
 
     def _refresh_of(self, view: PageView) -> str | None:
         """Where a "please wait" page sends its visitor."""
@@ -182,29 +218,41 @@ class Searcher:
         )
 
     async def _next_page(
-        self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, results: list[SearchResult]
-    ) -> Request | None:
-        onward = next_step(view.page, selector=self._options.next)
-        if not self._options.next and (named := next_in_header(view.response.headers.getlist("Link"), view.url)):
-            onward = NextStep("Link header", url=named)
+        self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, answer: Answer
+    ) -> Request | Stopped:
+        onward, count = self._way_on(view), len(answer.results)
         may_render = self._options.render != "never"
         if onward and not (onward.click and may_render) and (onward.url or onward.submission):
             submission = onward.submission or Submission("GET", onward.url or "")
             if reason := self._client.refusal(submission.url):
-                collector.facts.shortfall = f"the next page, {submission.url}, is left alone: {reason}"
-                return None
+                return Stopped(Stop.BLOCKED, f"the next page, {submission.url}, is left alone: {reason}")
             collector.facts.pagers.append(onward.description)
-            return self._request(submission, view.url, replace(step, page=step.page + 1, hops=0))
-        is_long = len(results) >= FEWEST_ON_A_FULL_PAGE and len(results) > site.longest_whole_list
+            site.reader.page_size = count + answer.repeats
+            return self._request(submission, view.url, replace(step, page=step.page + 1, hops=0, tally=collector.tally))
+        is_long = count >= FEWEST_ON_A_FULL_PAGE and count > site.longest_whole_list
         may_scroll = step.page == 1 and is_long and signs.has_scripts(view.page)
         if may_render and (onward or may_scroll):
-            await self._in_browser(site).go_on(view, collector)
-            site.longest_whole_list = max(site.longest_whole_list, len(results) * (collector.page == 2))
-        elif onward:
-            collector.facts.shortfall = f"only a script leads to the next page; {USE_RENDER}"
-        elif may_scroll and signs.loads_on_scroll(view.page):
-            collector.facts.shortfall = f"the page seems to load more as it is scrolled; {USE_RENDER}"
-        return None
+            stopped = await self._in_browser(site).go_on(view, collector)
+            site.longest_whole_list = max(site.longest_whole_list, count * (collector.page == 2))
+            return stopped
+        if onward:
+            return Stopped(Stop.BLOCKED, f"only a script leads to the next page; {USE_RENDER}")
+        if shows_last_page(view.page):
+            return Stopped(Stop.MARKED_LAST)
+        if may_scroll and signs.loads_on_scroll(view.page) and site.reader.may_be_full_page(count):
+            return Stopped(Stop.BLOCKED, f"the page seems to load more as it is scrolled; {USE_RENDER}")
+        may_help = not may_render and signs.has_scripts(view.page)
+        return Stopped(Stop.NO_WAY_ON, f"if scripts load the rest, {USE_RENDER}" * may_help)
+
+    def _way_on(self, view: PageView) -> NextStep | None:
+        if self._options.next:
+            return next_step(view.page, selector=self._options.next)
+        if named := next_in_header(view.response.headers.getlist("Link"), view.url):
+            return NextStep("Link header", url=named)
+        if onward := next_step(view.page):
+            return onward
+        later = later_address(view.page)
+        return NextStep("the page number in a link", url=later) if later else None
 
     async def _search_in_browser(self, site: SearchedSite, view: PageView, collector: ResultCollector) -> None:
         if view.response.status != 200:
@@ -212,8 +260,8 @@ class Searcher:
         site.needs_browser = True
         self._progress.begin(collector.query)
         interface, browser = replace(site.interface, view=view), self._in_browser(site)
-        if not browser.empty and self._chooser.affords_probe:
-            await browser.probe(interface, NONSENSE)
+        if not browser.reader.empty and self._chooser.affords_probe and (nonsense := site.nonsense):
+            await browser.probe(interface, nonsense)
             interface = replace(interface, view=await self._client.fetch(Submission("GET", view.url)))  # a fresh token
         await browser.search(interface, collector)
 
@@ -221,6 +269,6 @@ class Searcher:
         from webcrawl.search.browser.searching import BrowserSearch
 
         if not site.needs_browser:
-            return BrowserSearch(self._options, self._client, site.interface.view.page, site.empty)
-        self._browser = self._browser or BrowserSearch(self._options, self._client)
+            return BrowserSearch(self._options, self._client, site.reader)
+        self._browser = self._browser or BrowserSearch(self._options, self._client, AnswerReader(self._options.results))
         return self._browser

@@ -2,35 +2,43 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
 from webcrawl.fetching.failures import FetchError
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.reading.page import Page
-from webcrawl.search.browser.signs import awaits_scripts, has_scripts, text_shown
+from webcrawl.reading.paging.next_step import next_step
+from webcrawl.search.answers import AnswerReader
+from webcrawl.search.browser.signs import awaits_scripts, has_scripts
 from webcrawl.search.client import PageView, SearchClient
-from webcrawl.search.forms.filling import FormError
-from webcrawl.search.interface import USE_RENDER, QueryMethod, SearchInterface, find_interface
+from webcrawl.search.evidence.endings import USE_RENDER
+from webcrawl.search.forms.errors import FormError
+from webcrawl.search.forms.terms import TermsError, agreement_on
+from webcrawl.search.interface import QueryMethod, SearchInterface, find_interface
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.results.extraction import extract_results
-from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.queries.query import NONSENSE, Query
+from webcrawl.search.queries.splitting import Splitter
 from webcrawl.search.results.scoring import reports_no_results
 from webcrawl.web import reasons
 from webcrawl.web.reasons import Cause, Reason
 
-NONSENSE = "xqzvkwjp"
-
 
 class SearchedSite:
     def __init__(
-        self, start: PageView, interface: SearchInterface, options: SearchOptions, client: SearchClient
+        self,
+        start: PageView,
+        interface: SearchInterface,
+        queries: list[Query],
+        options: SearchOptions,
+        client: SearchClient,
     ) -> None:
-        self.start, self.interface = start, interface
-        self.empty: Page | None = None
+        self.start, self.interface, self.queries = start, interface, queries
+        self.reader = AnswerReader(options.results, interface.view.page)
         self.answers_plainly = False  # plain HTTP has given results
         self.longest_whole_list = 0  # that scrolling did not lengthen
         self._options, self._client = options, client
-        self._is_form_used = False
-        asking = interface.asking("", options, client)
+        self._is_form_used = self._has_just_agreed = False
+        self._sample = queries[0] if queries else Query(NONSENSE, options.set or ())
+        asking = interface.asking(self._sample, options, client)
         self.description, self._is_scripted = asking.description, asking.is_scripted
         self.needs_browser = options.render == "always" or not asking.submission
 
@@ -39,13 +47,28 @@ class SearchedSite:
         cls, start: PageView, options: SearchOptions, client: SearchClient, *, probes: bool
     ) -> "SearchedSite":
         """Raises FormError or FetchError."""
-        site = cls(start, await find_interface(start, options, client), options, client)
-        if probes and not site.needs_browser and not options.results:
+        site = cls(start, *await find_interface(start, options, client), options, client)
+        if probes and not site.needs_browser and (nonsense := site.nonsense):
             with suppress(FetchError):
-                await site._probe()
+                await site._probe(nonsense)
         return site
 
-    async def asking(self, query: str) -> QueryMethod:
+    @property
+    def nonsense(self) -> Query | None:
+        """A query that should find nothing, for the same form as the user's. None if that has no box."""
+        query = replace(self._sample, words=NONSENSE)
+        try:
+            is_same_form = self.interface.asking(query, self._options, self._client).description == self.description
+        except FormError:
+            return None
+        return query if is_same_form else None
+
+    def splitter(self, query: Query) -> Splitter:
+        asking = self.interface.asking(query.whole, self._options, self._client)
+        period = (self._options.date_from, self._options.date_to) if asking.takes_period else None
+        return Splitter(asking.fields, period, date.today())
+
+    async def asking(self, query: Query) -> QueryMethod:
         """With the form fetched again if its token is spent. Raises FormError or FetchError."""
         asking = self.interface.asking(query, self._options, self._client)
         if asking.has_token and self._is_form_used and self.interface.view.rendered is None:
@@ -61,29 +84,24 @@ class SearchedSite:
         self._is_form_used = True
         return asking
 
-    def results_on(self, view: PageView, query: str, *, is_first: bool, redirected: bool) -> list[SearchResult]:
-        if not view.page.is_html:
-            return []
-        return extract_results(
-            view.page,
-            query,
-            start=self.interface.view.page,
-            empty=self.empty,
-            redirected=redirected and is_first,
-            is_first=is_first,
-            selector=self._options.results,
-        )
-
-    def found_nothing(self, view: PageView, query: str) -> bool:
-        """Whether a page says so, in words that are known or in those that the site has for nonsense."""
-        if reports_no_results(view.page):
-            return True
-        if not self.empty:
+    async def passes_terms(self, view: PageView, *, has_results: bool = False) -> bool:
+        """Whether terms stood in place of an answer, and have been agreed to. Raises FormError or FetchError."""
+        is_answer = has_results or not view.page.is_html or reports_no_results(view.page)
+        agreement = None if is_answer else agreement_on(view.page)
+        was_in_vain, self._has_just_agreed = self._has_just_agreed, False
+        if not agreement or agreement == agreement_on(self.interface.view.page):  # a notice on every page bars nothing
             return False
-        usual = text_shown(self.empty).replace(NONSENSE, query)
-        return _letters(text_shown(view.page)) == _letters(usual)
+        if not self._options.accept:
+            raise TermsError(view.url)
+        if was_in_vain or not agreement.submission:
+            if self._options.render != "never":
+                return False
+            raise FormError(f"the terms at {view.url} cannot be agreed to without scripts; {USE_RENDER}")
+        await self._client.fetch(agreement.submission, view.url)
+        self._has_just_agreed = True
+        return True
 
-    def wants_browser(self, view: PageView, query: str, *, is_refused: bool) -> bool:
+    def wants_browser(self, view: PageView, *, is_refused: bool, says_none: bool) -> bool:
         """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
         if self.answers_plainly:
             return False
@@ -93,18 +111,27 @@ class SearchedSite:
             if is_needed:
                 raise FormError(f"{self.description} gives no results without scripts; {USE_RENDER}")
             return False
-        is_in_doubt = self._is_scripted or is_refused or not reports_no_results(view.page)
+        is_in_doubt = self._is_scripted or is_refused or not says_none
         return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.page)))
 
-    async def _probe(self) -> None:
+    async def ask_aside(self, query: Query) -> None:
+        """Only to learn how the site answers."""
+        with suppress(FormError, FetchError):
+            if (view := await self._first_page(query)).response.status == 200:
+                answer = self.reader.read(view.page, query)
+                if answer.results and next_step(view.page, selector=self._options.next):
+                    self.reader.page_size = len(answer.results) + answer.repeats
+
+    async def _probe(self, nonsense: Query) -> None:
         """Learn what a page without results looks like."""
-        submission = (await self.asking(NONSENSE)).submission
-        assert submission
-        view = await self._client.fetch(submission, self.interface.view.url)
+        view = await self._first_page(nonsense)
+        while await self.passes_terms(view):
+            view = await self._first_page(nonsense)
         if view.response.status in (200, 404):
-            self.empty = view.page
+            self.reader.learn_empty(view.page)
 
-
-def _letters(text: str) -> str:
-    """Without digits, as a page may show the time or how long the search took."""
-    return "".join(filter(str.isalpha, text.lower()))
+    async def _first_page(self, query: Query) -> PageView:
+        submission = (await self.asking(query)).submission
+        if not submission:
+            raise FormError(f"only a script can submit {self.description}")
+        return await self._client.fetch(submission, self.interface.view.url)

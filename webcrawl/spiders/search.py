@@ -42,7 +42,7 @@ class SearchSpider(BaseSpider):
             items=ItemSource.RESULTS,
             columns=(*COLUMNS, "text") if self.options.fetch else COLUMNS,
             keep=meta.Keep.TEXT,
-            method=plan.method + repr(self.options.queries),
+            method=plan.method + self.options.queries_mark,
             default_feed="jsonl",
         )
 
@@ -66,7 +66,7 @@ class SearchSpider(BaseSpider):
     async def parse_answer(self, response: Response, **step: Any) -> Iterable[Any]:
         from webcrawl.search.progress import Step
 
-        return [await self._searcher(step["start"]).read(response, self.visit_of(response), Step(**step))]
+        return [await self._searcher(step["start"]).read(response, self.visit_of(response), Step.read(step))]
 
     async def parse_failure(self, failure: Failure) -> Iterable[Any]:
         """A query that gets no answer does not hold up the next."""

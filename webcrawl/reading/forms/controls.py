@@ -168,12 +168,12 @@ def _controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:
     owned: defaultdict[Element | None, list[Control]] = defaultdict(list)
     for element in page.tree.iter(*_CONTROL_TAGS):
         if not element.node.closest("datalist, svg"):
-            label = labels.get(element.get("id")) or _text_before(element)
+            label = labels.get(element.get("id")) or text_before(element)
             owned[owner(element)].append(Control(element, label, element.node.matches(":disabled")))
     return owned
 
 
-def _text_before(control: Element) -> str:
+def text_before(control: Element) -> str:
     """The words just before a control, which serve as its label when no `for` attribute says so."""
     if kind_of(control) == "hidden":
         return ""

@@ -13,6 +13,7 @@ _COMMAND_PARAMETER = re.compile(rf"(?:^|[&;]){_COMMAND_FIELD.pattern}=([^&;]*)")
 
 def hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
     """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
+    consults = consults_a_register(form, box, button)
     if button and (word := _changing_word(_purpose(button))):
         return f'its button says "{word}"'
     says_search = box is not None and says.SEARCH.search(f"{box.clues} {box.kind}")
@@ -20,7 +21,7 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
     address_is_incidental = bool(says_search) and (
         form.wraps_page or not is_posted(form, button) or _is_search_block(form, button)
     )
-    if word := _command_word(form, button, address_is_incidental):
+    if word := _command_word(form, button, address_is_incidental, consults=consults):
         return f'it is sent as "{word}"'
     if box and _asks_for_email(box):
         return "it asks for an e-mail address"
@@ -33,6 +34,15 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
     if form.of_kind("file"):
         return "it uploads a file"
     return _posting_hazard(form, box, button) if is_posted(form, button) and not form.wraps_page else None
+
+
+def consults_a_register(form: Form, box: Control | None, button: Control | None) -> bool:
+    """Whether "register", in the form's names and address, is a thing to look in, and not an act."""
+    if form.of_kind("password", "email", "tel", "textarea", "file") or any(map(_asks_for_email, form.boxes)):
+        return False
+    captions = [control.caption for control in (button, box) if control]
+    is_named = says.REGISTER.search(f"{names_of(form.element)} {words(form.element.get('action'))}")
+    return any(map(_looks_in_register, captions)) or bool(is_named and button and says.SEARCH.search(button.caption))
 
 
 def is_posted(form: Form, button: Control | None) -> bool:
@@ -60,7 +70,8 @@ def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> 
         return None
     if form.of_kind("email") or any(map(_asks_for_email, form.boxes)):
         return "it posts an e-mail address"
-    if word := _changing_word(names_of(form.element)):
+    names = names_of(form.element)
+    if word := _changing_word(_without_register(names) if consults_a_register(form, box, button) else names):
         return f'it is named "{word}"'
     if box and says.SEARCH.search(box.clues):
         return None
@@ -76,7 +87,20 @@ def _asks_for_email(box: Control) -> bool:
 
 def _purpose(button: Control) -> str:
     """A caption that says "search" settles it; one such as "Go" leaves the button's name to speak."""
+    if _looks_in_register(button.caption):
+        return _without_register(button.caption)
     return button.caption if says.SEARCH.search(button.caption) else f"{button.caption} {button.own_name}"
+
+
+def _looks_in_register(caption: str) -> bool:
+    """As in "Check the register", and not in "Register to search" or "Check and register"."""
+    before, *rest = says.REGISTER.split(caption, maxsplit=1)
+    is_second_verb = re.search(r"(?:\b(?:and|or|to|then)|[&/,]) *$", before)
+    return bool(rest and not is_second_verb and (says.SEARCH.search(before) or says.CONSULT.search(before)))
+
+
+def _without_register(text: str) -> str:
+    return says.REGISTER.sub("", text)
 
 
 def _changing_word(text: str) -> str | None:
@@ -84,7 +108,7 @@ def _changing_word(text: str) -> str | None:
     return found[0] if found else None
 
 
-def _command_word(form: Form, button: Control | None, address_is_incidental: bool) -> str | None:
+def _command_word(form: Form, button: Control | None, address_is_incidental: bool, *, consults: bool) -> str | None:
     """A word in the form's address, or in a field that names a command, that asks for a change."""
     action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
     if not action.strip() and is_posted(form, button):
@@ -102,4 +126,4 @@ def _command_word(form: Form, button: Control | None, address_is_incidental: boo
             commands.append(value)
     # What comes before a word for searching only says where the form lives: /register/search looks in a register.
     address = "" if address_is_incidental else says.SEARCH.split(words(path))[-1]
-    return _changing_word(f"{address} {words(*commands)}")
+    return _changing_word(f"{_without_register(address) if consults else address} {words(*commands)}")

@@ -17,6 +17,9 @@ _POSTBACK = re.compile(
 )
 _ONE_LINE = ("text", "search", "tel", "password", "url", "email")
 
+Entered = str | tuple[str, ...]
+"""What is typed in a box; or the values that are chosen, of which there may be none."""
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -35,7 +38,7 @@ class _SentField(NamedTuple):
 def submit(
     form: Form,
     button: Control | None,
-    values: Mapping[Control, str],
+    values: Mapping[Control, Entered],
     extra: Mapping[str, str] | None = None,
 ) -> Submission | None:
     """Press `button` with `values` typed in and `extra` fields set as a script would. `None` if it goes nowhere."""
@@ -68,7 +71,9 @@ def postback_fields(script: str) -> dict[str, str] | None:
     return {"__EVENTTARGET": call[1], "__EVENTARGUMENT": call[2]} if call else None
 
 
-def _entries(form: Form, button: Control | None, values: Mapping[Control, str], charset: str) -> Iterator[_SentField]:
+def _entries(
+    form: Form, button: Control | None, values: Mapping[Control, Entered], charset: str
+) -> Iterator[_SentField]:
     ticked = [control for control in form.all_controls if control.element.get("checked") is not None]
     last_ticked = {control.name: control for control in ticked if control.kind == "radio"}
     for control in form.controls:
@@ -80,7 +85,8 @@ def _entries(form: Form, button: Control | None, values: Mapping[Control, str], 
         elif name.lower() == "_charset_" and control.kind == "hidden":
             yield _SentField(name, charset if charset.startswith("windows") else charset.upper())
         elif control in values:
-            yield _SentField(name, values[control])
+            entered = values[control]
+            yield from (_SentField(name, value) for value in ((entered,) if isinstance(entered, str) else entered))
         elif control is button and control.is_submit:
             yield _SentField(name, control.element.get("value", "Submit" if control.element.tag == "input" else ""))
         elif control.kind == "file":

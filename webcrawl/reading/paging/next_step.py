@@ -225,6 +225,13 @@ class _Pager:
     def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:
         return {button.element: (form, button) for form in self._forms for button in form.buttons if button.is_submit}
 
+    def _goes_with_a_menu(self, control: Element) -> bool:
+        """As the arrow beside a menu of tools does."""
+        form, _ = self._submit_buttons.get(control, (None, None))
+        if form is None or form.wraps_page or len(form.buttons) > 1 or any(map(says.NEXT.search, captions_of(control))):
+            return False
+        return any(not re.search(r"\d", option.text) for menu in form.of_kind("select") for option in menu.options)
+
     def _sends_hidden_fields(self, control: Element) -> bool:
         form, _ = self._submit_buttons.get(control, (None, None))
         return form is not None and bool(form.of_kind("hidden")) and not form.boxes
@@ -258,6 +265,8 @@ class _Pager:
             )
             if is_later:
                 del found["other sequence"]
+        elif self._goes_with_a_menu(control):
+            found["menu's button"] = -2
         elif postback_fields(control.get("href", "")) or control.get("name") or self._sends_hidden_fields(control):
             found["page form"] = 1
         return {name: weight for name, weight in found.items() if weight}

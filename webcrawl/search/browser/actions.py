@@ -3,11 +3,15 @@
 from webcrawl.fetching.browser.paging import control_in, press, shown_in
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.reading.page import Page
-from webcrawl.search.forms.alternatives import SearchBox, search_openers
+from webcrawl.search.forms.alternatives import SearchBox, search_boxes, search_openers
+from webcrawl.search.forms.terms import agreement_on
 
 # Through the prototype's setter, as frameworks such as React ignore a plain assignment.
 _SET_VALUE = """(control, value) => {
-  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(control), "value")?.set.call(control, value);
+  const isTick = control.matches("[type=checkbox], [type=radio]");
+  if (isTick) return void (control.checked !== value.length > 0 && control.click());
+  if (control.options) for (const option of control.options) option.selected = [value].flat().includes(option.value);
+  else Object.getOwnPropertyDescriptor(Object.getPrototypeOf(control), "value")?.set.call(control, value);
   for (const name of ["input", "change", "keyup"]) control.dispatchEvent(new Event(name, { bubbles: true }));
 }"""
 _ENTER = """(box) => {
@@ -17,25 +21,46 @@ _ENTER = """(box) => {
 }"""
 
 
-async def reveal_box(tab: Tab) -> Page:
+async def reveal_box(tab: Tab, *, accept: bool) -> Page:
     """The page at rest, once a button that opens its search has been pressed, if it needs that."""
     await tab.settle()
     page = await shown_in(tab)
+    if accept and await agree(tab, page):
+        page = await shown_in(tab)
+    for selector in search_boxes(page):
+        if await _is_shown(tab, selector):
+            return page
     for selector in search_openers(page):
-        if await tab.patiently((opener := control_in(tab, selector)).is_visible()):
-            await press(tab, opener)
+        if await _is_shown(tab, selector):
+            await press(tab, control_in(tab, selector))
             return await shown_in(tab)
     return page
 
 
+async def _is_shown(tab: Tab, selector: str) -> bool:
+    return await tab.patiently(control_in(tab, selector).is_visible())
+
+
+async def agree(tab: Tab, page: Page) -> bool:
+    """Agree to the terms that the page shows, if it shows any."""
+    agreement = agreement_on(page)
+    if not agreement or not agreement.to_press or not await _is_shown(tab, agreement.to_press[-1]):
+        return False
+    for selector in agreement.to_press:
+        await press(tab, control_in(tab, selector))
+    return True
+
+
 async def type_query(tab: Tab, box: SearchBox, query: str) -> None:
     for selector, value in box.other_values:
-        await tab.patiently(control_in(tab, selector).evaluate(_SET_VALUE, value))
+        await tab.patiently(
+            control_in(tab, selector).evaluate(_SET_VALUE, value if isinstance(value, str) else list(value))
+        )
     field = control_in(tab, box.field)
-    if await tab.patiently(field.is_visible()):
+    if query and await _is_shown(tab, box.field):
         await tab.patiently(field.fill(query[:-1]))
         await tab.patiently(field.press_sequentially(query[-1]))  # some scripts listen for keys alone
-    else:
+    elif query:
         await tab.patiently(field.evaluate(_SET_VALUE, query))
     await tab.settle()
 

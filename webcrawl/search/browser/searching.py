@@ -1,20 +1,24 @@
 """A query, or the rest of its pages, where only a browser gets them."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from webcrawl.fetching.browser.paging import PagingStop, page_through, shown_in
-from webcrawl.fetching.failures import SkippedError
-from webcrawl.reading.page import Page
+from webcrawl.fetching.browser.paging import DataWatch, PagingStop, page_through, shown_in
+from webcrawl.fetching.failures import FetchError, SkippedError
+from webcrawl.reading.forms.submission import Submission
+from webcrawl.reading.paging.next_step import next_step, shows_last_page
+from webcrawl.search.answers import Answer, AnswerReader, error_page
 from webcrawl.search.browser import actions
 from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.collecting import ResultCollector
-from webcrawl.search.forms.filling import FormError
+from webcrawl.search.evidence.endings import Stop, Stopped
+from webcrawl.search.forms.errors import FormError
+from webcrawl.search.forms.terms import TermsError, agreement_on
 from webcrawl.search.interface import QueryMethod, SearchInterface
 from webcrawl.search.options import SearchOptions
-from webcrawl.search.results.extraction import extract_results
-from webcrawl.search.results.repeats import SearchResult
-from webcrawl.search.results.scoring import reports_no_results
+from webcrawl.search.queries.query import Query
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
@@ -26,79 +30,113 @@ if TYPE_CHECKING:
 class BrowserSearch:
     options: SearchOptions
     client: SearchClient
-    start: Page | None = None
-    empty: Page | None = None
+    reader: AnswerReader
 
-    async def probe(self, interface: SearchInterface, nonsense: str) -> None:
+    async def probe(self, interface: SearchInterface, nonsense: Query) -> None:
         """Learn what a page without results looks like."""
         async with self.client.open(interface.view) as tab:
             await self._ask(tab, interface, nonsense)
-            self.empty = await shown_in(tab)
+            self.reader.learn_empty(await shown_in(tab))
 
     async def search(self, interface: SearchInterface, collector: ResultCollector) -> None:
         """Raises FormError or FetchError."""
         async with self.client.open(interface.view) as tab:
-            asking, results = await self._ask(tab, interface, collector.query)
+            watch = DataWatch(tab)
+            asking, answer = await self._ask(tab, interface, collector.query, watch)
             collector.facts.entrance = f"{asking.description}, in the browser"
-            if not results and tab.relay.refused and not reports_no_results(await shown_in(tab)):
-                raise SkippedError(Reason(Cause.BROWSER, f"the page's search asks for {tab.relay.refused}"))
-            is_on_a_hit = any(result.url == tab.page.url for result in results)
-            if collector.take(results) and not is_on_a_hit:
-                await self._page_through(tab, collector)
+            if not answer.results:
+                stopped = self._why_empty(tab, answer, collector.query, watch)
+                collector.take(answer)
+            elif collector.take(answer) and [result.url for result in answer.results] == [tab.page.url]:
+                stopped = Stopped(Stop.THE_HIT)
+            elif any(result.url == tab.page.url for result in answer.results):
+                stopped = (
+                    Stopped(Stop.BLOCKED, "Enter opened the first result")
+                    if next_step(answer.page)
+                    else Stopped(Stop.NO_WAY_ON)
+                )
+            else:
+                stopped = await self._page_through(tab, collector)
+        ask_aside = partial(self._ask_aside, interface)
+        await collector.end(stopped.stop, self.reader, ask_aside, detail=stopped.detail, is_typed=True)
 
-    async def go_on(self, view: PageView, collector: ResultCollector) -> None:
+    async def go_on(self, view: PageView, collector: ResultCollector) -> Stopped:
         """From a page of results that came by plain HTTP."""
         async with self.client.open(view) as tab:
             await tab.settle()
-            collector.take(await self._results(tab, collector.query))  # scripts may have loaded more at once
-            await self._page_through(tab, collector)
+            collector.take(self.reader.read(await shown_in(tab), collector.query))  # scripts may have loaded more
+            return await self._page_through(tab, collector)
 
-    async def _ask(self, tab: "Tab", interface: SearchInterface, query: str) -> tuple[QueryMethod, list[SearchResult]]:
-        shown = PageView(interface.view.response, (await actions.reveal_box(tab)).text)
-        self.start = shown.page
+    def _why_empty(self, tab: "Tab", answer: Answer, query: Query, watch: DataWatch) -> Stopped:
+        """A script whose request fails often shows "no results" all the same."""
+        if tab.relay.refused:
+            raise SkippedError(Reason(Cause.BROWSER, f"the page's search asks for {tab.relay.refused}"))
+        if error := watch.failure or self.reader.error_on(answer, query):
+            raise FetchError(error_page(error))
+        stop = self.reader.why_empty(answer, query)
+        if stop is not Stop.SAYS_NONE and not self.options.accept and agreement_on(answer.page):
+            raise TermsError(answer.page.url)
+        return Stopped(stop)
+
+    async def _ask_aside(self, interface: SearchInterface, query: Query) -> None:
+        """Only to learn how the site answers."""
+        with suppress(FormError, FetchError):
+            interface = replace(interface, view=await self.client.fetch(Submission("GET", interface.view.url)))
+            async with self.client.open(interface.view) as tab:
+                _, answer = await self._ask(tab, interface, query)
+                if answer.results and next_step(answer.page, selector=self.options.next):
+                    self.reader.page_size = len(answer.results) + answer.repeats
+
+    async def _ask(
+        self, tab: "Tab", interface: SearchInterface, query: Query, watch: DataWatch | None = None
+    ) -> tuple[QueryMethod, Answer]:
+        shown = PageView(interface.view.response, (await actions.reveal_box(tab, accept=self.options.accept)).text)
+        self.reader.start, empty = shown.page, self.reader.empty
         asking = SearchInterface(shown, interface.opensearch).asking(query, self.options, self.client)
-        as_typed: list[SearchResult] = []
-        tab.relay.refused = None
+        as_typed = None
+        if watch:
+            watch.reset()
         if asking.box:
-            await actions.type_query(tab, asking.box, query)
-            as_typed = [] if asking.box.button or not self.empty else await self._results(tab, query)
+            await actions.type_query(tab, asking.box, query.words)
+            as_typed = self.reader.read(await shown_in(tab), query) if empty and not asking.box.button else None
             await actions.submit_query(tab, asking.box)
         elif asking.submission and asking.submission.method == "GET":
             await tab.patiently(tab.page.goto(asking.submission.url, wait_until="commit"))
             await tab.settle()
         else:
             raise FormError(f"a browser cannot send {asking.description}")
-        if self.options.wait_for and self.empty and await tab.wait_for(self.options.wait_for):
+        if self.options.wait_for and empty and await tab.wait_for(self.options.wait_for):
             await tab.settle()
-        if urls.address(tab.page.url) in {urls.address(result.url) for result in as_typed}:
+        if as_typed and urls.address(tab.page.url) in {urls.address(result.url or "") for result in as_typed.results}:
             return asking, as_typed  # the results came while typing, and Enter opened the first
-        lists = [shown.url, *(each.url for each in (self.empty, asking.submission) if each)]
+        lists = [shown.url, *(each.url for each in (empty, asking.submission) if each)]
         has_jumped = urls.split(tab.page.url).path not in {urls.split(url).path for url in lists}
-        return asking, await self._results(tab, query, redirected=has_jumped) or as_typed
+        answer = self.reader.read(await shown_in(tab), query, redirected=has_jumped)
+        if self.options.accept and not answer.results and await actions.agree(tab, answer.page):
+            answer = self.reader.read(await shown_in(tab), query)
+        return asking, as_typed if as_typed and as_typed.results and not answer.results else answer
 
-    async def _page_through(self, tab: "Tab", collector: ResultCollector) -> None:
-        def take(page: Page) -> bool:
-            selector = self.options.results
-            return collector.take(
-                extract_results(page, collector.query, start=self.start, empty=self.empty, selector=selector)
-            )
-
+    async def _page_through(self, tab: "Tab", collector: ResultCollector) -> Stopped:
         def wants_more() -> bool:
             return not collector.is_full and collector.page <= (self.options.max_pages or collector.page)
 
-        end = await page_through(tab, take, selector=self.options.next, wants_more=wants_more)
-        collector.facts.pagers += [f"{pager}, in the browser" for pager in end.pagers]
-        if end.stop is PagingStop.FAILED:
-            collector.facts.shortfall = f"the page asks for {end.detail}"
-        elif end.stop is PagingStop.ENOUGH and not collector.is_full:
-            collector.facts.shortfall = "the browser stopped at max_pages"
-
-    async def _results(self, tab: "Tab", query: str, *, redirected: bool = False) -> list[SearchResult]:
-        return extract_results(
-            await shown_in(tab),
-            query,
-            start=self.start,
-            empty=self.empty,
-            redirected=redirected,
-            selector=self.options.results,
+        end = await page_through(
+            tab,
+            lambda page: collector.take(self.reader.read(page, collector.query)),
+            selector=self.options.next,
+            wants_more=wants_more,
         )
+        collector.facts.pagers += [f"{pager}, in the browser" for pager in end.pagers]
+        last = self.reader.read(await shown_in(tab), collector.query)
+        if end.stop is PagingStop.ENOUGH:
+            return Stopped(Stop.BLOCKED, "the browser stopped at max_pages")
+        if end.stop is PagingStop.FAILED:
+            return Stopped(Stop.BLOCKED, f"the page asks for {end.detail}")
+        if error := self.reader.error_on(last, collector.query):
+            return Stopped(Stop.BLOCKED, str(error_page(error)))
+        if shows_last_page(last.page):
+            return Stopped(Stop.MARKED_LAST)
+        if end.stop is PagingStop.STUCK:
+            return Stopped(Stop.NOTHING_NEW)
+        has_asked = end.stop is PagingStop.NOTHING_MORE and (end.pagers or end.detail)  # and not for something else
+        return Stopped(Stop.NOTHING_MORE if has_asked else Stop.NO_WAY_ON)

@@ -19,10 +19,10 @@ from webcrawl.reading.elements import (
     words,
 )
 from webcrawl.reading.forms.controls import Control, loose_controls
-from webcrawl.reading.forms.submission import Submission
+from webcrawl.reading.forms.submission import Entered, Submission
 from webcrawl.reading.page import Page
 from webcrawl.reading.selectors import select
-from webcrawl.search.forms.ranking import box_score, search_forms_on
+from webcrawl.search.forms.ranking import box_score, rank_forms
 from webcrawl.web import charsets
 from webcrawl.web.urls import resolve
 
@@ -35,7 +35,11 @@ class SearchBox:
 
     field: str
     button: str | None = None
-    other_values: tuple[tuple[str, str], ...] = ()
+    other_values: tuple[tuple[str, Entered], ...] = ()
+
+
+def for_browser(entered: dict[Control, Entered]) -> tuple[tuple[str, Entered], ...]:
+    return tuple((css_path(control.element), value) for control, value in entered.items())
 
 
 def search_links(page: Page) -> list[str]:
@@ -132,10 +136,14 @@ def script_search_box(page: Page, *, field: str | None = None) -> SearchBox | No
     return SearchBox(css_path(best.element), None if button is None else css_path(button))
 
 
+def search_boxes(page: Page) -> list[str]:
+    """CSS selectors of the boxes that a query could be typed in."""
+    in_forms = [css_path(each.box.element) for each in rank_forms(page) if each.box and each.summary.is_search]
+    return in_forms + ([box.field] if (box := script_search_box(page)) else [])
+
+
 def search_openers(page: Page) -> list[str]:
-    """CSS selectors of the buttons that may bring up a search box, on a page that shows none."""
-    if any(form.has_box for form in search_forms_on(page)) or script_search_box(page):
-        return []
+    """CSS selectors of the buttons that may bring up a search box."""
     buttons = (element for element in page.elements if _starts_search(element) and element not in page.hidden)
     loose = (button for button in buttons if next(button.iterancestors("form"), None) is None)
     return [css_path(button) for button in islice((b for b in loose if says.SEARCH.search(_clues(b))), 3)]

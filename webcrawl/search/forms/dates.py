@@ -35,6 +35,15 @@ def date_values(form: Form, box: Control | None, start: date | None, end: date |
     return values
 
 
+def date_controls(form: Form, box: Control | None) -> set[Control]:
+    return {control for control, _, _ in _date_controls(form, box)}
+
+
+def has_date_range(form: Form, box: Control | None) -> bool:
+    """Whether the form has both ends of a range of dates."""
+    return {is_end for _, _, is_end in _date_controls(form, box)} == {False, True}
+
+
 def _date_controls(form: Form, box: Control | None) -> Iterator[tuple[Control, str, bool]]:
     """Each control that takes a date or a part of one, its `strftime` layout, and whether it ends the range."""
     filled: set[tuple[str, bool]] = set()

@@ -1,30 +1,27 @@
 """Choosing a page's search form and filling it in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import ancestors, captions_of, css_path, names_of
 from webcrawl.reading.forms.controls import Control
-from webcrawl.reading.forms.submission import Submission, postback_fields, submit
+from webcrawl.reading.forms.fields import Field, fields_of
+from webcrawl.reading.forms.submission import Entered, Submission, postback_fields, submit
 from webcrawl.reading.page import Page
 from webcrawl.reading.selectors import select
-from webcrawl.search.forms.alternatives import SearchBox
-from webcrawl.search.forms.dates import date_values
+from webcrawl.search.forms.alternatives import SearchBox, for_browser
+from webcrawl.search.forms.dates import date_controls, date_values, has_date_range
+from webcrawl.search.forms.errors import FormError, NoSearchFormError, SettingError
 from webcrawl.search.forms.ranking import FormChoice, SearchForm, rank_forms
+from webcrawl.search.forms.settings import entered_values
+from webcrawl.search.forms.terms import TermsError, consents
+from webcrawl.search.queries.query import NONSENSE, Settings
 
 _TOKEN_NAME = re.compile("token|nonce|[cx]srf|ticket|sess|sid|state", re.I)
 _TOKEN_LENGTH = 16
-
-
-class FormError(Exception):
-    """The search cannot be made on this page. The message is for the user."""
-
-
-class NoSearchFormError(FormError):
-    """No form was recognised, so a search link or a script's box is worth looking for."""
 
 
 @dataclass(frozen=True)
@@ -36,41 +33,57 @@ class FilledForm:
     in_browser: SearchBox
     has_token: bool  # It may be good for one search only.
     is_scripted: bool  # A script may change what is sent.
+    fields: list[Field]
+    takes_period: bool
 
 
 def fill_search_form(
     page: Page,
     query: str,
     *,
+    settings: Settings = (),
+    accept: bool = False,
     date_from: date | None = None,
     date_to: date | None = None,
     form: str | None = None,
     field: str | None = None,
     prefer: Callable[[str], bool] = bool,
 ) -> FilledForm:
-    """Fill in the best search form that can take the query and the dates.
+    """Fill in the best search form that can take the query, the settings and the dates.
 
     `form` and `field` are CSS selectors; they overrule a guess, but not a hazard.
     Forms whose action passes `prefer` are tried first. Raises `FormError`.
     """
-    refusals = []
-    for choice in sorted(_candidates(page, form, field), key=lambda choice: not prefer(choice.summary.action)):
+    refusals: list[tuple[FormChoice, Exception]] = []
+    candidates = _candidates(page, form, field, needs_box=bool(query) or not settings)
+    for choice in sorted(candidates, key=lambda choice: not prefer(choice.summary.action)):
+        fields = fields_of(page, choice.form.controls)
         try:
+            entered = entered_values(fields, settings)
             dates = date_values(choice.form, choice.box, date_from, date_to)
-        except LookupError as error:
-            refusals.append(f"{choice.summary}: {error}")
-        else:
-            return _fill(choice, query, dates)
-    raise FormError("; ".join(refusals))
+        except (LookupError, SettingError) as error:
+            refusals.append((choice, error))
+            continue
+        ticks = consents(page, choice.form.controls)
+        if not accept and any(tick.element.get("required") is not None for tick in ticks):
+            raise TermsError(page.url)
+        return _fill(choice, query, fields, {**(ticks if accept else {}), **dates, **entered}, entered)
+    kind = SettingError if any(isinstance(error, SettingError) for _, error in refusals) else FormError
+    raise kind("; ".join(f"{choice.summary}: {error}" for choice, error in refusals))
 
 
-def _candidates(page: Page, form: str | None, field: str | None) -> list[FormChoice]:
+def _candidates(page: Page, form: str | None, field: str | None, *, needs_box: bool) -> list[FormChoice]:
+    def is_usable(choice: FormChoice) -> bool:
+        if needs_box and not choice.box:
+            return False
+        is_named = form or field or (not needs_box and _only_reads(choice))  # by its labels
+        return choice.summary.is_safe if is_named else choice.summary.is_search
+
     choices = rank_forms(page, set(select(page, field)) if field else None)
     if form:
         named = set(select(page, form))
         choices = [c for c in choices if named.intersection([c.form.element, *ancestors(c.form.element)])]
-    usable = [c for c in choices if c.box and (c.summary.is_safe if form or field else c.summary.is_search)]
-    if usable:
+    if usable := list(filter(is_usable, choices)):
         return usable
     found = "; ".join(f"{choice.summary}: {choice.summary.verdict}" for choice in choices)
     options = " and ".join(f"{name}={css!r}" for name, css in (("form", form), ("field", field)) if css)
@@ -81,15 +94,30 @@ def _candidates(page: Page, form: str | None, field: str | None) -> list[FormCho
     raise NoSearchFormError(f"no search form on {page.url}" + (f": {found}" if found else ""))
 
 
-def _fill(choice: FormChoice, query: str, dates: dict[Control, str]) -> FilledForm:
+def _only_reads(choice: FormChoice) -> bool:
+    caption = choice.button.caption if choice.button else ""
+    return choice.summary.method == "GET" or any(
+        each.search(caption) for each in (says.SEARCH, says.CONSULT, says.FILTER)
+    )
+
+
+def _fill(
+    choice: FormChoice,
+    query: str,
+    fields: list[Field],
+    entered: dict[Control, Entered],
+    set_by_label: Collection[Control],
+) -> FilledForm:
     form, box, button = choice.form, choice.box, choice.button
-    assert box is not None
+    if query and box in entered and query != NONSENSE:
+        raise SettingError(f'{choice.summary}: the box for the query "{query}" is given a value by its label too')
+    entered = entered | ({box: query} if box and query else {})
     postback = _postback(choice) if form.wraps_page else None
-    submission = submit(form, None if postback else button, {box: query, **dates}, postback)
+    submission = submit(form, None if postback else button, entered, postback)
     in_browser = SearchBox(
-        field=css_path(box.element),
+        field=css_path((box or fields[0].controls[0]).element),
         button=css_path(button.element) if button and not postback else None,
-        other_values=tuple((css_path(control.element), value) for control, value in dates.items()),
+        other_values=for_browser({each: value for each, value in entered.items() if each is not box or not query}),
     )
     hidden = form.of_kind("hidden")
     has_token = any(
@@ -98,8 +126,17 @@ def _fill(choice: FormChoice, query: str, dates: dict[Control, str]) -> FilledFo
     is_scripted = bool(
         form.element.get("onsubmit") or (button and (button.element.get("onclick") or not button.is_submit))
     )
+    is_unsendable = choice.summary.needs_browser or not all(control.name for control in entered)
+    dated = date_controls(form, box)
+    takes_period = has_date_range(form, box) and dated.isdisjoint(set_by_label)
     return FilledForm(
-        choice.summary, None if choice.summary.needs_browser else submission, in_browser, has_token, is_scripted
+        choice.summary,
+        None if is_unsendable else submission,
+        in_browser,
+        has_token,
+        is_scripted,
+        fields,
+        takes_period,
     )
 
 

@@ -14,7 +14,7 @@ from webcrawl.reading.elements import (
     words,
 )
 from webcrawl.reading.forms.controls import Control, Form, forms_of
-from webcrawl.reading.forms.safety import hazard, is_harmless, is_posted
+from webcrawl.reading.forms.safety import consults_a_register, hazard, is_harmless, is_posted
 from webcrawl.reading.page import Page
 
 _ENOUGH_EVIDENCE = 2.0
@@ -84,12 +84,6 @@ def _searches_by_itself(choice: FormChoice) -> bool:
     return choice.summary.is_search and not (choice.form.wraps_page and choice.summary.query_field is None)
 
 
-def describe_forms(page: Page) -> list[str]:
-    """One line for each of the page's forms, saying why it was or was not taken for a search form."""
-    summaries = sorted((choice.summary for choice in rank_forms(page)), key=lambda form: form.index)
-    return [f"{summary}: {summary.verdict}" for summary in summaries]
-
-
 def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[FormChoice]:
     """Every form, the likeliest first. With `boxes`, only forms that hold one of them, which then takes the query."""
     choices = []
@@ -137,7 +131,9 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
     if box is None and not form.of_kind("select", "date", "number", "range", "checkbox", "radio", "text"):
         return 0
     if form.wraps_page:
-        return box_score(box) + weigh((2.5, button and says.SEARCH.search(button.clues))) if box else 0
+        says_search = button and says.SEARCH.search(button.clues)
+        is_for_a_name = box and says_search and says.PERSONAL.search(box.caption)  # as a register's box is
+        return box_score(box) + weigh((2.5, says_search), (1.5, is_for_a_name)) if box else 0
     address = words(re.sub(r"^(?:\w+:)?//(?:www\.)?", "", form.element.get("action", "")))
     names = f"{names_of(form.element)} {form.element.get('aria-label', '').lower()}"
     surroundings = " ".join(
@@ -149,6 +145,7 @@ def _form_score(form: Form, box: Control | None, button: Control | None) -> floa
         (2.5, says.SEARCH.search(address) or says.RESULT.search(address)),
         (2.5, says.SEARCH.search(names)),
         (2.5, button and says.SEARCH.search(button.clues)),
+        (3.5, consults_a_register(form, box, button)),
         (1, says.FILTER.search(f"{names} {button.caption if button else ''}")),
         (1, says.SEARCH.search(surroundings)),
         (1, says.SEARCH.search(commands)),

@@ -1,5 +1,6 @@
 """Which query comes next: those that the user gave, then those that `discover` chooses."""
 
+from collections.abc import Callable
 from itertools import islice
 
 from webcrawl.reading.references.markup import Role
@@ -7,6 +8,8 @@ from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import SearchProgress
 from webcrawl.search.queries.discovery import Discovery
+from webcrawl.search.queries.query import Query
+from webcrawl.search.queries.splitting import MOST_PARTS, Splitter
 from webcrawl.web import traps
 
 PAGES_READ_FOR_WORDS = 4
@@ -17,29 +20,41 @@ class QueryChooser:
         self._options, self._progress, self._client = options, progress, client
         self._discovery: Discovery | None = None
         self._learnt = 0
+        self.given: list[Query] = []  # known once the form is
 
     @property
     def affords_probe(self) -> bool:
         """The query that is meant to find nothing is one of those that `discover` may spend."""
-        return bool(self._options.queries) or self._options.discover != 1
+        return bool(self._options.query or self._options.query_file) or self._options.discover != 1
 
-    def is_satisfied(self, query: str) -> bool:
-        found = self._progress.distinct if self._options.discover else self._progress.answers.get(query, ())
+    def is_satisfied(self, query: Query) -> bool:
+        found = self._progress.distinct if self._options.discover else self._progress.answers.get(query.whole, ())
         return self._options.max_results is not None and len(found) >= self._options.max_results
 
-    async def next_query(self, start: PageView) -> str | None:
-        given, asked = self._options.queries, self._progress.answers
-        if self.is_satisfied(""):
+    def is_last(self, query: Query) -> bool:
+        return self.given[-1:] == [query]
+
+    def next_part(self, query: Query, splitter_for: Callable[[Query], Splitter]) -> Query | None:
+        """A narrower form of the query that was just read, if its answer is capped. `discover` has its own way."""
+        whole = self._progress.parts[query.whole]
+        if self._options.discover or self.is_satisfied(query) or sum(1 for _ in whole.descendants()) >= MOST_PARTS:
             return None
-        if len(asked) < len(given):
-            return next(query for query in given if query not in asked)
+        return splitter_for(query).next_part(whole) if whole.ending and whole.ending.may_be_capped else None
+
+    async def next_query(self, start: PageView) -> Query | None:
+        given, asked = self.given, self._progress.answers
+        if self.is_satisfied(Query()):
+            return None
+        if waiting := next((query for query in given if query not in asked), None):
+            return waiting
         if len(asked) >= len(given) + (self._options.discover or 0) - (self.affords_probe and not given):
             return None
         self._discovery = self._discovery or await self._read_site(start)
         for query, results in islice(asked.items(), self._learnt, None):
-            self._discovery.record(query, results.results)
+            self._discovery.record(query.words, results.results)
         self._learnt = len(asked)
-        return self._discovery.next_query()
+        words = self._discovery.next_query()
+        return Query(words, self._options.set or ()) if words else None
 
     async def _read_site(self, start: PageView) -> Discovery:
         discovery = Discovery()

@@ -52,7 +52,11 @@ class Discovery:
         """Learn from all the results of a query, which may be none."""
         word = query.lower()
         self._asked.add(word)
-        new = {result.url: result for result in results if result.url not in self._seen}
+        new = {
+            result.url or result.content: result
+            for result in results
+            if (result.url or result.content) not in self._seen
+        }
         if count := self._records_with[word]:
             band = _band(sum(other > count for other in self._records_with.values()))
             self._band_yields[band] = (self._band_yields.get(band, len(new)) + len(new)) / 2

@@ -1,15 +1,36 @@
 """Telling a page's search results from everything else on it."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-from webcrawl.reading.elements import Element, text_of
+from webcrawl.reading.elements import Element, ancestors, text_of
 from webcrawl.reading.page import Page
-from webcrawl.search.results.hidden_links import PlainLinks
-from webcrawl.search.results.layout import HEADINGS, read_link
+from webcrawl.reading.records.labels import labelled_values
+from webcrawl.reading.records.tables import Row, Table
+from webcrawl.reading.records.text import shown_text
+from webcrawl.search.results.cards import Card, columns_of_cards, unlinked_cards, unlinked_neighbours
+from webcrawl.search.results.hidden_links import PlainLinks, caption_of_record
+from webcrawl.search.results.layout import HEADINGS, Zone, read_link
 from webcrawl.search.results.mentions import QueryTerms
-from webcrawl.search.results.records import Record
-from webcrawl.search.results.repeats import SearchResult, with_likenesses
-from webcrawl.search.results.scoring import GroupScorer
+from webcrawl.search.results.records import LONGEST_SNIPPET, Record
+from webcrawl.search.results.repeats import ResultSet, SearchResult, with_likenesses
+from webcrawl.search.results.rows import caption_of_row, columns_of, data_tables, lasting_texts, rows_on
+from webcrawl.search.results.scoring import GroupScorer, reports_no_results
+
+_DEEPEST_CELL = 6
+
+
+@dataclass(frozen=True)
+class Listing:
+    page: Page  # with a link written in wherever a script or an attribute stood for one
+    results: list[SearchResult]
+    repeats: int = 0  # entries that only led to an earlier result
+    elements: set[Element] = field(default_factory=set)  # of `page`: those that hold the results
+    is_the_hit: bool = False
+
+    def __iter__(self) -> Iterator[SearchResult]:
+        return iter(self.results)
 
 
 def extract_results(
@@ -21,7 +42,7 @@ def extract_results(
     redirected: bool = False,
     is_first: bool = False,
     selector: str | None = None,
-) -> list[SearchResult]:
+) -> Listing:
     """The results on a page, in rank order, each once.
 
     `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
@@ -33,14 +54,126 @@ def extract_results(
     linked = PlainLinks(page)
     page = linked.page
     if selector:
-        return _results(page, filter(None, (_named_record(page, element) for element in linked.select(selector))))
+        named = {element: _named_record(page, element) for element in linked.select(selector)}
+        cards: list[Card] = [(element,) for element, record in named.items() if not record and text_of(element)]
+        return _listing(page, list(filter(None, named.values())), cards, data_tables(page), fills_tables=False)
     scorer = GroupScorer(page, QueryTerms(query), start, empty)
-    if redirected and scorer.is_the_hit_itself():
-        return [_page_as_result(page, page.url)]
+    tables = [table for table in data_tables(page) if _is_an_answer(table, scorer)]
+    is_a_list = any(table.has_headings and len(table.rows) > 1 and _is_about(table, scorer) for table in tables)
+    if redirected and not is_a_list and scorer.is_the_hit_itself():
+        return Listing(page, [_page_as_result(page, page.url)], is_the_hit=True)
     records = scorer.best_records()
-    if is_first and scorer.shows_the_hit_in_place(records):
-        return [_page_as_result(page, _own_address(page))]
-    return _results(page, records)
+    if is_first and not is_a_list and scorer.shows_the_hit_in_place(records):
+        return Listing(page, [_page_as_result(page, _own_address(page))], is_the_hit=True)
+    rows = {row.element for table in tables for row in table.rows}
+    is_tabled = any(not rows.isdisjoint(ancestors(record.link.element, _DEEPEST_CELL)) for record in records)
+    if not is_tabled and (table := _table_without_links(tables, records, scorer)):
+        return _listing(page, [], [(row.element,) for row in table.rows], [table])
+    if not records:
+        return _listing(page, [], unlinked_cards(scorer), [])
+    return _listing(page, records, unlinked_neighbours(records, scorer), tables)
+
+
+def _is_an_answer(table: Table, scorer: GroupScorer) -> bool:
+    """Unlike a table of fees or opening hours, which a query that finds nothing brings too."""
+    usual = rows_on(scorer.empty)
+    is_new = 2 * sum(tuple(row.texts) not in usual for row in table.rows) > len(table.rows)
+    if scorer.empty and table.has_headings:  # then a wrapper's name, such as `no-footer`, does not count against it
+        return is_new and not table.element.node.closest("nav, aside, header, footer")
+    return is_new and scorer.layout.zones[table.element] is not Zone.FURNITURE
+
+
+def _is_about(table: Table, scorer: GroupScorer) -> bool:
+    return 2 * sum(scorer.query.is_mentioned_in(" ".join(row.texts)) for row in table.rows) > len(table.rows)
+
+
+def _table_without_links(tables: list[Table], records: list[Record], scorer: GroupScorer) -> Table | None:
+    """The longest that has headings or mentions the query, unless the links are the better answer."""
+    says_none = reports_no_results(scorer.page)
+
+    def is_convincing(table: Table) -> bool:
+        is_about = _is_about(table, scorer)
+        if records:
+            is_better = is_about > any(map(scorer.mentions, records)) or (is_about and len(table.rows) > len(records))
+            return table.has_headings and is_better
+        if table.has_headings:
+            return is_about or (not says_none and (scorer.empty is not None or len(table.rows) > 1))
+        return is_about and len(table.rows) > 1 and not labelled_values(table.element)
+
+    return max(filter(is_convincing, tables), key=lambda table: len(table.rows), default=None)
+
+
+def _listing(
+    page: Page, records: list[Record], cards: list[Card], tables: list[Table], *, fills_tables: bool = True
+) -> Listing:
+    """If a table with headings holds some of the results, each of its rows is one."""
+    rows = {row.element: (table, row) for table in tables for row in table.rows}
+    entries: dict[Card, Record | None] = dict.fromkeys(cards)
+    for record in records:
+        row = next((node for node in ancestors(record.link.element, _DEEPEST_CELL) if node in rows), None)
+        is_row = row is not None and rows[row][0].has_headings
+        card = (row,) if row is not None and is_row else (record.element, *record.sequel)
+        entries[card] = entries.get(card) or record
+    headed = {id(rows[card[0]][0]) for card in entries if card[0] in rows and rows[card[0]][0].has_headings}
+    for table in (table for table in tables if fills_tables and id(table) in headed):
+        entries |= _other_rows(page, table, entries)
+    position = {element: place for place, element in enumerate(page.elements)}
+    ordered = sorted(entries, key=lambda card: position[card[0]])
+    labelled = iter(columns_of_cards([card for card in ordered if card[0] not in rows]))
+    results = [
+        _row_as_result(*rows[card[0]], entries[card])
+        if card[0] in rows
+        else _card_as_result(card, entries[card], next(labelled))
+        for card in ordered
+    ]
+    distinct = ResultSet(with_likenesses(_numbered(results), page.url)).results
+    return Listing(page, distinct, len(results) - len(distinct), {part for card in entries for part in card})
+
+
+def _other_rows(page: Page, table: Table, entries: dict[Card, Record | None]) -> dict[Card, Record | None]:
+    """Each with its link in the column where the known results have theirs."""
+    known = ((row, record) for row in table.rows if (record := entries.get((row.element,))))
+    places = (
+        at for row, r in known for at, cell in enumerate(row.cells) if cell in ancestors(r.link.element, _DEEPEST_CELL)
+    )
+    place = next(places, None)
+    cells = {
+        row.element: None if place is None else row.cells[place] for row in table.rows if (row.element,) not in entries
+    }
+    return {(row,): None if cell is None else _named_record(page, cell) for row, cell in cells.items()}
+
+
+def _row_as_result(table: Table, row: Row, record: Record | None) -> SearchResult:
+    if record and not table.has_headings:
+        return SearchResult(record.title, record.link.url, record.snippet)
+    title = record.title if record else caption_of_row(row)
+    snippet = " ".join(text for text in row.texts if text and text != title)[:LONGEST_SNIPPET]
+    content = "\t".join(lasting_texts(table, row))
+    return SearchResult(
+        title, record.link.url if record else None, snippet, columns=columns_of(table, row), content=content
+    )
+
+
+def _card_as_result(card: Card, record: Record | None, columns: dict[str, str]) -> SearchResult:
+    if record:
+        return SearchResult(record.title, record.link.url, record.snippet, columns=columns)
+    text = " ".join(map(shown_text, card))
+    heading = next(card[0].iter(*HEADINGS), card[0] if card[0].tag == "dt" else None)
+    title = (
+        shown_text(heading) if heading is not None else next(iter(columns.values()), "") or caption_of_record(card[0])
+    )
+    title = title or text[:LONGEST_SNIPPET]
+    return SearchResult(title, None, text.removeprefix(title).strip()[:LONGEST_SNIPPET], columns=columns, content=text)
+
+
+def _numbered(results: list[SearchResult]) -> list[SearchResult]:
+    """Records with no link may be alike in all that they show, and still be two."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for result in results:
+        seen[result.content] += not result.url
+        numbered.append(result if result.url else replace(result, content=f"{result.content}\t{seen[result.content]}"))
+    return numbered
 
 
 def _own_address(page: Page) -> str:
@@ -61,10 +194,3 @@ def _page_as_result(page: Page, url: str) -> SearchResult:
 
     title = first_text(".//main//h1", ".//article//h1", ".//h1", ".//title")
     return SearchResult(title, url, first_text(".//main//p", ".//article//p", ".//p"))
-
-
-def _results(page: Page, records: Iterable[Record]) -> list[SearchResult]:
-    by_url: dict[str, SearchResult] = {}
-    for record in records:
-        by_url.setdefault(record.link.url, SearchResult(record.title, record.link.url, record.snippet))
-    return with_likenesses(list(by_url.values()), page.url)

@@ -14,6 +14,7 @@ from webcrawl.reading.page import Page
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
 _PART_OF_AN_ENTRY = re.compile(r"\b(?:card|entry|item|post|result|hit) header")
+_ABOUT_CONTENTS = re.compile(r"\b(?:no|has|with|without|empty) \w+")  # `no-footer` is no footer
 _STATE = re.compile(r"\d|odd|even|first|last|active|selected|alt|light|dark|clear|featured")
 
 
@@ -68,7 +69,7 @@ class PageLayout:
             elif node.tag == "a" and node not in self.page.hidden and (link := read_link(self.page, node)):
                 # Unlike links side by side (title, "cached", "PDF") play different parts.
                 seen = turns[node.getparent()]
-                turn = seen.setdefault((link.kind, _lasting_class(node)), len(seen))
+                turn = seen.setdefault((link.kind, lasting_class(node)), len(seen))
                 groups[place_of[node], turn].append(link)
         return list(groups.values())
 
@@ -91,7 +92,7 @@ class PageLayout:
             return Zone.FURNITURE
         is_entry = node.tag in ("article", "li", "tr")  # Their classes may hold any word: `tag-popular`.
         is_entry = is_entry or bool(_PART_OF_AN_ENTRY.search(names))
-        if names and not is_frame and not is_entry and says.FURNITURE.search(names):
+        if names and not is_frame and not is_entry and says.FURNITURE.search(_ABOUT_CONTENTS.sub("", names)):
             return Zone.FURNITURE
         if names and around is not Zone.FURNITURE and says.RESULT.search(names):
             return Zone.RESULTS
@@ -143,5 +144,5 @@ def _is_grid_cell(cell: Element) -> bool:
     return any(child.tag in HEADINGS for child in cell)
 
 
-def _lasting_class(element: Element) -> str:
+def lasting_class(element: Element) -> str:
     return next((name for name in element.get("class", "").split() if not _STATE.search(name)), "")

@@ -17,6 +17,9 @@ class QueryTerms:
         folded = _fold(text)
         return any(stem in folded for stem in self._stems)
 
+    def is_all_of(self, text: str) -> bool:
+        return _terms(text) == self._terms
+
     def carriers(self, url: str) -> set[str]:
         """The names of the URL's parameters that hold the query; `/` if a part of its path does."""
         parts = urlsplit(url)

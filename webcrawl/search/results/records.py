@@ -11,7 +11,7 @@ from webcrawl.search.results.hidden_links import caption_of_record
 from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone
 
 _DEEPEST_TITLE = 10
-_LONGEST_SNIPPET = 500
+LONGEST_SNIPPET = 500
 _ENTRIES = ("li", "article", "dt", "tr")
 
 
@@ -32,12 +32,12 @@ class Record:
     def snippet(self) -> str:
         """The record's text without its title."""
         heading = next(self.link.element.iter(*HEADINGS), self.link.element)
-        pieces = [text_of(self.element, _LONGEST_SNIPPET, leave_out=heading)]
+        pieces = [text_of(self.element, LONGEST_SNIPPET, leave_out=heading)]
         if self.sequel or self.element is self.link.element:
             pieces.append(text_after(self.element))
         for sibling in self.sequel:
-            pieces += [text_of(sibling, _LONGEST_SNIPPET), text_after(sibling)]
-        return squeeze(" ".join(pieces)).strip(" -–—|·:,")[:_LONGEST_SNIPPET]
+            pieces += [text_of(sibling, LONGEST_SNIPPET), text_after(sibling)]
+        return squeeze(" ".join(pieces)).strip(" -–—|·:,")[:LONGEST_SNIPPET]
 
     @property
     def is_labelled_advert(self) -> bool:

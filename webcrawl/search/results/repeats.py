@@ -13,9 +13,11 @@ _POSITION = re.compile(r"(?:pos|position|rank|resultindex|hit)=\d+", re.I)
 @dataclass(frozen=True)
 class SearchResult:
     title: str
-    url: str
+    url: str | None
     snippet: str
     likeness: str = field(default="", compare=False)  # The same for one record, whichever page shows it.
+    columns: dict[str, str] = field(default_factory=dict, compare=False)
+    content: str = field(default="", compare=False)  # What tells it from other records with the same link, or none.
 
 
 class ResultSet:
@@ -44,10 +46,12 @@ class ResultSet:
 def with_likenesses(results: list[SearchResult], listing_url: str) -> list[SearchResult]:
     """A parameter that the listing's own address has, or every result, is about the search and not the record."""
     state = set(_parameters(listing_url))
-    if len(results) > 1:
-        state |= set.intersection(*(set(_parameters(result.url)) for result in results))
+    if len(linked := [result.url for result in results if result.url]) > 1:
+        state |= set.intersection(*(set(_parameters(url)) for url in linked))
 
     def likeness(result: SearchResult) -> str:
+        if not result.url:
+            return ""
         own = [each for each in _parameters(result.url) if each not in state and not _POSITION.fullmatch(each)]
         parts = urlsplit(result.url)._replace(query="&".join(own))
         only_names_title = re.sub(r"\W", "", parts.fragment) == re.sub(r"\W", "", result.title.lower())
@@ -61,6 +65,6 @@ def _parameters(url: str) -> list[str]:
 
 
 def _marks(result: SearchResult) -> list[str]:
-    address, mark, fragment = result.url.partition("#")
-    plain = traps.without_noise(urls.address(address) or address) + mark + fragment
-    return [plain, result.likeness] if result.likeness else [plain]
+    address, mark, fragment = (result.url or "").partition("#")
+    plain = traps.without_noise(urls.address(address) or address) + mark + fragment if address else ""
+    return [each + result.content for each in ((plain, result.likeness) if result.likeness else (plain,))]

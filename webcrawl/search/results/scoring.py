@@ -45,7 +45,7 @@ class GroupScorer:
         scored = [(score, records) for score, records in scored if score >= _ENOUGH_EVIDENCE] or unusual
         if reports_no_results(self.page):
             # It may speak of one section only, so records that do hold the query still count.
-            scored = [(score, records) for score, records in scored if score >= 6 and all(map(self._mentions, records))]
+            scored = [(score, records) for score, records in scored if score >= 6 and all(map(self.mentions, records))]
         return self._with_other_sections(scored)
 
     def is_the_hit_itself(self) -> bool:
@@ -60,7 +60,7 @@ class GroupScorer:
             return False
         if says.SEARCH.search(f"{parts.path} {parts.query}".lower()) or says.RESULT.search(parts.path.lower()):
             return False
-        found = [record for record in self.best_records() if self._mentions(record)]
+        found = [record for record in self.best_records() if self.mentions(record)]
         if found and (self.carriers - {"/"} or self.layout.zones[found[0].element] is Zone.RESULTS):
             return False
         if self.query.is_mentioned_in(headings):
@@ -69,7 +69,7 @@ class GroupScorer:
 
     def shows_the_hit_in_place(self, records: list[Record]) -> bool:
         """Whether the search's own address answered with a page about the query, under a heading of its own."""
-        if not self.empty or any(map(self._mentions, records)) or reports_no_results(self.page):
+        if not self.empty or any(map(self.mentions, records)) or reports_no_results(self.page):
             return False
         usual = {text_of(node) for node in self.empty.tree.iter("h1")}
         heading = next((text for text in map(text_of, self.page.tree.iter("h1")) if text not in usual), "").lower()
@@ -83,6 +83,7 @@ class GroupScorer:
         new_kinds = {link.kind for link in links if _identity(link) not in self.on_empty}
         links = [link for link in links if link.kind in new_kinds] or links
         records = records_of(links, self.layout) if links else []
+        records = [record for record in records if not self._offers_to_create(record)]
         strays = {record.link for record in records if self._is_advert(record) or self._repeats_the_search(record)}
         if not 0 < len(strays) < len(records):
             return records
@@ -93,7 +94,7 @@ class GroupScorer:
             return sum(bool(test(record)) for record in records) / len(records)
 
         count = len(records)
-        mentions = share(self._mentions)
+        mentions = share(self.mentions)
         old = share(lambda record: _identity(record.link) in self.on_empty)
         variety = min(len({r.link.url for r in records}), len({r.title for r in records})) / count
         return (
@@ -139,9 +140,9 @@ class GroupScorer:
         is_alike = first.link.kind == best.link.kind or self.layout.zones[first.element] is Zone.RESULTS
         is_near = not set(ancestors(first.element, 3)).isdisjoint(ancestors(best.element, 3))
         is_content = self.layout.zones[first.element] is not Zone.FURNITURE
-        return is_alike and is_near and is_content and all(map(self._mentions, records))
+        return is_alike and is_near and is_content and all(map(self.mentions, records))
 
-    def _mentions(self, record: Record) -> bool:
+    def mentions(self, record: Record) -> bool:
         return self.query.is_mentioned_in(f"{record.link.text} {record.snippet}")
 
     def _is_unusual(self, record: Record) -> bool:
@@ -187,6 +188,10 @@ class GroupScorer:
             if parent is None or parent.tag not in ("b", "strong", "em", "i", "span"):
                 break
         return False
+
+    def _offers_to_create(self, record: Record) -> bool:
+        """A link that only gives the query back, in a sentence: a wiki makes it up, and has found nothing."""
+        return self.query.is_all_of(record.link.text) and self._is_in_a_sentence(record)
 
     def _repeats_the_search(self, record: Record) -> bool:
         """Whether the link sorts, narrows or re-spells this search, or passes it to another engine."""

@@ -1,0 +1,66 @@
+"""`webcrawl forms`: a page's forms, with the labels and choices that `search` can set. Nothing is submitted."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.http import Response
+
+from webcrawl.commands.parser import Parser
+from webcrawl.commands.running import run_spider
+from webcrawl.commands.spider import add_flags, given, with_bare_switches
+from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.exports.feeds import standard_output
+from webcrawl.extensions.progress import QUIET_SETTING
+from webcrawl.fetching import meta
+from webcrawl.fetching.plan import Plan
+from webcrawl.options import Options
+from webcrawl.project import own_settings
+from webcrawl.search.forms.describing import described_forms
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.store import pages
+from webcrawl.store.database import Store
+from webcrawl.summary import Summary
+
+_OPTIONS = (
+    "start", "robots", "user_agent", "contact", "timeout", "cookies", "login", "username", "insecure", "private",
+    "render", "wait_for", "assets", "delay", "delay_factor", "header", "proxy", "ca_file",
+)  # fmt: skip
+
+
+class FormsSpider(BaseSpider):
+    name = "forms"
+    _lines: list[str] | None = None
+
+    def make_plan(self) -> Plan:
+        plan = super().make_plan()
+        if len(plan.starts.urls) != 1:
+            raise OptionError("forms takes one URL")
+        return replace(plan, keep=meta.Keep.TEXT)
+
+    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
+        if self.visit_of(response).is_readable and (page := self.page_of(response)).is_html:
+            self._lines = list(described_forms(page, is_rendered=self.options.render == "always"))
+        return ()
+
+    def finish_crawl(self, store: Store, summary: Summary) -> None:
+        if self._lines is None:
+            stored = pages.first_fetched(store)
+            raise WebcrawlError(f"{stored.url} is not an HTML page" if stored else summary.failure or summary.verdict)
+        with standard_output() as out:
+            out.writelines(f"{harmless(line)}\n".encode() for line in self._lines)
+
+
+def main(words: list[str]) -> Exit:
+    table = [row for row in Options.table() if row.name in _OPTIONS]
+    description = "Show a page's forms, with their labels and choices. Nothing is submitted."
+    parser = Parser(prog="webcrawl forms", usage="%(prog)s URL [options]", description=description)
+    parser.add_argument("starts", nargs=1, metavar="URL")
+    add_flags(parser, table, "fetching")
+    parsed = parser.parse_args(with_bare_switches(words, table))
+    settings = own_settings()
+    settings.set(QUIET_SETTING, True)
+    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
+        return run_spider(AsyncCrawlerProcess(settings), FormsSpider, {**given(parsed, table), "out": folder})

@@ -1,0 +1,122 @@
+"""Reading one site's answers, with what has been learnt of how it answers."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.page import Page
+from webcrawl.search.browser.signs import has_scripts, text_shown
+from webcrawl.search.evidence.endings import Stop, is_usual_cap
+from webcrawl.search.evidence.statements import Statements, error_in, lines_of, lines_of_baseline, statements_on
+from webcrawl.search.queries.query import NONSENSE, Query
+from webcrawl.search.results.extraction import extract_results
+from webcrawl.search.results.mentions import QueryTerms
+from webcrawl.search.results.repeats import SearchResult
+from webcrawl.web.reasons import Cause, Reason
+
+FEWEST_SUGGESTIONS = 5  # that a box which answers as you type is likely to stop at
+
+_MOST_ECHOES = 3  # lines about the query that a page without results may add, such as "did you mean"
+
+
+@dataclass(frozen=True)
+class Answer:
+    page: Page
+    results: list[SearchResult] = field(default_factory=list)
+    repeats: int = 0
+    said: Statements = field(default_factory=Statements)
+    lines: list[str] = field(default_factory=list)  # its text, apart from the results
+
+
+@dataclass
+class AnswerReader:
+    selector: str | None
+    start: Page | None = None  # the page with the form
+    empty: Page | None = None  # the answer to nonsense
+    longest_page: int = 0
+    page_size: int = 0  # of a page that offered a next one
+    has_asked_broadly: bool = False
+    _lists: dict[int, set[tuple[str, ...]]] = field(default_factory=dict)  # the titles of the longest pages
+
+    def read(self, page: Page, query: Query, *, redirected: bool = False, is_first: bool = False) -> Answer:
+        if not page.is_html:
+            return Answer(page)
+        listing = extract_results(
+            page,
+            query.terms,
+            start=self.start,
+            empty=self.empty,
+            redirected=redirected,
+            is_first=is_first,
+            selector=self.selector,
+        )
+        count = len(listing.results) + listing.repeats
+        if count and count >= self.longest_page:
+            self.longest_page = count
+            self._lists = {count: self._lists.get(count, set()) | {tuple(sorted(r.title for r in listing.results))}}
+        if listing.is_the_hit:
+            return Answer(page, listing.results)
+        lines = lines_of(listing.page, listing.elements)
+        said = statements_on(lines, lines_of_baseline(self.empty), query.terms, count)
+        return Answer(page, listing.results, listing.repeats, said, lines)
+
+    def learn_empty(self, page: Page) -> None:
+        """What seemed to be results in the answer to nonsense were none."""
+        self.empty, self.longest_page, self._lists = page, 0, {}
+
+    def error_on(self, answer: Answer, query: Query) -> str:
+        """What a page without results says has gone wrong."""
+        return "" if answer.results else error_in(answer.lines, lines_of_baseline(self.start), query.words)
+
+    def why_empty(self, answer: Answer, query: Query) -> Stop:
+        """For a page that has no results and reports no error."""
+        # Words that stood there before anything was asked may be a script's, waiting to be shown or replaced.
+        waiting = lines_of_baseline(self.start) if has_scripts(answer.page) else []
+        says_none = answer.said.total == 0 or any(
+            says.NOTHING_FOUND.search(line) for line in answer.lines if line not in waiting
+        )
+        if not self.empty:
+            return Stop.SAYS_NONE if says_none else Stop.UNRECOGNISED
+        usual = {_letters(line.replace(NONSENSE, query.words)) for line in lines_of_baseline(self.empty)}
+        terms = QueryTerms(query.terms)
+        echoes = sum(terms.is_mentioned_in(line) and _letters(line) not in usual for line in answer.lines)
+        if says_none and echoes <= _MOST_ECHOES:  # or it speaks of one section only
+            return Stop.SAYS_NONE
+        is_alike = _letters(text_shown(answer.page)) == _letters(text_shown(self.empty).replace(NONSENSE, query.words))
+        return Stop.LIKE_NONSENSE if is_alike else Stop.UNRECOGNISED
+
+    def may_be_full_page(self, count: int) -> bool:
+        return count >= self.longest_page
+
+    def is_in_doubt(self, count: int, *, is_typed: bool) -> bool:
+        """Whether a lone page of this length could be cut off, for all that is known."""
+        is_likely = is_usual_cap(count) or (is_typed and count >= FEWEST_SUGGESTIONS)
+        return is_likely and count >= self.longest_page and count != self.page_size
+
+    def fits(self, count: int, *, is_typed: bool) -> bool:
+        """A length that is not round is a cap if broader queries, with other results, stop at it too."""
+        if not self.is_in_doubt(count, is_typed=is_typed):
+            return True
+        return not is_usual_cap(count) and len(self._lists.get(count, ())) < 2
+
+    def broad_queries(self, query: Query, results: list[SearchResult]) -> list[Query]:
+        """Queries that should find much, to learn whether the site finds anything, and how much it will show."""
+        if self.has_asked_broadly:
+            return []
+        self.has_asked_broadly = True
+        text = " ".join(f"{each.title} {each.snippet}" for each in results) or (
+            text_shown(self.start) if self.start else ""
+        )
+        counts = Counter(word for word in re.findall(r"[^\W\d_]{4,}", text.lower()) if word not in query.words.lower())
+        words = [word for word, _ in counts.most_common(2)]
+        return [Query(word) for word in dict.fromkeys([*words[:1], query.words[:1] or "a", *words[1:], "e"])]
+
+
+def error_page(words: str) -> Reason:
+    return Reason(Cause.OTHER, f'the site reports a fault ("{words}"); try again later', retry=True)
+
+
+def _letters(text: str) -> str:
+    """Without digits, as a page may show the time or how long the search took."""
+    return "".join(filter(str.isalpha, text.lower()))

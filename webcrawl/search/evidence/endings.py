@@ -1,0 +1,122 @@
+"""Why the pages of an answer ended, and whether that shows it to be whole."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import NamedTuple
+
+from webcrawl.search.evidence.statements import Statements
+
+USE_RENDER = "render=auto settles it"
+NARROW = "narrow the query with set, date_from or date_to"
+
+_NAME_THEM = "the options next and results can name the pager and the records"
+_USUAL_CAPS = (10, 15, 20, 25, 30, 40)
+_LARGE_CAP = 50  # and its multiples
+_NEAR_ENOUGH = 0.8  # of an estimate
+
+
+class Stop(Enum):
+    """Each value says it in words."""
+
+    LIMIT = "stopped at max_results"
+    THE_HIT = "the site went straight to its only hit"
+    SAYS_NONE = "the site says that nothing matches"
+    LIKE_NONSENSE = "the site answers as it does to nonsense"
+    MARKED_LAST = "the pager shows that this page is the last"
+    NO_WAY_ON = "the last page offers no next one"
+    NOTHING_MORE = "the site was asked for more, and had none"
+    NOTHING_NEW = "the next page brought nothing new"
+    UNRECOGNISED = "no results were recognised, nor word that there are none"
+    BLOCKED = "the next page could not be had"
+
+
+class Stopped(NamedTuple):
+    stop: Stop
+    detail: str = ""
+
+
+@dataclass
+class Tally:
+    """What the pages of one answer have shown so far. It travels with the request for the next."""
+
+    said: Statements = field(default_factory=Statements)
+    pages: int = 0
+    repeats: int = 0  # records that a page listed twice, and that the site counts twice
+    longest_page: int = 0
+    last_page: int = 0
+
+    def note(self, new: Statements) -> None:
+        old = self.said
+        totals = [(each.total, each.is_firm) for each in (old, new) if each.total is not None]
+        total, is_firm = max(totals, default=(None, False))
+        self.said = replace(
+            new,
+            total=total,
+            is_firm=is_firm,
+            estimate=new.estimate or old.estimate,
+            exceeded=max(old.exceeded, new.exceeded),
+            limits=sorted({*old.limits, *new.limits}),
+            withheld=new.withheld or old.withheld,
+        )
+
+
+@dataclass(frozen=True)
+class Ending:
+    is_whole: bool
+    evidence: str  # or, if it is not whole, what is lacking and what to try
+    url: str = ""  # of the last page that was read
+    stated: int | None = None
+    may_be_capped: bool = False  # so narrower queries may find more
+    needs_control: bool = False  # it is whole if another query shows that the site can find anything
+    is_limited: bool = False  # by the user
+
+
+def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", is_known_to_fit: bool = False) -> Ending:
+    """`detail` adds to the stop's own words. An answer `is_known_to_fit` if the site would have shown more at once."""
+    said, count = tally.said, distinct + tally.repeats
+    ending = Ending(False, "", stated=said.total if (said.total or 0) >= count else None)
+    is_large_and_round = count > 0 and count % _LARGE_CAP == 0
+    if stop is Stop.LIMIT:
+        return replace(ending, is_whole=True, is_limited=True, evidence=stop.value)
+    is_counted = count > 0 and count == said.total and (said.is_firm or stop is not Stop.BLOCKED)
+    if stop is Stop.BLOCKED and not (is_counted and not said.pages_left):
+        return replace(ending, evidence=detail)
+    if shortfall := _stated_shortfall(said, count):
+        advice = _NAME_THEM if said.pages_left or (not count and not said.withheld) else f"{NARROW}; or {_NAME_THEM}"
+        evidence = "; ".join(filter(None, [shortfall, detail, advice]))
+        return replace(ending, evidence=evidence, may_be_capped=not said.pages_left and bool(count or said.withheld))
+    whole = replace(ending, is_whole=True, may_be_capped=is_large_and_round)
+    if is_counted:
+        return replace(whole, evidence=f"the count matches the site's total of {said.total:,}")
+    if said.pages_left == 0 and count:
+        return replace(whole, evidence=Stop.MARKED_LAST.value)
+    if stop is Stop.UNRECOGNISED or (stop is Stop.NOTHING_NEW and tally.last_page == tally.longest_page):
+        advice = _NAME_THEM if count else "the results option can name them"
+        return replace(ending, evidence="; ".join(filter(None, [stop.value, advice, detail])))
+    if stop is Stop.LIKE_NONSENSE:
+        return replace(ending, evidence=stop.value, needs_control=True)
+    if stop is Stop.NO_WAY_ON and tally.pages == 1:
+        if not is_known_to_fit:
+            doubt = f"the site shows {count:,} results with no total and no pager, which may be all that it ever shows"
+            return replace(ending, evidence=f"{doubt}; {NARROW}", may_be_capped=True)
+        return replace(whole, evidence="the only page offers no next one, and shows no sign of a cap")
+    return replace(whole, evidence=stop.value)
+
+
+def is_usual_cap(count: int) -> bool:
+    return count in _USUAL_CAPS or count % _LARGE_CAP == 0
+
+
+def _stated_shortfall(said: Statements, count: int) -> str:
+    """What the site itself says is missing."""
+    if said.total is not None and count < said.total:
+        return "the site counts more than it gave"
+    if said.exceeded >= max(count, 1):
+        return f"the site speaks of more than {said.exceeded:,}"
+    if count and count in said.limits:
+        return f"the site gives at most {count:,}"
+    if said.withheld:
+        return f'the site says "{said.withheld}"'
+    if said.total != count and count < said.estimate * _NEAR_ENOUGH:
+        return f"the site speaks of about {said.estimate:,}"
+    return "the pager counts further pages" if said.pages_left and said.total != count else ""

@@ -1,0 +1,127 @@
+"""Results that are neither rows nor links: cards, list items and definitions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import Element, text_of
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.labels import Labelled, labelled_in, labelled_values
+from webcrawl.search.results.layout import Zone, lasting_class
+from webcrawl.search.results.records import Record
+from webcrawl.search.results.scoring import GroupScorer
+
+Card = tuple[Element, ...]
+
+_CARD_TAGS = ("li", "article", "div", "section", "dl", "dt", "table", "p", "details")
+_LONGEST_CARD = 2000
+
+
+def unlinked_cards(scorer: GroupScorer) -> list[Card]:
+    """The largest group of like blocks that this answer has and the answer to nonsense has not."""
+    usual = _texts_on(scorer.empty)
+    best: tuple[tuple[int, int], list[Card]] = ((0, 0), [])
+    for group in _like_blocks(scorer) if scorer.empty else ():
+        texts = [" ".join(text_of(part, _LONGEST_CARD) for part in card) for card in group]
+        if any(text_of(card[0]) in usual for card in group) or any(map(_is_remark, texts)):
+            continue
+        mentions = sum(map(scorer.query.is_mentioned_in, texts))
+        labels = Counter(label for card in group for label in columns_of_cards([card])[0])
+        is_labelled = sum(count == len(group) for count in labels.values()) > 1
+        is_one_record = len(group) == 1 and is_labelled and _labels_occur_once(group[0])
+        is_listed = group[0][0].tag in ("li", "article", "dt") or scorer.layout.zones[group[0][0]] is Zone.RESULTS
+        is_told = 2 * mentions > len(group) and (
+            len(group) > 2 or (is_listed and (len(group) > 1 or group[0][0].tag in ("li", "article")))
+        )
+        if is_told or is_one_record or (is_labelled and len(group) > 1):
+            best = max(
+                best,
+                ((len(group), -len(texts[0]) if is_one_record and not mentions else mentions), group),
+                key=lambda each: each[0],
+            )
+    return best[1]
+
+
+def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Card]:
+    """Entries among the linked ones that are built like them, but lead nowhere."""
+    taken = {part for record in records for part in (record.element, *record.sequel)}
+    kinds = {(record.element.getparent(), _kind(record.element)) for record in records if not record.sequel}
+    shapes = {_shape(record.element) for record in records}
+    parents = dict.fromkeys(parent for parent, _ in kinds if parent is not None)
+    return [
+        (node,)
+        for parent in parents
+        for node in parent
+        if node not in taken and node not in scorer.page.hidden and (parent, _kind(node)) in kinds
+        if node.tag in _CARD_TAGS and node.find(".//a[@href]") is None and not _is_remark(text := text_of(node))
+        if (len(node) > 1 and _shape(node) in shapes) or (node.tag == "li" and scorer.query.is_mentioned_in(text))
+    ]
+
+
+def columns_of_cards(cards: list[Card]) -> list[dict[str, str]]:
+    """Plain text before a colon may be a sentence, so it is a label only if most of the cards have it."""
+    cards = [card[1:] if card[0].tag == "dt" else card for card in cards]  # the term is the title
+    pairs = [[pair for part in card for pair in labelled_in(part)] for card in cards]
+    uses = Counter(label for found in pairs for label in {pair.label for pair in found})
+
+    def labels(found: list[Labelled]) -> set[str]:
+        is_form_like = len(found) > 1
+        return {
+            p.label
+            for p in found
+            if p.is_marked_up or (2 * uses[p.label] > len(cards) and (is_form_like or len(cards) > 1))
+        }
+
+    return [
+        {label: text for label, text in labelled_values(*card).items() if label in kept}
+        if (kept := labels(found))
+        else {}
+        for card, found in zip(cards, pairs, strict=True)
+    ]
+
+
+def _like_blocks(scorer: GroupScorer) -> Iterator[list[Card]]:
+    groups: defaultdict[tuple[Element | None, str], list[Card]] = defaultdict(list)
+    for node in scorer.page.tree.iter(*_CARD_TAGS):
+        is_content = node not in scorer.layout.frames and scorer.layout.zones[node] is not Zone.FURNITURE
+        if is_content and node not in scorer.page.hidden and node not in scorer.layout.adverts and text_of(node, 20):
+            definitions = takewhile(lambda sibling: sibling.tag == "dd", node.itersiblings())
+            groups[node.getparent(), _kind(node)].append((node, *definitions))
+    for group in groups.values():
+        if not any(
+            card[0].node.select_one("form, select, input[type=text]") or _is_only_a_link(card[0]) for card in group[:3]
+        ):
+            yield group
+
+
+def _is_only_a_link(node: Element) -> bool:
+    """Links have been weighed already. What is left of them offers another search or a tool."""
+    return 2 * sum(len(text_of(link)) for link in node.iter("a")) > len(text_of(node))
+
+
+def _labels_occur_once(card: Card) -> bool:
+    labels = [pair.label for part in card for pair in labelled_in(part)]
+    return len(labels) == len(set(labels))
+
+
+def _is_remark(text: str) -> bool:
+    return not text or (len(text) < 200 and bool(says.NOTHING_FOUND.search(text.lower())))
+
+
+def _kind(node: Element) -> str:
+    return f"{node.tag}.{lasting_class(node)}"
+
+
+def _shape(node: Element) -> tuple[str, ...]:
+    return tuple(child.tag for child in node if child.tag not in ("a", "span"))
+
+
+@lru_cache(maxsize=4)
+def _texts_on(baseline: Page | None) -> frozenset[str]:
+    return (
+        frozenset(text_of(node) for node in baseline.tree.iter(*_CARD_TAGS) if node.tag != "dt")
+        if baseline
+        else frozenset()
+    )

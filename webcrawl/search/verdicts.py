@@ -1,0 +1,78 @@
+"""For each query of a stored search: whether its answer is whole, and the evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from webcrawl.search.evidence.endings import Ending
+from webcrawl.search.evidence.parts import Part
+from webcrawl.search.progress import SearchProgress, StoredStep
+from webcrawl.search.queries.query import DATES, Query
+from webcrawl.search.queries.splitting import MOST_PARTS
+from webcrawl.words import counted
+
+_NO_CONTROL = (
+    ", but it found nothing for any other query either, so its search may be broken or need scripts; "
+    "try a query that must match, render=auto, or the results option"
+)
+
+
+@dataclass(frozen=True)
+class QueryVerdict:
+    query: str
+    is_whole: bool
+    count: int
+    stated: int | None
+    evidence: str
+    url: str
+    is_limited: bool = False
+
+    @property
+    def word(self) -> str:
+        return "limited" if self.is_limited else "complete" if self.is_whole else "incomplete"
+
+    def __str__(self) -> str:
+        is_short = self.stated is not None and self.stated > self.count
+        amount = f"{self.count:,} of {self.stated:,} results" if is_short else counted(self.count, "result")
+        where = "" if self.is_whole else f", stopped on {self.url[:300]}"
+        return f'"{self.query}": {amount}, {self.word}{where}: {self.evidence}'
+
+
+def verdicts_on(stored: list[StoredStep]) -> Iterator[QueryVerdict]:
+    for start in dict.fromkeys(entry.step.start for entry in stored if entry.step):
+        progress = SearchProgress(stored, start)
+        last_steps = {entry.step.query: entry for entry in stored if entry.step and entry.step.start == start}
+        for query in progress.answers:
+            yield _verdict(progress, progress.parts[query], last_steps)
+
+
+def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, StoredStep]) -> QueryVerdict:
+    def ending_of(part: Part) -> Ending:
+        return part.ending or _cut_off(last_steps[part.query])
+
+    ending, parts, count = ending_of(whole), list(whole.descendants()), len(progress.answers[whole.query])
+    is_whole = whole.is_whole(site_answers=bool(progress.distinct))
+    verdict = QueryVerdict(whole.query.name, is_whole, count, ending.stated, ending.evidence, ending.url)
+    if limited := next((part.ending for part in (whole, *parts) if part.ending and part.ending.is_limited), None):
+        return replace(verdict, is_whole=True, is_limited=True, evidence=limited.evidence)
+    if not parts:
+        return replace(verdict, evidence=ending.evidence + _NO_CONTROL * (ending.needs_control and not is_whole))
+    controls = " and ".join(dict.fromkeys(part.query.narrowings[-1].label or DATES for part in parts))
+    split = f"split by {controls} into {counted(len(parts), 'part')}{', the most allowed' * (len(parts) >= MOST_PARTS)}"
+    if is_whole:
+        proof = f"which reach the site's total of {count:,}" if count == ending.stated else "each of which is whole"
+        return replace(verdict, evidence=f"{split}, {proof}")
+    short = next((part for part in parts if not part.splits and not part.is_whole(site_answers=True)), None)
+    if not short:
+        return replace(verdict, evidence=f"{split}, which do not cover it; {ending.evidence}")
+    name, lack = "; ".join(map(str, short.query.narrowings)), ending_of(short)
+    return replace(verdict, evidence=f"{split}, and for {name}, {lack.evidence}", url=lack.url)
+
+
+def _cut_off(last: StoredStep) -> Ending:
+    """For an answer whose last page was not had."""
+    assert last.step
+    if last.facts:
+        cause = last.facts.obstacle or "no evidence was kept of how it ended"
+    else:
+        cause = f"the search was not answered: {last.reason}" if last.reason else "this page is still to be read"
+    return Ending(False, cause, last.url, last.step.tally.said.total)
