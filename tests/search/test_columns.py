@@ -43,6 +43,14 @@ def test_a_row_without_a_link_among_those_with_one():
     ]
 
 
+def test_cards_of_any_style_are_all_taken():
+    card = "<div class={}><h3><a href=/firm/{}>{}</a></h3><p>In Kent</p></div>"
+    cards = [
+        card.format(*each) for each in zip("abaa", range(4), ["Otter A", "Lutra", "Otter B", "Otter C"], strict=True)
+    ]
+    assert [result.url for result in results("".join(cards))] == [f"{SITE}/firm/{n}" for n in range(4)]
+
+
 def test_rows_that_share_a_link_or_all_their_text_are_still_several():
     shared = each("<tr><td><a href=/case/1>Otter v. Heron</a><td>Filing {n}")
     assert len(results(f"<table><tr><th>Case<th>Entry{shared}</table>")) == 3

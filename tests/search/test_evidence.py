@@ -3,7 +3,8 @@
 import pytest
 
 from webcrawl.reading.page import Page
-from webcrawl.reading.paging.next_step import next_step, shows_last_page
+from webcrawl.reading.paging.last_page import possible_ways_on, shows_last_page
+from webcrawl.reading.paging.next_step import next_step
 from webcrawl.search.answers import AnswerReader
 from webcrawl.search.evidence.endings import Stop, Tally, judge
 from webcrawl.search.evidence.statements import Statements, lines_of, statements_on
@@ -111,6 +112,19 @@ def test_a_grid_goes_on_through_its_ellipsis():
     assert b"Page%2411" in next_step(grid((8, 8), (9, 9), 10, (11, "..."))).submission.body
     last = grid((10, "..."), (11, 11), 12)
     assert (next_step(last), shows_last_page(last)) == (None, True)
+
+
+def test_a_pager_that_cannot_be_followed_is_still_noticed():
+    unusual = page("<b>1</b> <a href=/x/kT>2</a> <a href=/x/zQ>3</a>")
+    assert (next_step(unusual), possible_ways_on(unusual)) == (None, ["2"])
+    assert possible_ways_on(page(f"<a href={URL.replace('=', '&#61;')}>Next</a>")) == []
+
+
+def test_a_script_s_links_to_the_page_itself_are_not_all_current():
+    numbers = "<li><a href=#>1</a><li class=active><a href=#>2</a><li><a href=#>3</a><li><a href=#>4</a>"
+    after_a_click = Page.of_html(f"<ul class=pagination>{numbers}</ul>", f"{URL}#")
+    assert next_step(after_a_click).click.endswith("li:nth-of-type(3) > a:nth-of-type(1)")
+    assert not shows_last_page(after_a_click)
 
 
 def test_the_button_of_a_tools_menu_is_no_pager():

@@ -90,6 +90,18 @@ def test_a_cap_that_cannot_be_got_round_is_reported(serve, run, register, words)
     assert "narrow the query with set" in (run.folder / "out" / "report.html").read_text()
 
 
+def test_a_total_that_counts_only_what_is_shown_is_seen_through(serve, run):
+    def find(asked):
+        word = asked.fields["q"]
+        found = [n for n in range(90) if word in f"boat {'otter' if n % 2 else 'heron'}"][:30]
+        entries = "".join(f"<li><a href=/b/{n}>Boat {n}</a> A boat for the {word}" for n in found)
+        return html(f"<p>{len(found)} results</p><ul>{entries}</ul>")
+
+    result = run.crawl("search", serve(Register().routes() | {"/find": find}).url, query="otter")
+    assert (result.code, len(result.items)) == (4, 30)
+    assert "stops at 30 results for a broader query too" in result.stderr
+
+
 def test_a_split_resumes(serve, run):
     site = serve(Register(TOWN).routes())
     cut_short(run, site, "/find", "town=Bath", signal.SIGKILL, query="otter")

@@ -69,6 +69,11 @@ def test_a_query_file_is_a_table_if_labels_head_it(text, names):
     assert [query.name for query in QueryFile(Path("q.csv"), text).queries({"county", "status"})] == names
 
 
+def test_a_button_that_clears_the_box_is_not_pressed():
+    page = Page.of_html("<form role=search><input name=q placeholder=Search><button>Clear</button></form>", URL)
+    assert fill_search_form(page, "otter").in_browser.button is None
+
+
 def test_a_row_that_is_too_long_is_refused():
     with pytest.raises(OptionError, match="more cells than headings"):
         QueryFile(Path("q.csv"), "County,Status\nBath, City of,Active\n").queries({"county", "status"})

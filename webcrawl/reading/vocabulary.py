@@ -137,6 +137,7 @@ ADVERT_LABEL = _any_of(
 )
 NOTHING_FOUND = _any_of(
     whole=r"(?:no|0|zero)_(?:\w+_)?(?:results?|match(?:es)?|hits|(?:documents|records|items)_(?:found|match\w*)) "
+    r"no_(?:\w+_){1,3}(?:found|to_(?:display|show)|in_(?:the_)?table) "
     "nothing_(?:was_)?(?:found|matche[sd]) (?<!you_)(?:did_not|didn.t|could_not|couldn.t)_(?:match|find|return) "
     r"(?:keine|0)_(?:treffer|\w*ergebnisse) nichts_gefunden aucun_résultat (?:sin|no_hay)_resultados "
     "no_se_(?:han_)?encontr\\w+ nenhum_resultado nessun_risultato geen_resultaten brak_wyników не_найдено",

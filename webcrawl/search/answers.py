@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.page import Page
 from webcrawl.search.browser.signs import has_scripts, text_shown
-from webcrawl.search.evidence.endings import Stop, is_usual_cap
+from webcrawl.search.evidence.endings import Fit, Stop, is_usual_cap
 from webcrawl.search.evidence.statements import Statements, error_in, lines_of, lines_of_baseline, statements_on
 from webcrawl.search.queries.query import NONSENSE, Query
 from webcrawl.search.results.extraction import extract_results
@@ -36,8 +36,7 @@ class AnswerReader:
     empty: Page | None = None  # the answer to nonsense
     longest_page: int = 0
     page_size: int = 0  # of a page that offered a next one
-    has_asked_broadly: bool = False
-    _lists: dict[int, set[tuple[str, ...]]] = field(default_factory=dict)  # the titles of the longest pages
+    _broad: dict[Query, list[SearchResult]] = field(default_factory=dict)  # the first page for each broad query
 
     def read(self, page: Page, query: Query, *, redirected: bool = False, is_first: bool = False) -> Answer:
         if not page.is_html:
@@ -52,18 +51,19 @@ class AnswerReader:
             selector=self.selector,
         )
         count = len(listing.results) + listing.repeats
-        if count and count >= self.longest_page:
-            self.longest_page = count
-            self._lists = {count: self._lists.get(count, set()) | {tuple(sorted(r.title for r in listing.results))}}
+        self.longest_page = max(self.longest_page, count)
+        if query in self._broad:
+            self._broad[query] = listing.results
         if listing.is_the_hit:
-            return Answer(page, listing.results)
+            heading = [listing.results[0].title.lower()]
+            return Answer(page, lines=heading) if error_in(heading, [], query.words) else Answer(page, listing.results)
         lines = lines_of(listing.page, listing.elements)
         said = statements_on(lines, lines_of_baseline(self.empty), query.terms, count)
         return Answer(page, listing.results, listing.repeats, said, lines)
 
     def learn_empty(self, page: Page) -> None:
         """What seemed to be results in the answer to nonsense were none."""
-        self.empty, self.longest_page, self._lists = page, 0, {}
+        self.empty, self.longest_page = page, 0
 
     def error_on(self, answer: Answer, query: Query) -> str:
         """What a page without results says has gone wrong."""
@@ -86,31 +86,32 @@ class AnswerReader:
         is_alike = _letters(text_shown(answer.page)) == _letters(text_shown(self.empty).replace(NONSENSE, query.words))
         return Stop.LIKE_NONSENSE if is_alike else Stop.UNRECOGNISED
 
-    def may_be_full_page(self, count: int) -> bool:
-        return count >= self.longest_page
-
     def is_in_doubt(self, count: int, *, is_typed: bool) -> bool:
         """Whether a lone page of this length could be cut off, for all that is known."""
         is_likely = is_usual_cap(count) or (is_typed and count >= FEWEST_SUGGESTIONS)
         return is_likely and count >= self.longest_page and count != self.page_size
 
-    def fits(self, count: int, *, is_typed: bool) -> bool:
-        """A length that is not round is a cap if broader queries, with other results, stop at it too."""
+    def fit_of(self, results: list[SearchResult], count: int, *, is_typed: bool) -> Fit:
+        """Whether a lone page holds all that the site found. It is capped if a broader query stops at its length."""
         if not self.is_in_doubt(count, is_typed=is_typed):
-            return True
-        return not is_usual_cap(count) and len(self._lists.get(count, ())) < 2
+            return Fit.FITS
+        titles = {result.title for result in results}
+        others = (each for each in self._broad.values() if {result.title for result in each} != titles)
+        if any(len(each) == len(results) for each in others):
+            return Fit.CAPPED
+        return Fit.UNKNOWN if is_usual_cap(count) else Fit.FITS
 
     def broad_queries(self, query: Query, results: list[SearchResult]) -> list[Query]:
         """Queries that should find much, to learn whether the site finds anything, and how much it will show."""
-        if self.has_asked_broadly:
+        if self._broad:
             return []
-        self.has_asked_broadly = True
         text = " ".join(f"{each.title} {each.snippet}" for each in results) or (
             text_shown(self.start) if self.start else ""
         )
         counts = Counter(word for word in re.findall(r"[^\W\d_]{4,}", text.lower()) if word not in query.words.lower())
         words = [word for word, _ in counts.most_common(2)]
-        return [Query(word) for word in dict.fromkeys([*words[:1], query.words[:1] or "a", *words[1:], "e"])]
+        self._broad = {Query(word): [] for word in (*words[:1], query.words[:1] or "a", *words[1:], "e")}
+        return list(self._broad)
 
 
 def error_page(words: str) -> Reason:

@@ -65,20 +65,25 @@ class ResultCollector:
     ) -> None:
         """Judge the answer. Where it could be cut off or broken, a few broad queries are put aside to tell."""
         part = self.progress.parts[self.query]
-        count, stop = len(part.results) + self.tally.repeats, Stop.LIMIT if self.is_full else stop
+        count, stop = len(part.results) + self.tally.repeats, Stop.MAX_RESULTS if self.is_full else stop
 
         def is_in_doubt() -> bool:
             if stop is Stop.LIKE_NONSENSE:
                 return not reader.longest_page and not self.progress.distinct and self.chooser.is_last(self.query)
-            is_lone = stop is Stop.NO_WAY_ON and self.tally.pages == 1 and self.tally.said.total is None
+            is_lone = (
+                stop is Stop.NO_WAY_ON
+                and self.tally.pages == 1
+                and self.tally.said.total in (None, count)
+                and not self.tally.said.is_firm
+            )
             return is_lone and reader.is_in_doubt(count, is_typed=is_typed)
 
         if is_in_doubt() and not self.options.discover:
             for query in reader.broad_queries(self.query, part.results.results):
                 if is_in_doubt():
                     await ask_aside(query)
-        fits = reader.fits(count, is_typed=is_typed)
-        ending = judge(stop, self.tally, len(part.results), detail=detail, is_known_to_fit=fits)
+        fit = reader.fit_of(part.results.results, count, is_typed=is_typed)
+        ending = judge(stop, self.tally, len(part.results), detail=detail, fit=fit)
         is_whole = ending.is_whole or (ending.needs_control and reader.longest_page > 0)
         part.ending = self.facts.ending = replace(ending, url=self.last_url, is_whole=is_whole)
 

@@ -58,8 +58,8 @@ def _settle(summary: Summary, verdicts: list[QueryVerdict], obstacles: list[str]
         summary.conclude(Exit.INCOMPLETE, f"incomplete: nothing shows that {which} whole")
     elif obstacles:
         summary.conclude(Exit.INCOMPLETE, f"incomplete: {obstacles[0]}")
-    elif any(verdict.is_limited for verdict in verdicts):
-        summary.conclude(Exit.COMPLETE, "complete, as far as max_results")
+    elif limits := [verdict.evidence for verdict in verdicts if verdict.is_limited]:
+        summary.conclude(Exit.COMPLETE, limits[0])
     elif summary.is_whole and not count:
         summary.conclude(Exit.COMPLETE, "complete, and nothing was found")
 

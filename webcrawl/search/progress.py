@@ -63,6 +63,7 @@ class StoredStep(NamedTuple):
     facts: StepFacts | None  # None unless the page was had
     reason: str | None
     has_failed: bool
+    cause: str | None
 
 
 def stored_steps(store: Store) -> Iterator[StoredStep]:
@@ -70,7 +71,7 @@ def stored_steps(store: Store) -> Iterator[StoredStep]:
     for row in search_steps.in_order(store):
         step = Step.read(row.arguments) if row.arguments else None
         facts = StepFacts.read(row.facts) if row.facts else None
-        yield StoredStep(row.id, row.url, step, facts, row.reason, row.has_failed)
+        yield StoredStep(row.id, row.url, step, facts, row.reason, row.has_failed, row.cause)
 
 
 class SearchProgress:
@@ -82,7 +83,7 @@ class SearchProgress:
         self.distinct = ResultSet()
         self._turns: dict[Query, int] = {}
         self._in_this_pass: dict[Query, ResultSet] = {}
-        for _, _, step, facts, _, _ in stored:
+        for step, facts in ((entry.step, entry.facts) for entry in stored):
             if step and step.start == start:
                 part = self._part(step.query)
                 part.ending = (facts and facts.ending) or part.ending

@@ -16,8 +16,9 @@ from webcrawl.fetching.requests import CONTINUES, STORABLE
 from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Visit
 from webcrawl.reading.forms.submission import Submission
+from webcrawl.reading.paging.last_page import later_address, possible_ways_on, shows_last_page
 from webcrawl.reading.paging.link_header import next_in_header
-from webcrawl.reading.paging.next_step import NextStep, later_address, next_step, shows_last_page
+from webcrawl.reading.paging.next_step import NextStep, next_step
 from webcrawl.reading.references.markup import Role
 from webcrawl.search.answers import Answer, AnswerReader, error_page
 from webcrawl.search.browser import signs
@@ -237,10 +238,14 @@ class Searcher:
             return stopped
         if onward:
             return Stopped(Stop.BLOCKED, f"only a script leads to the next page; {USE_RENDER}")
+        if may_scroll and signs.loads_on_scroll(view.page) and count >= site.reader.longest_page:
+            return Stopped(Stop.BLOCKED, f"the page seems to load more as it is scrolled; {USE_RENDER}")
+        if not self._options.next and (ways := possible_ways_on(view.page)):
+            usual = possible_ways_on(site.reader.empty) if site.reader.empty else []
+            if way := next((way for way in ways if way not in usual), None):
+                return Stopped(Stop.UNSURE, way)
         if shows_last_page(view.page):
             return Stopped(Stop.MARKED_LAST)
-        if may_scroll and signs.loads_on_scroll(view.page) and site.reader.may_be_full_page(count):
-            return Stopped(Stop.BLOCKED, f"the page seems to load more as it is scrolled; {USE_RENDER}")
         may_help = not may_render and signs.has_scripts(view.page)
         return Stopped(Stop.NO_WAY_ON, f"if scripts load the rest, {USE_RENDER}" * may_help)
 

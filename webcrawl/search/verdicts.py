@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from webcrawl.search.evidence.endings import Ending
+from webcrawl.search.evidence.endings import Ending, Stop
 from webcrawl.search.evidence.parts import Part
 from webcrawl.search.progress import SearchProgress, StoredStep
 from webcrawl.search.queries.query import DATES, Query
 from webcrawl.search.queries.splitting import MOST_PARTS
+from webcrawl.web.reasons import Cause
 from webcrawl.words import counted
 
 _NO_CONTROL = (
@@ -52,7 +53,7 @@ def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, Stor
     ending, parts, count = ending_of(whole), list(whole.descendants()), len(progress.answers[whole.query])
     is_whole = whole.is_whole(site_answers=bool(progress.distinct))
     verdict = QueryVerdict(whole.query.name, is_whole, count, ending.stated, ending.evidence, ending.url)
-    if limited := next((part.ending for part in (whole, *parts) if part.ending and part.ending.is_limited), None):
+    if limited := next((each for each in map(ending_of, (whole, *parts)) if each.is_limited), None):
         return replace(verdict, is_whole=True, is_limited=True, evidence=limited.evidence)
     if not parts:
         return replace(verdict, evidence=ending.evidence + _NO_CONTROL * (ending.needs_control and not is_whole))
@@ -71,6 +72,8 @@ def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, Stor
 def _cut_off(last: StoredStep) -> Ending:
     """For an answer whose last page was not had."""
     assert last.step
+    if last.cause == Cause.PAGE_LIMIT:
+        return Ending(True, Stop.MAX_PAGES.value, last.url, last.step.tally.said.total, is_limited=True)
     if last.facts:
         cause = last.facts.obstacle or "no evidence was kept of how it ended"
     else:

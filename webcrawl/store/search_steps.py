@@ -14,20 +14,24 @@ class StepRow(NamedTuple):
     facts: dict[str, Any] | None  # None unless the page was had
     reason: str | None
     has_failed: bool
+    cause: str | None
 
 
 def in_order(store: Store) -> list[StepRow]:
     """The start pages of the latest run, then its steps in order, pending ones too."""
     rows = store.db.execute(
         f"""SELECT id, url, json_extract(request, '$.cb_kwargs'),
-                   iif(outcome = 'fetched' AND state = {ENDED}, facts, NULL), reason, outcome IN ('failed', 'skipped')
+                   iif(outcome = 'fetched' AND state = {ENDED}, facts, NULL), reason, outcome IN ('failed', 'skipped'),
+                   cause
             FROM urls LEFT JOIN pages ON url_id = id
             WHERE run = (SELECT max(id) FROM runs) AND (start OR variant != '')
             ORDER BY variant != '', place, id"""
     )
     return [
-        StepRow(url_id, url, json.loads(arguments or "{}"), json.loads(facts or "null"), reason, bool(has_failed))
-        for url_id, url, arguments, facts, reason, has_failed in rows
+        StepRow(
+            url_id, url, json.loads(arguments or "{}"), json.loads(facts or "null"), reason, bool(has_failed), cause
+        )
+        for url_id, url, arguments, facts, reason, has_failed, cause in rows
     ]
 
 

@@ -15,6 +15,7 @@ from webcrawl.reading.paging.next_step import next_controls
 from webcrawl.web import reasons, urls
 
 SCROLLING = "scrolling"
+MOST_IDLE_SCROLLS = 4  # of a grid, with no new row: then it has drawn them all
 
 _DATA = ("xhr", "fetch", "document")
 _LOOKS_PRESSABLE = """(it) => {
@@ -22,6 +23,12 @@ _LOOKS_PRESSABLE = """(it) => {
   const isControl = it.matches("a[href], area, button, input, [role=button], [onclick], [tabindex]");
   return style.pointerEvents !== "none" && (isControl || style.cursor === "pointer");
 }"""
+_SCROLL_GRID = """() => [...document.querySelectorAll("div, tbody")].some((pane) => {
+  const scrolls = pane.scrollHeight > pane.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(pane).overflowY);
+  const top = pane.scrollTop;
+  if (scrolls && pane.querySelector("tr, [role=row]")) pane.scrollBy({ top: pane.clientHeight, behavior: "instant" });
+  return pane.scrollTop > top;
+})"""
 _STAY_IN_TAB = "(it) => [it, it.form].forEach((each) => each?.removeAttribute('target'))"
 
 
@@ -75,8 +82,15 @@ async def page_through(
     earlier records too. `selector` names the control to press. Raises FetchError.
     """
     end, watch = PagingEnd(), DataWatch(tab)
+    idle_scrolls = 0
     while not wants_more or wants_more():
         watch.reset()
+        if await tab.patiently(tab.page.evaluate(_SCROLL_GRID)):  # a grid may draw only the rows that are in view
+            await tab.settle()
+            idle_scrolls = 0 if take(await shown_in(tab)) else idle_scrolls + 1
+            if idle_scrolls < MOST_IDLE_SCROLLS:
+                continue
+        idle_scrolls = 0
         pressed = way = await _press_next(tab, selector)
         if not (pressed and take(await shown_in(tab))):
             way = SCROLLING

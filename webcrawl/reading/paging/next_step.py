@@ -25,7 +25,6 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.paging.menus import following_choices
 from webcrawl.reading.paging.numbers import (
     continues_search,
-    ends_on_current,
     following_address,
     lengthens,
     numbered_successors,
@@ -99,21 +98,6 @@ def next_controls(page: Page, *, selector: str | None = None) -> Iterator[tuple[
             address = pager.address(best)
             twins = [link for link in pager.page.tree.iter("a") if address and pager.address(link) == address]
             yield from ((description, css_path(control)) for control in dict.fromkeys([best, *twins]))
-
-
-def shows_last_page(page: Page) -> bool:
-    """Whether a pager is there to say so: its "next" is switched off, or its last number is the current one."""
-    controls = (each for each in page.elements if is_control(each) or may_be_control(each))
-    switched_off = (each for each in controls if is_disabled(each) and each not in page.hidden)
-    return any(sum(weight for _, weight in signs_on(each)) >= 2 for each in switched_off) or ends_on_current(page)
-
-
-def later_address(page: Page) -> str | None:
-    """A link to the following page of the same search, whatever it says and however it is marked up."""
-    links = (
-        page.destination(link) for link in page.tree.iter("a") if "=" in link.get("href", "") and not is_disabled(link)
-    )
-    return following_address(page.url, filter(None, links))
 
 
 class _Pager:

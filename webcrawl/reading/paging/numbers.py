@@ -55,6 +55,7 @@ def ends_on_current(page: Page) -> bool:
     """Whether a row of page numbers, with links to the earlier ones, ends with the page that is shown."""
     return any(
         before.control is not None
+        and not _is_marked(page, before)
         and last.first == before.last + 1
         and (last.control is None or _is_marked(page, last))
         for *_, before, last in _rows(page)
@@ -118,7 +119,7 @@ def _is_marked(page: Page, number: _Number) -> bool:
         if says.CURRENT.search(names_of(node)):
             return True
     reference = None if number.control is None else number.control.get("href")
-    return bool(reference) and page.web_url(reference or "") == page.url
+    return bool(reference and not reference.startswith("#")) and page.web_url(reference or "") == page.url
 
 
 def _rows(page: Page) -> Iterator[list[_Number]]:

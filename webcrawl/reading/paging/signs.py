@@ -44,10 +44,10 @@ def signs_on(control: Element) -> Iterator[tuple[str, float]]:
         yield "rel=prev", -6
     captions = captions_of(control)
     names = _names(control)
-    is_next = any(_says_only(says.NEXT, caption) for caption in captions)
+    is_next = any(says_only(says.NEXT, caption) for caption in captions)
     signs = [
         ('"next" link', 3, is_next),
-        ('"load more"', 3, any(_says_only(says.LOAD_MORE, caption) for caption in captions)),
+        ('"load more"', 3, any(says_only(says.LOAD_MORE, caption) for caption in captions)),
         ('named "load more"', 2, says.LOAD_MORE.search(names)),
         ('named "next"', 2, NEXT_NAME.search(names)),
         ('"next" in a caption', 1.5, not is_next and any(says.NEXT.search(c) and len(c) < 40 for c in captions)),
@@ -65,7 +65,7 @@ def signs_on(control: Element) -> Iterator[tuple[str, float]]:
             yield "next of something else", -4
 
 
-def _says_only(phrase: re.Pattern[str], caption: str) -> bool:
+def says_only(phrase: re.Pattern[str], caption: str) -> bool:
     """Whether the caption is the phrase and no more, beyond arrows, counts and words such as "page"."""
     found = phrase.search(caption)
     if found is None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from webcrawl.fetching.browser.paging import DataWatch, PagingStop, page_through, shown_in
 from webcrawl.fetching.failures import FetchError, SkippedError
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.reading.paging.next_step import next_step, shows_last_page
+from webcrawl.reading.paging.last_page import shows_last_page
+from webcrawl.reading.paging.next_step import next_step
 from webcrawl.search.answers import Answer, AnswerReader, error_page
 from webcrawl.search.browser import actions
 from webcrawl.search.client import PageView, SearchClient
@@ -129,7 +130,7 @@ class BrowserSearch:
         collector.facts.pagers += [f"{pager}, in the browser" for pager in end.pagers]
         last = self.reader.read(await shown_in(tab), collector.query)
         if end.stop is PagingStop.ENOUGH:
-            return Stopped(Stop.BLOCKED, "the browser stopped at max_pages")
+            return Stopped(Stop.MAX_PAGES)
         if end.stop is PagingStop.FAILED:
             return Stopped(Stop.BLOCKED, f"the page asks for {end.detail}")
         if error := self.reader.error_on(last, collector.query):

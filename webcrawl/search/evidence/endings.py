@@ -1,7 +1,7 @@
 """Why the pages of an answer ended, and whether that shows it to be whole."""
 
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, auto
 from typing import NamedTuple
 
 from webcrawl.search.evidence.statements import Statements
@@ -18,7 +18,8 @@ _NEAR_ENOUGH = 0.8  # of an estimate
 class Stop(Enum):
     """Each value says it in words."""
 
-    LIMIT = "stopped at max_results"
+    MAX_RESULTS = "stopped at max_results"
+    MAX_PAGES = "stopped at max_pages"
     THE_HIT = "the site went straight to its only hit"
     SAYS_NONE = "the site says that nothing matches"
     LIKE_NONSENSE = "the site answers as it does to nonsense"
@@ -27,7 +28,16 @@ class Stop(Enum):
     NOTHING_MORE = "the site was asked for more, and had none"
     NOTHING_NEW = "the next page brought nothing new"
     UNRECOGNISED = "no results were recognised, nor word that there are none"
+    UNSURE = "a control may lead to more"
     BLOCKED = "the next page could not be had"
+
+
+class Fit(Enum):
+    """What other queries show of an answer that came as one page, with no pager."""
+
+    FITS = auto()
+    UNKNOWN = auto()  # its length is one that sites often stop at
+    CAPPED = auto()
 
 
 class Stopped(NamedTuple):
@@ -71,20 +81,26 @@ class Ending:
     is_limited: bool = False  # by the user
 
 
-def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", is_known_to_fit: bool = False) -> Ending:
-    """`detail` adds to the stop's own words. An answer `is_known_to_fit` if the site would have shown more at once."""
+def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", fit: Fit = Fit.UNKNOWN) -> Ending:
+    """`detail` adds to the stop's own words."""
     said, count = tally.said, distinct + tally.repeats
     ending = Ending(False, "", stated=said.total if (said.total or 0) >= count else None)
     is_large_and_round = count > 0 and count % _LARGE_CAP == 0
-    if stop is Stop.LIMIT:
+    if stop in (Stop.MAX_RESULTS, Stop.MAX_PAGES):
         return replace(ending, is_whole=True, is_limited=True, evidence=stop.value)
-    is_counted = count > 0 and count == said.total and (said.is_firm or stop is not Stop.BLOCKED)
+    is_counted = count > 0 and count == said.total and (said.is_firm or tally.pages > 1 or stop is not Stop.BLOCKED)
     if stop is Stop.BLOCKED and not (is_counted and not said.pages_left):
         return replace(ending, evidence=detail)
     if shortfall := _stated_shortfall(said, count):
         advice = _NAME_THEM if said.pages_left or (not count and not said.withheld) else f"{NARROW}; or {_NAME_THEM}"
         evidence = "; ".join(filter(None, [shortfall, detail, advice]))
         return replace(ending, evidence=evidence, may_be_capped=not said.pages_left and bool(count or said.withheld))
+    is_lone_page = stop is Stop.NO_WAY_ON and tally.pages == 1
+    if (
+        is_lone_page and fit is Fit.CAPPED and not (is_counted and said.is_firm)
+    ):  # its total may count only what it shows
+        evidence = f"the site stops at {count:,} results for a broader query too; {NARROW}"
+        return replace(ending, evidence=evidence, may_be_capped=True)
     whole = replace(ending, is_whole=True, may_be_capped=is_large_and_round)
     if is_counted:
         return replace(whole, evidence=f"the count matches the site's total of {said.total:,}")
@@ -93,12 +109,14 @@ def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", is_known
     if stop is Stop.UNRECOGNISED or (stop is Stop.NOTHING_NEW and tally.last_page == tally.longest_page):
         advice = _NAME_THEM if count else "the results option can name them"
         return replace(ending, evidence="; ".join(filter(None, [stop.value, advice, detail])))
+    if stop is Stop.UNSURE:
+        return replace(ending, evidence=f'"{detail}" may lead to more; if it does, name it with the next option')
     if stop is Stop.LIKE_NONSENSE:
         return replace(ending, evidence=stop.value, needs_control=True)
-    if stop is Stop.NO_WAY_ON and tally.pages == 1:
-        if not is_known_to_fit:
+    if is_lone_page:
+        if fit is Fit.UNKNOWN:
             doubt = f"the site shows {count:,} results with no total and no pager, which may be all that it ever shows"
-            return replace(ending, evidence=f"{doubt}; {NARROW}", may_be_capped=True)
+            return replace(ending, evidence="; ".join(filter(None, [doubt, detail, NARROW])), may_be_capped=True)
         return replace(whole, evidence="the only page offers no next one, and shows no sign of a cap")
     return replace(whole, evidence=stop.value)
 

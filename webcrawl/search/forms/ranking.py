@@ -113,13 +113,16 @@ def box_score(box: Control) -> float:
 
 def _assess(form: Form, box: Control | None) -> FormChoice:
     button = _listing_button(form, box)
+    score = _form_score(form, box, button)
+    if button and says.RESET.search(button.caption) and is_harmless(button):
+        button = None  # Enter does better than "Clear"
     action = form.page.web_url(form.element.get("action", "").strip() or form.page.url)
     summary = SearchForm(
         index=form.index,
         query_field=(box.name or None) if box else None,
         method="POST" if is_posted(form, button) else "GET",
         action=action or form.element.get("action", ""),
-        score=_form_score(form, box, button),
+        score=score,
         has_box=box is not None,
         hazard=hazard(form, box, button),
         needs_browser=action is None or (box is not None and not box.name),

@@ -48,7 +48,7 @@ def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Card
     """Entries among the linked ones that are built like them, but lead nowhere."""
     taken = {part for record in records for part in (record.element, *record.sequel)}
     kinds = {(record.element.getparent(), _kind(record.element)) for record in records if not record.sequel}
-    shapes = {_shape(record.element) for record in records}
+    shapes = {shape_of(record.element) for record in records}
     parents = dict.fromkeys(parent for parent, _ in kinds if parent is not None)
     return [
         (node,)
@@ -56,7 +56,7 @@ def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Card
         for node in parent
         if node not in taken and node not in scorer.page.hidden and (parent, _kind(node)) in kinds
         if node.tag in _CARD_TAGS and node.find(".//a[@href]") is None and not _is_remark(text := text_of(node))
-        if (len(node) > 1 and _shape(node) in shapes) or (node.tag == "li" and scorer.query.is_mentioned_in(text))
+        if (len(node) > 1 and shape_of(node) in shapes) or (node.tag == "li" and scorer.query.is_mentioned_in(text))
     ]
 
 
@@ -114,7 +114,7 @@ def _kind(node: Element) -> str:
     return f"{node.tag}.{lasting_class(node)}"
 
 
-def _shape(node: Element) -> tuple[str, ...]:
+def shape_of(node: Element) -> tuple[str, ...]:
     return tuple(child.tag for child in node if child.tag not in ("a", "span"))
 
 

@@ -9,7 +9,7 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import labelled_values
 from webcrawl.reading.records.tables import Row, Table
 from webcrawl.reading.records.text import shown_text
-from webcrawl.search.results.cards import Card, columns_of_cards, unlinked_cards, unlinked_neighbours
+from webcrawl.search.results.cards import Card, columns_of_cards, shape_of, unlinked_cards, unlinked_neighbours
 from webcrawl.search.results.hidden_links import PlainLinks, caption_of_record
 from webcrawl.search.results.layout import HEADINGS, Zone, read_link
 from webcrawl.search.results.mentions import QueryTerms
@@ -60,7 +60,7 @@ def extract_results(
     scorer = GroupScorer(page, QueryTerms(query), start, empty)
     tables = [table for table in data_tables(page) if _is_an_answer(table, scorer)]
     is_a_list = any(table.has_headings and len(table.rows) > 1 and _is_about(table, scorer) for table in tables)
-    if redirected and not is_a_list and scorer.is_the_hit_itself():
+    if redirected and not is_a_list and not (empty and empty.url == page.url) and scorer.is_the_hit_itself():
         return Listing(page, [_page_as_result(page, page.url)], is_the_hit=True)
     records = scorer.best_records()
     if is_first and not is_a_list and scorer.shows_the_hit_in_place(records):
@@ -71,7 +71,25 @@ def extract_results(
         return _listing(page, [], [(row.element,) for row in table.rows], [table])
     if not records:
         return _listing(page, [], unlinked_cards(scorer), [])
+    records += _linked_neighbours(records, scorer)
     return _listing(page, records, unlinked_neighbours(records, scorer), tables)
+
+
+def _linked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Record]:
+    """Entries between the chosen ones that are built and linked like them, but styled apart, as stripes are."""
+    taken = {part for record in records for part in (record.element, *record.sequel)}
+    likes = {
+        (r.element.getparent(), r.element.tag, shape_of(r.element), r.link.kind) for r in records if len(r.element)
+    }
+    parents = dict.fromkeys(parent for parent, *_ in likes if parent is not None)
+    others = (node for parent in parents for node in parent if node not in taken and node not in scorer.page.hidden)
+    found = filter(None, (_named_record(scorer.page, node) for node in others))
+    return [
+        each
+        for each in found
+        if (each.element.getparent(), each.element.tag, shape_of(each.element), each.link.kind) in likes
+        and scorer.could_be_result(each)
+    ]
 
 
 def _is_an_answer(table: Table, scorer: GroupScorer) -> bool:

@@ -100,7 +100,8 @@ class PageLayout:
 
 
 def read_link(page: Page, element: Element) -> WordedLink | None:
-    url = page.destination(element)
+    written = element.get("href", "")
+    url = page.web_url(written) if written.startswith(("#/", "#!")) else page.destination(element)  # a script's route
     if url is None:
         return None
     heading = next(element.iter(*HEADINGS), None)

@@ -120,6 +120,7 @@ def _sequel(head: Element, stops: set[Element], most: int) -> tuple[Element, ...
     sequel = []
     for sibling in islice(head.itersiblings(), most):
         is_peer = sibling.tag == head.tag and sibling.tag != "tr" and sibling.get("class") == head.get("class")
+        is_peer |= sibling.tag == head.tag and len(head) > 1 and [c.tag for c in sibling] == [c.tag for c in head]
         if sibling in stops or is_peer or head.tag in ("li", "article") or sibling.tag in ("nav", "form", "footer"):
             break
         sequel.append(sibling)

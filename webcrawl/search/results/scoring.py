@@ -97,6 +97,9 @@ class GroupScorer:
         mentions = share(self.mentions)
         old = share(lambda record: _identity(record.link) in self.on_empty)
         variety = min(len({r.link.url for r in records}), len({r.title for r in records})) / count
+        zone = sum(_ZONE_WEIGHT[self.layout.zones[record.element]] for record in records) / count
+        # A box in a header or a sidebar may show its results there.
+        is_pop_up = self.empty and not old and mentions > 0.5 and all(map(self._is_in_results_panel, records))
         return (
             3 * mentions
             + 0.5 * share(lambda record: self.query.is_mentioned_in(record.link.text))
@@ -104,7 +107,7 @@ class GroupScorer:
             + (2.5 - 10 * old**2 if self.empty else 0.5)
             - (0.5 if mentions > 0.5 or self.empty else 4)
             * share(lambda record: _identity(record.link)[:2] in self.on_start)
-            + sum(_ZONE_WEIGHT[self.layout.zones[record.element]] for record in records) / count
+            + (max(zone, 0) if is_pop_up else zone)
             + 1.5 * share(self._has_title_markup)
             + 1.5 * share(self._is_data_row)
             + 1.0 * share(self._leads_its_record)
@@ -145,6 +148,10 @@ class GroupScorer:
     def mentions(self, record: Record) -> bool:
         return self.query.is_mentioned_in(f"{record.link.text} {record.snippet}")
 
+    def could_be_result(self, record: Record) -> bool:
+        is_other = self._is_advert(record) or self._repeats_the_search(record) or self._turns_the_page(record.link)
+        return not (is_other or self._offers_to_create(record) or _identity(record.link) in self.on_empty)
+
     def _is_unusual(self, record: Record) -> bool:
         identity = _identity(record.link)
         if not self.empty or identity[:2] in self.on_start or self._is_advert(record):
@@ -152,6 +159,10 @@ class GroupScorer:
         # A box of random links changes its links, but not its place.
         is_new = not any(_place(identity) == _place(usual) for usual in self.on_empty)
         return is_new and self.layout.zones[record.element] is not Zone.FURNITURE
+
+    def _is_in_results_panel(self, record: Record) -> bool:
+        around = ancestors(record.link.element, 6)
+        return any(says.RESULT.search(self.layout.names[node]) or node.get("role") == "listbox" for node in around)
 
     def _is_pictured(self, record: Record) -> bool:
         """Whether a picture in the record leads to the same place."""

@@ -1,0 +1,39 @@
+"""Signs for and against a page being the last, where no sure way on was found."""
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import Element, captions_of, without_fragment
+from webcrawl.reading.page import Page
+from webcrawl.reading.paging.numbers import ends_on_current, following_address, numbered_successors
+from webcrawl.reading.paging.signs import is_control, is_disabled, may_be_control, says_only, signs_on
+
+
+def shows_last_page(page: Page) -> bool:
+    """Whether a pager is there to say so: its "next" is switched off, or its last number is the current one."""
+    controls = (each for each in page.elements if is_control(each) or may_be_control(each))
+    switched_off = (each for each in controls if is_disabled(each) and each not in page.hidden)
+    return any(sum(weight for _, weight in signs_on(each)) >= 2 for each in switched_off) or ends_on_current(page)
+
+
+def later_address(page: Page) -> str | None:
+    """A link to the following page of the same search, whatever it says and however it is marked up."""
+    links = (
+        page.destination(link) for link in page.tree.iter("a") if "=" in link.get("href", "") and not is_disabled(link)
+    )
+    return following_address(page.url, filter(None, links))
+
+
+def possible_ways_on(page: Page) -> list[str]:
+    """The captions of controls that look like a way on, whether or not they can be followed."""
+    numbered = [control for control, is_marked in numbered_successors(page) if is_marked]
+    worded = (
+        control
+        for control in filter(is_control, page.elements)
+        if any(says_only(phrase, text) for text in captions_of(control) for phrase in (says.NEXT, says.LOAD_MORE))
+    )
+    live = (each for each in (*worded, *numbered) if not is_disabled(each) and each not in page.hidden)
+    return [caption for control in live if not _stays(page, control) for caption in captions_of(control)[:1]]
+
+
+def _stays(page: Page, link: Element) -> bool:
+    written = link.get("href", "#").strip()
+    return not written.startswith("#") and without_fragment(page.web_url(written) or "") == without_fragment(page.url)
