@@ -23,9 +23,9 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def measure(command: Sequence[object], *, accept: Sequence[int] = (0,)) -> Cost:
+def measure(command: Sequence[object], *, accept: Sequence[int] = (0,), folder: Path | None = None) -> Cost:
     began = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT, stdin=subprocess.DEVNULL) as process:
+    with subprocess.Popen(list(map(str, command)), cwd=folder, env=ENVIRONMENT, stdin=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in accept:

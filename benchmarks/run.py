@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import hosts
+import ordinary
 import recrawl
 import rendering
 import speed
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "apache": speed.apache,
     "python": speed.python,
     "postgresql": speed.postgresql,
+    "ordinary": ordinary.ordinary,
     "scale": speed.scale,
     "slow-hosts": hosts.slow_hosts,
     "workers": hosts.workers,

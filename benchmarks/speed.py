@@ -66,21 +66,21 @@ def _with_latency(root: Path):
         yield url
 
 
-def _docs(path: str, package: str) -> Path:
+def docs(path: str, package: str) -> Path:
     if not (DOCS / path).is_dir():
         raise SystemExit(f"this benchmark needs the Debian package {package}")
     return DOCS / path
 
 
 def apache() -> bool:
-    site = _with_latency(_docs("apache2-doc/manual", "apache2-doc"))
+    site = _with_latency(docs("apache2-doc/manual", "apache2-doc"))
     took = compare("Apache manual, 50 ms added", site, ["webcrawl", "wget2", "plain Scrapy"])
     ratio = took["webcrawl"] / took["wget2"]
     return verdict("at most 1.10 x wget2's time", ratio, ratio <= 1.10)
 
 
 def python() -> bool:
-    site = servers.nginx(_docs("python3.11/html", "python3.11-doc"))
+    site = servers.nginx(docs("python3.11/html", "python3.11-doc"))
     took = compare("Python docs, nginx", site, ["webcrawl", "wget", "wget2", "plain Scrapy"], update=True)
     scrapy, wget, update = (took[tool] / took["webcrawl"] for tool in ("plain Scrapy", "wget", "webcrawl, updating"))
     return all(
@@ -93,7 +93,7 @@ def python() -> bool:
 
 
 def postgresql() -> bool:
-    site = servers.nginx(_docs("postgresql-doc-15/html", "postgresql-doc-15"))
+    site = servers.nginx(docs("postgresql-doc-15/html", "postgresql-doc-15"))
     took = compare("PostgreSQL docs, nginx", site, ["webcrawl", "wget", "wget2", "plain Scrapy"])
     ratio = took["plain Scrapy"] / took["webcrawl"]
     return verdict("2.5 x faster than plain Scrapy", ratio, ratio >= 2.5)

@@ -1,5 +1,4 @@
 import signal
-import textwrap
 
 import pytest
 from scrapy.spiderloader import get_spider_loader
@@ -7,26 +6,6 @@ from scrapy.spiderloader import get_spider_loader
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, linking, moved, text, tree
 from webcrawl.project import own_settings
-
-
-class Project:
-    def __init__(self, run):
-        self.run, self.folder = run, run.folder / "my-crawls"
-        assert run("init", self.folder).code == 0
-
-    def add(self, source):
-        (self.folder / "my_crawls/spiders/mine.py").write_text(textwrap.dedent(source))
-
-    def start(self, url, **options):
-        return self.run.start("crawl", *self.run.words("mine", url, **options), module="scrapy", cwd=self.folder)
-
-    def crawl(self, url, **options):
-        return self.run.finish(self.start(url, **options))
-
-
-@pytest.fixture
-def project(run):
-    return Project(run)
 
 
 def test_genspider_writes_a_spider_that_works(serve, run, project):
