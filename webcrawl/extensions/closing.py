@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Self
+from typing import Self, cast
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -78,8 +78,8 @@ class ClosingExtension:
         """Work out what the run came to, and give the items that could not be known before."""
         if progress := self._crawler.get_extension(ProgressExtension):
             await progress.stop()
-        if isinstance(scheduler := self._crawler.engine.scheduler, VisitScheduler):
-            scheduler.tick()
+        if self._run:
+            cast(VisitScheduler, self._crawler.engine.scheduler).tick()
         if not (run := self._run) or not self._control.can_write:
             return None
         with self._reporting_failure(run):

@@ -165,9 +165,9 @@ class FeedExtension(FeedExporter):
         slots, following = self.slots, []
         for slot in slots:
             self.slots = [slot]
-            if self.filters[slot.uri_template].accepts(item if original is None else original):
-                slot.filter = _EVERYTHING
-                with self._writing(slot):
+            with self._writing(slot):
+                if self.filters[slot.uri_template].accepts(item if original is None else original):
+                    slot.filter = _EVERYTHING
                     self._export_to_slot(item, slot)
             following += self.slots
         self.slots = following

@@ -32,7 +32,8 @@ class SummaryLogFormatter(LogFormatter):
         entry, visits = super().download_error(failure, request, spider, errmsg), visits_of(spider.crawler)
         assert failure.value
         visits.fail(request, failure.value)  # no middleware sees what another's process_response raises
-        if has_reason(failure.value) and visits.of(request):
+        is_passed_on = request.errback and not is_built_in(type(spider))  # by an errback, whose author wants it seen
+        if has_reason(failure.value) and visits.of(request) and not is_passed_on:
             entry["level"] = logging.DEBUG
         return entry
 

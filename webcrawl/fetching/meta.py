@@ -21,6 +21,9 @@ KEEP = PREFIX + "keep"
 SET_ASIDE = PREFIX + "set_aside"
 """A SetAside, when the body is not in the response."""
 
+UNANNOUNCED = PREFIX + "unannounced"
+"""No signal tells of this request: a project's handlers would count it as a page, or stop its download."""
+
 ERRAND = PREFIX + "errand"
 """True for the crawler's own requests, such as robots.txt and signing in, which wait for neither of those."""
 

@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 
 from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, reason_of
@@ -46,11 +47,24 @@ async def fetch_once(crawler: Crawler, request: Request) -> Response:
             "dont_redirect": True,
             "allow_offsite": True,
         }
-        return await crawler.engine.download_async(request.replace(meta=marks))
+        request = request.replace(meta=marks, callback=NO_CALLBACK)
+        return await (
+            _download_unannounced(crawler, request)
+            if meta.UNANNOUNCED in marks
+            else crawler.engine.download_async(request)
+        )
     except (FetchError, StoppedError):
         raise
     except Exception as error:
         raise (SkippedError if isinstance(error, IgnoreRequest) else FetchError)(reason_of(error)) from error
+
+
+async def _download_unannounced(crawler: Crawler, request: Request) -> Response:
+    downloader = crawler.engine.downloader
+    result: Request | Response = request
+    while isinstance(result, Request):
+        result = await downloader.middleware.download_async(downloader.handlers.download_request_async, result)
+    return result
 
 
 def location(response: Response) -> str | None:

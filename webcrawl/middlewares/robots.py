@@ -49,8 +49,7 @@ class RobotsMiddleware:
             rules = await self.rules_for(request.url)
         except FetchError as error:
             request.meta["dont_retry"] = True  # robots.txt has had the tries
-            # An errback knows a dead host by the class of Scrapy's error.
-            raise (type(error.__cause__)(error.reason) if error.__cause__ else error) from None
+            raise _as_errbacks_know_it(error) from None
         if not rules.allows(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise SkippedError(DISALLOWED)
@@ -73,7 +72,7 @@ class RobotsMiddleware:
 
     async def _learn(self, origin: str) -> Robots | FetchError | StoppedError:
         try:
-            errand = {meta.ERRAND: True, meta.KEEP: meta.Keep.START, "max_retry_times": 2}
+            errand = {meta.ERRAND: True, meta.UNANNOUNCED: True, meta.KEEP: meta.Keep.START, "max_retry_times": 2}
             request = Request(f"{origin}/robots.txt", meta=errand)
             self._crawler.stats.inc_value("robotstxt/request_count")
             response = await fetch_landing(self._crawler, request, most=robots.MAX_REDIRECTS)
@@ -83,7 +82,7 @@ class RobotsMiddleware:
             if error.reason.cause is Cause.REDIRECTS:
                 return Robots(b"", self._token)
             silence = FetchError(reasons.for_missing_robots(error.reason))
-            silence.__cause__ = error.__cause__ if error.__cause__ and has_reason(error.__cause__) else None
+            silence.__cause__ = error.__cause__
             return silence
         self._crawler.stats.inc_value("robotstxt/response_count")
         self._crawler.stats.inc_value(f"robotstxt/response_status_count/{response.status}")
@@ -95,3 +94,10 @@ class RobotsMiddleware:
         if rules.crawl_delay and self._obeys:
             await self._limiter.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
         return rules
+
+
+def _as_errbacks_know_it(error: FetchError) -> BaseException:
+    """They know a dead host by the class of Scrapy's error, and a middleware's own error as it was raised."""
+    if not (cause := error.__cause__):
+        return error
+    return type(cause)(error.reason) if has_reason(cause) else cause.with_traceback(None)

@@ -17,9 +17,8 @@ class ItemProcessor(ItemPipelineManager):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         processor = super().from_crawler(crawler)
-        run_of(
-            crawler
-        )  # every component has checked its options, and this is the last place where Scrapy fails cleanly
+        # Every component has checked its options, and this is the last place where Scrapy fails cleanly.
+        run_of(crawler)
         return processor
 
     async def close_spider_async(self) -> None:

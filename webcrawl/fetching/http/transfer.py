@@ -19,6 +19,7 @@ from webcrawl.fetching.headers import header
 from webcrawl.fetching.http import decoding, errors
 from webcrawl.fetching.http.connections import Reply
 from webcrawl.fetching.http.unfinished import Part
+from webcrawl.fetching.meta import UNANNOUNCED
 from webcrawl.web import heads, ranges
 from webcrawl.web.reasons import Cause, Reason
 
@@ -161,6 +162,8 @@ class Transfer:
 
     def _tell(self, signal: object, **details: Any) -> None:
         crawler = self._crawler
+        if UNANNOUNCED in self._request.meta:
+            return
         if not (getReceivers(crawler.signals.sender, signal) or getReceivers(signal=signal)):
             return  # sending to nobody is slow enough to show in a profile
         results = crawler.signals.send_catch_log(signal, request=self._request, spider=crawler.spider, **details)
