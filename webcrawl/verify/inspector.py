@@ -18,14 +18,20 @@ from webcrawl.web import urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
 TABS = 3
-PAGES_FOR_A_TAB = 25  # then it is closed, and what its pages leaked goes with it
+PAGES_FOR_A_TAB = 100  # then it is closed, and what its pages leaked goes with it
 PAGE_TIME = 60.0
 QUIET = 0.1  # seconds with no request, change or timer make a page settled
 RESTLESS = 5.0  # a page that only polls or animates is read after this long
-_POLL = 0.05
+_POLL = 0.1
 
 _STAYING, _EAGER, _PICTURES = (
     files(__package__).joinpath(f"{name}.js").read_text() for name in ("staying", "eager", "pictures")
+)
+# A window's own interface, a GPU in software and a new frame for each page would cost more than the pages do.
+_SPARING = (
+    "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,RenderDocument,PaintHolding,Translate,"
+    "SpareRendererForSitePerProcess,MediaRouter,OptimizationHints,AimEnabled,HttpsUpgrades,LensOverlay",
 )
 _NOT_CONTENT = ("ping", "websocket", "eventsource", "cspviolationreport", "preflight")
 
@@ -62,7 +68,8 @@ async def inspector_for(addresses: ServedAddresses, launch: Mapping[str, Any]) -
     """`launch` is a project's PLAYWRIGHT_LAUNCH_OPTIONS."""
     async with async_playwright() as playwright:
         try:
-            options = launch_options(launch, may_reach=urls.split(addresses.local).host)
+            chosen = {**launch, "args": [*_SPARING, *launch.get("args", ())]}
+            options = launch_options(chosen, may_reach=urls.split(addresses.local).host)
             browser = await playwright.chromium.launch(**options)
         except PlaywrightError as error:
             raise launch_failure("verify", error) from None
@@ -136,6 +143,7 @@ class _OfflineTab:
     async def inspect(self, url: str, *, search: bool) -> Inspection:
         self._seen = seen = Inspection(url)
         self._pages += 1
+        is_finished = False
         try:
             async with asyncio.timeout(PAGE_TIME):
                 await self.show(url, QUIET)
@@ -145,13 +153,14 @@ class _OfflineTab:
                 await exercise(self.page.evaluate, self._settle, search=search)
                 if self._requests != requests:
                     await self._settle()
+            is_finished = True
         except TimeoutError:
             seen.script_errors.append(f"the page kept the browser busy for {PAGE_TIME:g} s")
         except PlaywrightError as error:
             if "context was destroyed" not in error.message:  # which only means that the page moved on
                 seen.script_errors.append(f"the browser failed: {error.message.splitlines()[0]}"[:200])
         # A page in trouble may go on asking, and the next would get the blame.
-        self.is_spent = self._pages >= PAGES_FOR_A_TAB or bool(seen.script_errors or self._in_flight) or search
+        self.is_spent = self._pages >= PAGES_FOR_A_TAB or bool(self._in_flight) or not is_finished
         self._seen = Inspection("")
         return seen
 

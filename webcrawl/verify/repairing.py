@@ -67,13 +67,16 @@ class Repair:
     async def _ask_for_missing(self, seen: Inspection) -> None:
         page = pages.by_url(self._store, seen.url)
         assert page
-        for wanted, headers in list(seen.missing.items())[:MOST_FOR_A_PAGE]:
-            if not wanted.is_data:  # the crawl takes it as any asset, and reads it for more
-                self._has_answer.setdefault(wanted, False)
-                guesses.add_need(self._store, page.id, wanted.url)
-                guesses.add_link(self._store, page.id, wanted.url)
-            elif wanted not in self._has_answer:
-                self._has_answer[wanted] = await self._fetch_data(page, wanted, headers)
+        missing = list(seen.missing)[:MOST_FOR_A_PAGE]
+        data = [each for each in missing if each.is_data and each not in self._has_answer]
+        for wanted in data:
+            self._has_answer[wanted] = await self._fetch_data(page, wanted, seen.missing[wanted])
+        if any(map(self._has_answer.get, data)):
+            return  # what it asked for without its data may be nonsense, and it is opened again
+        for wanted in (each for each in missing if not each.is_data):
+            self._has_answer.setdefault(wanted, False)  # the crawl takes it as any asset, and reads it for more
+            guesses.add_need(self._store, page.id, wanted.url)
+            guesses.add_link(self._store, page.id, wanted.url)
         self._frontier.spread_from(page.id)
 
     async def _fetch_data(self, page: pages.StoredPage, wanted: Wanted, headers: dict[str, str]) -> bool:

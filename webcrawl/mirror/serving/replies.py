@@ -128,7 +128,7 @@ class Replier:
 
     def _absent(self, asked: Asked) -> Reply:
         if not asked.is_navigation:
-            return Reply(HTTPStatus.NOT_FOUND, b"Not in this copy\n", {"Content-Type": "text/plain", ABSENT: "yes"})
+            return Reply(HTTPStatus.NOT_FOUND, b"", {"Content-Type": "text/plain", ABSENT: "yes"})
         if not self._has_page(asked.url) and (shell := self._application_shell(asked.url)):
             return Reply(HTTPStatus.NOT_FOUND, shell.body, shell.headers)
         if query := stand_ins.searched_for(asked.url, asked.body):

@@ -22,7 +22,10 @@ from webcrawl.web.served import ServedAddresses
 
 DEFAULT_PORT = 8000
 
-_THIS_SERVER_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
+_FOR_A_READER = {
+    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:",
+    "Cache-Control": "no-cache",
+}
 _HOST = re.compile(r"[\w.:\[\]-]+", re.A)
 _RANGE = re.compile(r"bytes=(\d{1,18})-(\d{0,18})|bytes=-(\d{1,18})", re.A)
 _PIECE = 2**18
@@ -46,7 +49,7 @@ class MirrorServer(ThreadingHTTPServer):
         self.folder = folder
         self.addresses = ServedAddresses(urls.split(self.home).origin, f"http://127.0.0.1:{self.server_port}")
         self.repairs_since: float | None = None  # see Replier
-        self.page_headers = {"Content-Security-Policy": _THIS_SERVER_ONLY, "Cache-Control": "no-cache"}
+        self.is_for_inspection = False
 
 
 def listen(folder: Path, port: int | None) -> MirrorServer:
@@ -63,7 +66,7 @@ def listen(folder: Path, port: int | None) -> MirrorServer:
 def served_for_inspection(folder: Path, *, repairs_since: float | None = None) -> Iterator[ServedAddresses]:
     """For a browser that has no network, and that must be seen to ask for whatever it would."""
     with listen(folder, 0) as server:
-        server.repairs_since, server.page_headers = repairs_since, {}
+        server.repairs_since, server.is_for_inspection = repairs_since, True
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server.addresses
@@ -101,6 +104,10 @@ class _Handler(BaseHTTPRequestHandler):
         with Store(self.server.folder) as store:
             replier = Replier(store, addresses, self.server.origins, self.server.home, self.server.repairs_since)
             reply = replier.to(self.path, asked)
+        if not self.server.is_for_inspection:
+            reply.headers |= {} if reply.is_file_of_copy else _FOR_A_READER
+        elif reply.status == HTTPStatus.OK and destination in ("script", "style", "image", "font"):
+            reply.headers["Cache-Control"] = "max-age=3600"
         with reply.body.open("rb") if isinstance(reply.body, Path) else io.BytesIO(reply.body) as body:
             self._send(reply, body)
 
@@ -108,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, reply: Reply, body: BinaryIO) -> None:
         size = body.seek(0, io.SEEK_END)
-        headers = reply.headers | ({} if reply.is_file_of_copy else self.server.page_headers)
+        headers = dict(reply.headers)
         status, (start, end) = reply.status, (0, size)
         if status == HTTPStatus.OK and (part := _part_asked_for(self.headers.get("Range", ""), size)):
             status, (start, end) = HTTPStatus.PARTIAL_CONTENT, part
