@@ -11,6 +11,7 @@ from webcrawl.fetching import meta
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.headers import header
 from webcrawl.fetching.plan import options_of
+from webcrawl.fetching.visits import visits_of
 from webcrawl.web.links import SITEMAP
 from webcrawl.web.reasons import Cause, Reason
 
@@ -20,7 +21,7 @@ class UnwantedTypesMiddleware:
         unwanted = options_of(crawler).skip_types
         if not unwanted or not unwanted.kinds:
             raise NotConfigured
-        self._unwanted = unwanted
+        self._unwanted, self._visits = unwanted, visits_of(crawler)
         crawler.signals.connect(self._stop_after_headers, signals.headers_received)
 
     @classmethod
@@ -28,12 +29,13 @@ class UnwantedTypesMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> None:
-        if _is_content(request):
-            _skip_if(self._unwanted.by_url(request.url))
+        if _is_content(request) and (kind := self._unwanted.by_url(request.url)):
+            raise _skipped(kind)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if 200 <= response.status < 300:
-            _skip_if(self._kind_in(response.headers, request))
+        if 200 <= response.status < 300 and (kind := self._kind_in(response.headers, request)):
+            self._visits.fail(request, error := _skipped(kind))  # no middleware hears of an error from here
+            raise error
         return response
 
     def _stop_after_headers(self, headers: Headers, request: Request) -> None:
@@ -51,6 +53,5 @@ def _is_content(request: Request) -> bool:
     return meta.ERRAND not in request.meta and not (job and job.variant == SITEMAP)
 
 
-def _skip_if(kind: str | None) -> None:
-    if kind:
-        raise SkippedError(Reason(Cause.UNWANTED_TYPE, f"skip_types has {kind}"))
+def _skipped(kind: str) -> SkippedError:
+    return SkippedError(Reason(Cause.UNWANTED_TYPE, f"skip_types has {kind}"))

@@ -165,7 +165,7 @@ class _OfflineTab:
         return seen
 
     async def show(self, url: str, quiet: float) -> None:
-        await self.page.goto(self._addresses.served(url), wait_until="domcontentloaded", timeout=0)
+        await self.page.goto(self._addresses.served(url), wait_until="load", timeout=0)
         await self._settle(quiet)
 
     async def _settle(self, quiet: float = QUIET) -> None:

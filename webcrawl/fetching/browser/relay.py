@@ -24,7 +24,9 @@ from webcrawl.fetching.plan import plan_of, rules_of
 from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.items import ScriptAnswer
 from webcrawl.reading.page import MAX_PARSE_SIZE
+from webcrawl.reading.references.markup import Role
 from webcrawl.web import charsets, media, traps, urls
+from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import Rules
 
@@ -60,7 +62,8 @@ class Relay:
     def __init__(self, crawler: Crawler, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
         self._crawler, self._rules = crawler, rules_of(crawler)
         self.makes_a_copy = plan_of(crawler).keep is Keep.ALL or plan_of(crawler).options.warc
-        self._keeps_assets = self.makes_a_copy and plan_of(crawler).keep is not Keep.ALL  # no job will fetch them
+        fetches_assets = getattr(crawler.spider, "follows", {}).get(Role.ASSET) is Follow.ASSET
+        self._keeps_assets = plan_of(crawler).options.warc and not fetches_assets
         self._cache, self._may_navigate = cache, may_navigate
         self._at_hand: Response | None = page  # the answer to the next navigation
         self._jar = jars_of(crawler)[page.request.meta.get("cookiejar") if page.request else None]
