@@ -149,7 +149,7 @@ class Options:
     traps: str = option(
         "skip",
         values.choice("skip", "follow"),
-        "skip or follow: calendars, session ids, repeating paths, wiki edit views, sign-out links.",
+        "skip or follow: calendars, session ids, endless paths, filters, edit views, sign-out and cart links.",
         EXTENT,
     )
     robots: str = option(

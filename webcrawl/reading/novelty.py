@@ -11,7 +11,7 @@ LEAST_WORDS_OF_PROSE = 12
 MOST_OWN_LINKS = 2  # of a page that is no listing
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
-_HOLDS_ADDRESS = re.compile(r"=.*(?:/|%2F)", re.I)
+_SAYS_NOTHING = re.compile(r"=.*/|(?:^|=)1\d{9}(?:\d{3})?=?$")  # an address, or the time of day to get past caches
 
 
 class Content(NamedTuple):
@@ -31,7 +31,7 @@ def content_of(page: Page) -> Content:
         if combinations.grows(url, page.url):
             continue
         # Many links carry their page's filters along, or its whole address.
-        added = {choice for choice in theirs.made - own.made if not _HOLDS_ADDRESS.search(choice)}
+        added = {choice for choice in theirs.made - own.made if not _SAYS_NOTHING.search(choice)}
         if theirs.family == own.family and (theirs.made & own.made or not added):
             links.update(hash((own.family, choice)) for choice in added)
         else:

@@ -271,7 +271,7 @@ class Page:
         if not self.is_markup:
             return
         seen = {""} if self.base == self.url else set()  # a jump within the page is no link
-        acting = acting_links(self.document)
+        acting = acting_links(self.document, self.body)
         for element, _, value in self.anchors:
             if (written := value.partition("#")[0]) not in seen:
                 seen.add(written)
