@@ -101,7 +101,8 @@ def test_the_name_that_a_server_gives(path, disposition, expected):
     [
         "<urlset><url><loc>/a?x&copy=1</loc></url><url><loc><![CDATA[/b?x&y]]></loc></url></urlset>",
         "<rss><channel><item><link>/a?x&amp;copy=1</link></item><item><guid>/b?x&y</guid></item></channel></rss>",
-        """<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/a?x&copy=1"/><link rel="edit" href="/e"/></entry>
+        """<feed xmlns="http://www.w3.org/2005/Atom"><entry><link href="/a?x&copy=1"/>
+           <link rel="edit" href="/e"/></entry>
            <entry><link rel="alternate" href="/b?x&#38;y"/></entry></feed>""",
     ],
 )
