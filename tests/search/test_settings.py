@@ -31,7 +31,7 @@ def sent(settings):
 @pytest.mark.parametrize(
     ("settings", "query"),
     [
-        ("trading name=a;b; county=KENT", "n=a%3Bb&s=0&c=7&k=co&o=on"),
+        ("trading name=a;b; county=ＫENT.", "n=a%3Bb&s=0&c=7&k=co&o=on"),
         ("Status=Active; Open only=no", "n=&s=1&c=&k=co"),
         ("Kind=Charity", "n=&s=0&c=&k=ch&o=on"),
         ("Kind=Charity; Kind=Company", "n=&s=0&c=&k=co&k=ch&o=on"),

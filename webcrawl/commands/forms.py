@@ -8,6 +8,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
+from webcrawl.commands.get import FETCHING_OPTIONS
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import run_spider
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
@@ -23,11 +24,6 @@ from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
-
-_OPTIONS = (
-    "start", "robots", "user_agent", "contact", "timeout", "cookies", "login", "username", "insecure", "private",
-    "render", "wait_for", "assets", "delay", "delay_factor", "header", "proxy", "ca_file",
-)  # fmt: skip
 
 
 class FormsSpider(BaseSpider):
@@ -54,7 +50,7 @@ class FormsSpider(BaseSpider):
 
 
 def main(words: list[str]) -> Exit:
-    table = [row for row in Options.table() if row.name in _OPTIONS]
+    table = [row for row in Options.table() if row.name in FETCHING_OPTIONS]
     description = "Show a page's forms, with their labels and choices. Nothing is submitted."
     parser = Parser(prog="webcrawl forms", usage="%(prog)s URL [options]", description=description)
     parser.add_argument("starts", nargs=1, metavar="URL")

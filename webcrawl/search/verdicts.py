@@ -59,6 +59,8 @@ def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, Stor
         return replace(verdict, evidence=ending.evidence + _NO_CONTROL * (ending.needs_control and not is_whole))
     controls = " and ".join(dict.fromkeys(part.query.narrowings[-1].label or DATES for part in parts))
     split = f"split by {controls} into {counted(len(parts), 'part')}{', the most allowed' * (len(parts) >= MOST_PARTS)}"
+    if is_whole and ending.is_whole and count == len(whole.results):
+        return replace(verdict, evidence=f"{ending.evidence}, and narrower queries found no more")
     if is_whole:
         proof = f"which reach the site's total of {count:,}" if count == ending.stated else "each of which is whole"
         return replace(verdict, evidence=f"{split}, {proof}")

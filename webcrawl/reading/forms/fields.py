@@ -1,6 +1,7 @@
 """A form's controls as a person names them: a box, a menu, or radio buttons or checkboxes under one label."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
@@ -64,7 +65,7 @@ def fields_of(page: Page, controls: list[Control]) -> list[Field]:
 
 def plain(label: str) -> str:
     """What two spellings of one label or choice share."""
-    return squeeze(label.casefold().replace("’", "'")).strip(" :：*?")
+    return squeeze(unicodedata.normalize("NFKC", label).casefold().replace("’", "'")).strip(" :*?.")
 
 
 def _group_of(control: Control) -> object:
