@@ -53,6 +53,7 @@ def test_names_in_a_script(source, wanted):
 
 def test_attributes_that_name_code_or_data():
     markup = '<astro-island component-url="/_a/b.js"></astro-island><input data-index=/all.json data-x="a.txt">'
+    markup += "<script src=/a.js></script>"
     assert list(guessed(markup, "/", "text/html")) == ["/_a/b.js", "/all.json"]
 
 
