@@ -1,5 +1,6 @@
 """Whole searches of a register that caps its answers, fails, or is drawn by a script."""
 
+import csv
 import json
 import signal
 from dataclasses import dataclass
@@ -114,6 +115,12 @@ def test_a_star_gives_a_query_for_each_choice(serve, run):
     result = run.crawl("search", serve(Register(TOWN).routes()).url, set="town=*")
     assert (result.code, boats(result)) == (0, BOATS)
     assert {item["query"] for item in result.items} == {f"Town={town}" for town in TOWNS}
+
+
+def test_a_csv_has_a_column_for_each_heading(serve, run):
+    run("search", serve(Register().routes()).url, "--query", "Otter 43", "--delay", "0", "-O", "boats.csv")
+    (row,) = csv.DictReader((run.folder / "boats.csv").read_text("utf-8-sig").splitlines())
+    assert {heading: row[heading] for heading in BOATS[43]} == BOATS[43]
 
 
 def test_an_unknown_choice_is_bad_usage_and_nothing_is_sent(serve, run):

@@ -91,6 +91,10 @@ class AnswerReader:
         is_likely = is_usual_cap(count) or (is_typed and count >= FEWEST_SUGGESTIONS)
         return is_likely and count >= self.longest_page and count != self.page_size
 
+    def has_tested(self, count: int) -> bool:
+        """For a length that is not round, one broad query that finds as many is test enough."""
+        return count > 0 and not is_usual_cap(count) and any(len(each) >= count for each in self._broad.values())
+
     def fit_of(self, results: list[SearchResult], count: int, *, is_typed: bool) -> Fit:
         """Whether a lone page holds all that the site found. It is capped if a broader query stops at its length."""
         if not self.is_in_doubt(count, is_typed=is_typed):

@@ -80,7 +80,7 @@ class ResultCollector:
 
         if is_in_doubt() and not self.options.discover:
             for query in reader.broad_queries(self.query, part.results.results):
-                if is_in_doubt():
+                if is_in_doubt() and not reader.has_tested(count):
                     await ask_aside(query)
         fit = reader.fit_of(part.results.results, count, is_typed=is_typed)
         ending = judge(stop, self.tally, len(part.results), detail=detail, fit=fit)

@@ -10,7 +10,7 @@ from twisted.python.failure import Failure
 from webcrawl.fetching import meta
 from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.plan import Plan
-from webcrawl.items import Visit
+from webcrawl.items import NESTED_COLUMNS, Visit
 from webcrawl.search.options import SearchOptions
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.database import Store
@@ -21,7 +21,7 @@ from webcrawl.summary import Summary
 if TYPE_CHECKING:
     from webcrawl.search.searcher import Searcher
 
-COLUMNS = ("query", "rank", "url", "title", "snippet", "page")
+COLUMNS = ("query", "rank", "url", "title", "snippet", "page", NESTED_COLUMNS)
 
 
 class SearchSpider(BaseSpider):
