@@ -5,6 +5,7 @@ manual's code and tables: such pages keep their own markup, less what stands aro
 """
 
 import re
+import warnings
 from collections import defaultdict
 from copy import deepcopy
 
@@ -23,6 +24,7 @@ _NAMED_FURNITURE = re.compile(
 )
 _NAMED_COMMENTS = re.compile(r"\b(?:comments?|comtr|disqus|responses)\b")
 _NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
+_SIGNS_OF_ARTICLE = "meta[property^='og:'], script[type='application/ld+json'], time"
 _SHORTEST_ARTICLE = 400  # characters of prose
 
 
@@ -43,7 +45,8 @@ def main_text(page: Page) -> str:
 
 
 def _extracted(page: Page, *, as_markup: bool = False) -> str | None:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # about a SOCKS library for its downloader, which is not used
+        import trafilatura
 
     return trafilatura.extract(
         page.parsed_text,
@@ -73,10 +76,11 @@ def _own_content(page: Page) -> tuple[Element | None, bool]:
     content = marked[0] if len(marked) == 1 and marked[0].text.strip() else body
     _remove_furniture(content)
     posts = _posts(content)
-    if not posts:
-        _remove_comments(content)
-    is_article = not posts and not _is_manual(content) and _prose(content) >= _SHORTEST_ARTICLE
-    return content, is_article or (not posts and not _is_manual(content) and _size(content) > 5 * _SHORTEST_ARTICLE)
+    if posts:
+        return content, False
+    _remove_comments(content)
+    is_long = _prose(content) >= _SHORTEST_ARTICLE or _size(content) > 5 * _SHORTEST_ARTICLE
+    return content, is_long and not _is_manual(content, page)
 
 
 def _names(element: Element) -> str:
@@ -128,7 +132,7 @@ def _posts(content: Element) -> list[Element]:
     if not posts or 2 * size < _size(content):
         return []
     is_beside_article = _prose(content) - sum(map(_prose, posts)) >= _SHORTEST_ARTICLE
-    is_discussion = any(re.search("answer|reply|message", _names(post)) for post in posts)
+    is_discussion = any(re.match("(?!.*comment).*(?:answer|reply|message)", _names(post)) for post in posts)
     has_one_body = max(map(_size, posts)) > 0.7 * size and any(post.find("h1") for post in posts)
     return posts if is_discussion or not (is_beside_article or has_one_body) else []
 
@@ -138,9 +142,10 @@ def _outermost(elements: list[Element]) -> list[Element]:
     return [element for element in elements if members.isdisjoint(element.ancestors)]
 
 
-def _is_manual(content: Element) -> bool:
+def _is_manual(content: Element, page: Page) -> bool:
     if content.find("pre") or len(content.select("code, tt, kbd")) > 2:
         return True
-    tabular = _outermost(content.select("table:has(> * > tr > th), dl"))
-    has_sections = len(content.select("h2[id], h3[id], section[id]")) > 1 and not content.select("time, [property]")
-    return bool(tabular) and (has_sections or 4 * sum(map(_size, tabular)) > _size(content))
+    has_sections = len(content.select("h1[id], h2[id], h3[id], section[id]")) > 1
+    if has_sections and not page.document.select_one(_SIGNS_OF_ARTICLE):
+        return True
+    return 4 * sum(map(_size, _outermost(content.select("table:has(> * > tr > th), dl")))) > _size(content)

@@ -36,7 +36,9 @@ def fields_file_for(page: Page, css: str | None = None) -> str | None:
 def _for_listing(whole: Fragment, listing: Listing) -> str:
     each = listing.template.selector
     if listing.entries[0].element.tag == "tr" and all(part.tag == "table" for part in whole.page.document.select(each)):
-        each = ", ".join(f"{table} > * > tr" for table in each.split(", "))
+        is_nesting = any(table.select("table") for table in whole.page.document.select(each))
+        rows = "{0} > tr, {0} > * > tr" if is_nesting else "{0} tr"  # the source may have no <tbody>
+        each = ", ".join(map(rows.format, each.split(", ")))
     sample = listing.entries[:_RECORDS_TRIED]
     parts = list(islice(Css(each).parts(whole), _RECORDS_TRIED))
     lines = [f"each = {_quoted(each)}", "", "[fields]"]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, leading_text, squeeze, text_after
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import Labelled, labelled_in
@@ -93,9 +94,11 @@ class _PartReader:
         self._in_pairs = {element for pair in pairs for element in pair.elements}
 
     def read(self, element: Element, key: str, name: str, depth: int = 0) -> Iterator[Part]:
-        if pair := self._pairs.get(element):
+        if _is_prose(element):
+            yield Part(key, name or "text", shown_text(element), element)
+        elif pair := self._pairs.get(element):
             yield Part(f"label {pair.label}", pair.label, pair.value, pair.elements[-1])
-        elif element in self._in_pairs or (depth and (is_unseen(element) or element.tag in _NO_DATA)):
+        elif element in self._in_pairs or (depth and _holds_no_data(element)):
             return
         elif element.tag == "img":
             yield from self._image(element)
@@ -137,11 +140,29 @@ class _PartReader:
         return own >= _PROSE or 2 * own > len(squeeze(element.node.text)) or (own > 0 and not is_marked) or is_wrapper
 
 
+def _holds_no_data(element: Element) -> bool:
+    if element.tag == "a" and not len(element):
+        caption = element.node.text.lower().strip(" \n\t.…»›→>")
+        return caption == "¶" or bool(says.OPENS_RECORD.fullmatch(caption))
+    return is_unseen(element) or element.tag in _NO_DATA
+
+
+def _is_prose(element: Element) -> bool:
+    """Whether it is a body of paragraphs, which are no columns however they are marked up."""
+    if element.tag not in ("dd", "div", "section", "blockquote") or next(element.iter(*HEADINGS), None) is not None:
+        return False
+    paragraphs = [child for child in element if child.tag == "p" and not child.get("class")]
+    if element.tag == "dd":
+        return bool(paragraphs)
+    is_entry = len(element) and element[0].tag != "p"
+    return not is_entry and sum(len(squeeze(each.node.text)) > 2 * _PROSE for each in paragraphs) > 1
+
+
 def _named(element: Element, key: str, name: str) -> tuple[str, str]:
     """The key and name of an element, given its parent's. A class stands for itself, whatever is wrapped round it."""
     if element.tag in HEADINGS:
         return element.tag, "title"
     if own := element.get("itemprop", "").strip() or meaningful_class(element):
-        is_title = name == "title" and element.tag == "a"
-        return f".{own}", name if is_title else own.rpartition("__")[2]
+        is_only_link = element.tag == "a" and name and (name == "title" or own in ("url", "link"))
+        return f".{own}", name if is_only_link else own.rpartition("__")[2]
     return f"{key}>{element.tag}", _TAG_NAMES.get(element.tag) or name

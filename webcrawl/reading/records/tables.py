@@ -92,7 +92,8 @@ def _heading_rows(rows: list[Row]) -> list[Row]:
     declared = [row for row in rows if (group := row.element.getparent()) is not None and group.tag == "thead"]
     if head := declared or list(takewhile(_is_all_headings, rows)):
         return head if declared or len(head) < len(rows) else head[:1]
-    is_set_off = len(rows) > 1 and _looks_like_headings(rows[0]) and not _looks_like_headings(rows[1])
+    is_filled = len(rows) > 1 and 2 * sum(map(bool, rows[0].texts)) >= len(rows[0].texts)
+    is_set_off = is_filled and _looks_like_headings(rows[0]) and not _looks_like_headings(rows[1])
     return rows[:1] if is_set_off else []
 
 
@@ -112,6 +113,11 @@ def _looks_like_headings(row: Row) -> bool:
     return bool(_HEADING_ROW.search(row.element.get("class", ""))) or all(is_set_off(*each) for each in filled)
 
 
+def _is_lone_heading(row: Row) -> bool:
+    is_alone = sum(map(bool, row.texts)) == 1 < len(row.texts) - 1
+    return is_alone and row.element.find(".//a[@href]") is None and _looks_like_headings(row)
+
+
 def _heading(head: list[Row], place: int) -> str:
     stacked = (row.texts[place].strip(_SORT_SIGNS) for row in head)
     return " ".join(text for text, _ in groupby(filter(None, stacked)))
@@ -119,9 +125,11 @@ def _heading(head: list[Row], place: int) -> str:
 
 def _data_rows(rows: list[Row], head: list[Row]) -> Iterator[Row]:
     repeated_headings = [row.texts for row in head]
+    # With no headings above, a few bold words alone in their rows divide the others, as the letters of an index do.
+    alone = {row.element for row in rows if not head and _is_lone_heading(row)}
     section = ""
     for row in rows:
-        if _runs_across(row):
-            section = row.texts[0]
+        if _runs_across(row) or (row.element in alone and 4 * len(alone) < len(rows)):
+            section = max(row.texts)
         elif any(row.texts) and row.texts not in repeated_headings:
             yield Row(row.element, row.cells, row.texts, section)
