@@ -27,6 +27,7 @@ _SCALES = {
 }
 _ARABIC_MARKS = str.maketrans("٫٬", ".,")
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
+_DAY_AND_YEAR = re.compile(r"\d\D+\d{4}|\d{4}\D+\d")
 _NUMERIC_DAY = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
 
 
@@ -125,7 +126,7 @@ def _parsed_day(text: str, conventions: Conventions) -> str | None:
         text, settings["DATE_ORDER"] = numeric[0], conventions.date_order or _usual_order(numeric, locale)
     with suppress(ValueError, OverflowError):
         found = dateparser.parse(text, languages=languages, settings=settings)
-        if not found and re.search(r"\d{4}", text):  # in a sentence, or in another language than the page's
+        if not found and _DAY_AND_YEAR.search(text):  # in a sentence, or in another language than the page's
             within = search_dates(text, languages=languages[:1], settings=settings | {"PARSERS": ["absolute-time"]})
             found = within[0][1] if within else dateparser.parse(text, settings=settings)
         return found.date().isoformat() if found else None

@@ -65,6 +65,8 @@ def begin_run(
         _back_up_from_held_requests(store, last.id)
     else:
         store.db.execute("UPDATE urls SET state = 0, interval = NULL WHERE state = 1")
+        if last and last.reading_mark != reading_mark:  # or a plain link would pass for a request, which has no limits
+            store.db.execute("UPDATE urls SET request = NULL WHERE request NOT NULL")
         store.db.execute(
             "INSERT INTO runs (started, state, shape, recipe, invocation) VALUES (?, ?, ?, ?, ?)",
             (now, State.UNFINISHED, *marks, json.dumps(invocation)),
