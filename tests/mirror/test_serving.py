@@ -37,6 +37,7 @@ def test_original_addresses_and_what_stands_in_for_the_rest(serve, run):
         assert [ask(addresses, f"/list?{query}")[2] for query in ("p=2", "_=77&p=1")] == [b"two", b"one"]
         assert ask(addresses, "/list?p=3")[0] == 404
         assert b"Otters" in ask(addresses, "/find.html?q=read+by+a+script")[2]
+        assert ask(addresses, "/find.html", **{"Sec-Fetch-Dest": "empty"})[2].decode() == site.routes["/find.html"]
         assert ask(addresses, "/old")[1]["Location"] == f"{addresses.local}/find.html"
         status, headers, body = ask(addresses, "/film", Range="bytes=2-4")
         assert (status, headers["Content-Type"], body) == (206, "video/mp4", b"234")

@@ -42,6 +42,7 @@ def test_a_loader_gives_the_name_of_each_chunk(loader, names):
         ('m.f=["assets/Home-Dk3_x9aB.js"]', {"/app/assets/Home-Dk3_x9aB.js": True}),
         ('show("/img/photo123.png", "img/b.png")', {"/img/photo123.png": False, "/app/page/img/b.png": False}),
         (r'JSON.parse("{\"a\":\"\/img\/cat.png\"}")', {"/img/cat.png": False}),
+        ("get(`${base}/search.json`)", {"/search.json": True}),
         ('new Worker("w.js")', {"/app/assets/w.js": True, "/app/page/w.js": True}),
         ('fetch("/api/search-data"); fetch("/api/reset")', {"/api/search-data": True}),
         ('"Node.js", ".json", "./node_modules/a/b.js", x + "/" + y + ".png"', {}),

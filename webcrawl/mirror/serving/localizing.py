@@ -34,8 +34,10 @@ class Localizer:
             % "|".join(map(re.escape, self._served)).encode()
         )
 
-    def body(self, body: bytes, media_type: str) -> bytes:
-        return self._markup(body, media_type) if media_type in media.HTML else self._text(body)
+    def body(self, body: bytes, media_type: str, *, is_from_script: bool) -> bytes:
+        """Markup that a script has fetched goes into a page that is prepared already."""
+        script = self._script() if media_type == "text/html" and not is_from_script else b""
+        return self._markup(body, script) if media_type in media.HTML else self._text(body)
 
     def _text(self, text: bytes) -> bytes:
         if not any(host.encode() in text for host in self._served):
@@ -47,8 +49,8 @@ class Localizer:
         local = local if found[0].startswith(b"http") else local.removeprefix(b"http:")
         return local if found[1] == b"//" else local.replace(b"/", b"\\/")
 
-    def _markup(self, body: bytes, media_type: str) -> bytes:
-        pieces, position, script = [], 0, self._script() if media_type == "text/html" else b""
+    def _markup(self, body: bytes, script: bytes) -> bytes:
+        pieces, position = [], 0
         is_touched = self._text(body) != body or b"integrity" in body or b"content-security-policy" in body.lower()
         while (script or is_touched) and (found := _TAG.search(body, position)):
             pieces.append(body[position : found.start()])

@@ -90,12 +90,12 @@ class Replier:
             return None
         if self.repairs_since is None and recorded.path and not self._is_on_disk(recorded.path):
             return None  # what a user deletes from the copy is gone here too
-        return self._repeated(recorded, self.store.bodies.get(recorded.digest))
+        return self._repeated(recorded, self.store.bodies.get(recorded.digest), asked)
 
     def _is_on_disk(self, path: str) -> bool:
         return (at_any_length(self.store.folder) / path).is_file()
 
-    def _repeated(self, recorded: Recorded, body: bytes | Path) -> Reply:
+    def _repeated(self, recorded: Recorded, body: bytes | Path, asked: Asked) -> Reply:
         status_line, *lines = recorded.response_head.split("\r\n")
         sent = {name.lower(): value for name, _, value in (line.partition(": ") for line in lines)}
         headers = {name: value for name, value in sent.items() if name and not name.startswith(_NOT_REPEATED)}
@@ -104,7 +104,8 @@ class Replier:
         is_as_declared = media_type in (media.declared_type(declared), media.MANIFEST)
         headers["Content-Type"] = (declared if is_as_declared else media_type) or "application/octet-stream"
         if isinstance(body, bytes) and holds_addresses(media_type):
-            body = Localizer(self.addresses, self.origins, self._has_page).body(body, media_type)
+            localizer = Localizer(self.addresses, self.origins, self._has_page)
+            body = localizer.body(body, media_type, is_from_script=asked.is_from_script)
         if "link" in headers:
             headers["link"] = headers["link"].replace(f"<{self.addresses.site}/", f"<{self.addresses.local}/")
         return Reply(int(status_line.split()[1]), body, headers)

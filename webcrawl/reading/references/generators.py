@@ -43,6 +43,7 @@ def _of_script(page: Page, document: str) -> Iterator[str]:
     name = urls.split(page.url).path.rpartition("/")[2]
     if name == "pagefind.js":
         yield "pagefind-entry.json"
+        yield from ["pagefind-worker.js"] * (b"pagefind-worker.js" in page.body)
     elif name.startswith("pagefind-"):
         yield "pagefind.js"
     elif b"pagefind.js" in page.body:  # its user interface, as part of a bundle

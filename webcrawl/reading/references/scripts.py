@@ -20,7 +20,7 @@ class Guess(NamedTuple):
 
 _EXTENSIONS = "m?js|css|json|wasm|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf|mp[34]|webm|ogg|glb|gltf|vtt"
 _END_OF_FILE_NAME = re.compile(rf"""\.(?:{_EXTENSIONS})(?:\?[\w=&.%-]{{0,100}})?(?=\\?["'`)])""")
-_START_OF_STRING = re.compile(r"""(?:["'`]|url\()((?:https?:)?(?:[\w@~%+./\[\]()-]|\\/|\\u002[fF]|(?<=\w):\d)+)\Z""")
+_START_OF_STRING = re.compile(r"""(?:["'`}]|url\()((?:https?:)?(?:[\w@~%+./\[\]()-]|\\/|\\u002[fF]|(?<=\w):\d)+)\Z""")
 _LONGEST_NAME = 300
 _LOADING_CALL = re.compile(r"""(?:fetch|Worker|importScripts|getJSON|import|register|URL)\(\s*.\Z|\.src\s*=\s*.\Z""")
 # A hash in hexadecimal, or in eight letters that spell no word; or a part of a search.
