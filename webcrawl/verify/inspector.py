@@ -18,7 +18,7 @@ from webcrawl.web import urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
 TABS = 3
-PAGES_FOR_A_TAB = 100  # then it is closed, and what its pages leaked goes with it
+PAGES_FOR_A_TAB = 33  # then it is closed, and what its pages leaked goes with it
 PAGE_TIME = 60.0
 QUIET = 0.1  # seconds with no request, change or timer make a page settled
 RESTLESS = 5.0  # a page that only polls or animates is read after this long
