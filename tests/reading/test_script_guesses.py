@@ -91,3 +91,10 @@ def test_the_pieces_of_a_pagefind_index():
 def test_shells_and_pages_that_a_router_takes_over(body, is_shell, is_routed):
     page = Page(f"{SITE}/", body.encode())
     assert (is_empty_shell(page), is_taken_over_by_router(page)) == (is_shell, is_routed)
+
+
+def test_the_picture_that_sphinx_swaps_in():
+    markup = b'<script src="_static/doctools.js"></script><img src="_static/minus.png" class="toggler">'
+    assert list(conventional_urls(Page(f"{SITE}/py-modindex.html", markup), document=SITE)) == [
+        f"{SITE}/_static/plus.png"
+    ]

@@ -35,6 +35,12 @@ def _of_page(page: Page) -> Iterator[str]:
         yield from (f"/page-data{folder or '/index'}/page-data.json", "/page-data/app-data.json")
     if re.search(r'"gss?p":true', scripts) and (build := re.search(r'"buildId":"([\w-]+)"', scripts)):  # Next.js
         yield f"/_next/data/{build[1]}{folder or '/index'}.json"
+    if (
+        "doctools.js" in scripts
+        and "modindex" in path
+        and (toggler := re.search(rb'src="([ -!#-~]*)minus\.png" class="toggler"', page.body))
+    ):
+        yield f"{toggler[1].decode()}plus.png"  # Sphinx's index of modules, once it is folded
     if "__VP_" in scripts or "vitepress" in scripts:
         yield from (name.decode() + ".js" for name in re.findall(rb'href="([ -!#-~]+)\.lean\.js"', page.body))
 
