@@ -9,9 +9,10 @@ import redis
 from tests.conftest import program
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, linking, moved, text, tree
-from webcrawl.distributed import chunks as chunks
+from webcrawl.distributed import chunks
 from webcrawl.distributed.queue import MOST_IN_TRANSIT
-from webcrawl.items import Job, Visit
+from webcrawl.items import Download, Job, StoredItem, Visit
+from webcrawl.reading.result import Reading
 from webcrawl.web.links import Link
 
 PASSWORD = "redis-s3cret"
@@ -83,7 +84,8 @@ def test_a_late_worker_knows_where_the_start_moved(serve, run, cluster):
     wait_until(lambda: any(asked.target == "/late" for asked in site.log))
     first.kill()
     cluster.workers(1)
-    assert run.finish(collector).column("value") == ["drawn"]
+    result = run.finish(collector)
+    assert result.column("value") == ["drawn"], result.stderr
 
 
 @pytest.mark.parametrize("victim", ["worker", "collector", "redis"])
@@ -153,14 +155,16 @@ def test_an_unreachable_redis_is_a_clear_error(run):
         assert (result.code, "redis://127.0.0.1:9/0" in result.stderr, PASSWORD in result.stderr) == (1, True, False)
 
 
-def test_a_delivery_with_a_lost_parcel_is_dropped(tmp_path):
+def test_a_delivery_with_a_lost_chunk_is_dropped(tmp_path):
     job = Job(1, "http://h.test/", "h.test")
-    visit = Visit(job, body=bytes(2 * chunks.CHUNK_SIZE), links=[Link("http://h.test/a")], items=[{"a": 1}])
+    visit = Visit(job, download=Download(200, body=bytes(2 * chunks.CHUNK_SIZE)), items=[StoredItem("{}")])
+    visit.reading = Reading(links=[Link("http://h.test/a")])
     assembler = chunks.Assembler(tmp_path)
     first, _, *rest = chunks.chunks_of(visit, "w")
     assert not any(assembler.add(chunk, {1: job}) for chunk in (first, *rest))
     *_, (arrived, worker) = (assembler.add(chunk, {1: job}) for chunk in chunks.chunks_of(visit, "w"))
-    assert (arrived.body, arrived.links, arrived.items, worker) == (visit.body, visit.links, visit.items, "w")
+    assert (arrived.download.body, worker) == (visit.download.body, "w")
+    assert (arrived.links, arrived.items) == (visit.links, visit.items)
 
 
 @pytest.mark.parametrize("credentials", ["", ":wrong@"])

@@ -54,7 +54,7 @@ def test_an_expired_session_is_renewed_and_no_secret_is_kept(serve, run):
 def test_a_wrong_password_is_tried_once(serve, run):
     site = serve({"*": Club()})
     result = sign_in(run, site, "wrong")
-    assert (result.code, [asked.method for asked in site.log]) == (1, ["GET", "POST"])
+    assert (result.code, [asked.method for asked in site.log]) == (1, ["GET", "GET", "POST"])  # robots.txt first
     assert "cannot sign in" in result.stderr
 
 

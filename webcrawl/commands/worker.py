@@ -51,9 +51,12 @@ class Worker:
         spider = spider_named(shared.spider, self._process.settings)
         if not issubclass(spider, BaseSpider) or _names_local_files(shared):
             raise ValueError(f"{shared.spider} cannot be shared with these options")
-        crawler = self._process.create_crawler(spider)
+        # Given a Crawler, Scrapy would put the project's tables of components back over the spider's.
+        others = set(self._process.crawlers)
+        crawling = self._process.crawl(spider, **shared.arguments)
+        (crawler,) = self._process.crawlers - others
         Assignment(self._server, crawl_id, shared).prepare(crawler)
-        self._process.crawl(crawler, **shared.arguments).add_done_callback(partial(_report, crawler))
+        crawling.add_done_callback(partial(_report, crawler))
         _say(f"joined {shared.spider} of {shared.arguments['start'].partition(chr(10))[0]}")
         return crawler
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 
 from webcrawl.distributed.chunks import Assembler
@@ -17,12 +17,13 @@ from webcrawl.distributed.connection import RedisError, connect
 from webcrawl.distributed.queue import LeasedQueue
 from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl, key_of
 from webcrawl.errors import WebcrawlError
+from webcrawl.exports.stored_items import fields_of, rebuilt
 from webcrawl.fetching.failures import StoppedError
 from webcrawl.fetching.jar import jars_of
 from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.plan import is_built_in
 from webcrawl.fetching.scheduler import StoreScheduler
-from webcrawl.items import Job
+from webcrawl.items import Job, Visit
 from webcrawl.middlewares.signin import SignInMiddleware
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.web.rules import PAGE_LIMIT
@@ -116,6 +117,7 @@ class CollectorScheduler(StoreScheduler):
                     self._unchanged.append(replace(visit.job, is_due=False, was_asked=True))
                 else:
                     self.record(visit)
+                    self._announce_items(visit)
                 self._visits_by[worker] += 1
                 finished.append(self._open_jobs.pop(visit.job.id).id)
         self._queue.finish(finished)
@@ -128,6 +130,14 @@ class CollectorScheduler(StoreScheduler):
         registry.post_moves(self._id, self.frontier.rules.scope.moves)
         self._queue.offer(jobs)
         return bool(chunks)
+
+    def _announce_items(self, visit: Visit) -> None:
+        """They have passed the worker's pipelines, and this machine has the feeds."""
+        for stored in visit.items:
+            item = rebuilt(stored) if stored.class_name else fields_of(stored)
+            self.crawler.signals.send_catch_log(
+                signals.item_scraped, item=item, response=None, spider=self.spider, is_stored=True
+            )
 
     def _take_requested(self) -> Job | None:
         requested = self.frontier.requested

@@ -11,6 +11,7 @@ PROTOCOL = 2
 LISTING_LIFE = 30  # seconds; a collector that is silent for so long is taken for dead
 KEY_LIFE = 3600  # and then what it left is cleared away
 
+_DESCRIPTION = "notice"  # the key that every version reads, to learn whether it can join
 _CRAWLS = "webcrawl:crawls"
 _POST = (
     NOW
@@ -45,7 +46,7 @@ class CrawlRegistry:
 
     def post(self, crawl_id: str, crawl: SharedCrawl) -> None:
         """List a crawl, or keep it listed."""
-        is_up = self._server.exists(key := key_of(crawl_id) + "notice")
+        is_up = self._server.exists(key := key_of(crawl_id) + _DESCRIPTION)
         self._post([_CRAWLS, key], [crawl_id, "" if is_up else json.dumps(asdict(crawl)), LISTING_LIFE])
 
     def crawls(self) -> set[str]:
@@ -53,7 +54,7 @@ class CrawlRegistry:
 
     def read(self, crawl_id: str) -> SharedCrawl | None:
         """Raises ValueError for a crawl that this version cannot follow."""
-        text = self._server.get(key_of(crawl_id) + "notice")
+        text = self._server.get(key_of(crawl_id) + _DESCRIPTION)
         fields = json.loads(text) if text else None
         if fields and fields.get("protocol") != PROTOCOL:
             raise ValueError("its collector is a version of webcrawl that this worker cannot work with")

@@ -45,8 +45,8 @@ class PagesPipeline:
             self._processed[id(item)] = stored_item(item)
         return item
 
-    def _add_to_page(self, item: Any, response: Response | Failure | None) -> None:
-        if not self._keeps_items:
+    def _add_to_page(self, item: Any, response: Response | Failure | None, is_stored: bool = False) -> None:
+        if is_stored or not self._keeps_items:
             return
         stored = self._processed.pop(id(item), None) or stored_item(item)
         if visit := self._visits.of(getattr(response, "request", None)):

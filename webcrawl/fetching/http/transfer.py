@@ -1,5 +1,6 @@
 """Read the body of one answer, and make the response."""
 
+import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -22,6 +23,8 @@ from webcrawl.fetching.http.unfinished import Part
 from webcrawl.fetching.meta import UNANNOUNCED
 from webcrawl.web import heads, ranges
 from webcrawl.web.reasons import Cause, Reason
+
+logger = logging.getLogger(__name__)
 
 # A download drips when a span of this many timeouts brings less than this many bytes a second.
 DRIP_TIMEOUTS = 4
@@ -167,8 +170,9 @@ class Transfer:
         if not (getReceivers(crawler.signals.sender, signal) or getReceivers(signal=signal)):
             return  # sending to nobody is slow enough to show in a profile
         results = crawler.signals.send_catch_log(signal, request=self._request, spider=crawler.spider, **details)
-        for _, result in results:
+        for handler, result in results:
             if isinstance(stop := getattr(result, "value", None), StopDownload):
+                logger.debug("Download stopped for %s from signal handler %s", self._request, handler.__qualname__)
                 self._stop = self._stop or stop
 
     def _response(self, body: BodyCollector, flags: list[str]) -> Response:
