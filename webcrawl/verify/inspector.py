@@ -17,8 +17,8 @@ from webcrawl.fetching.browser.tab import STATE, WATCH
 from webcrawl.web import urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
-TABS = 3
-PAGES_FOR_A_TAB = 33  # then it is closed, and what its pages leaked goes with it
+TABS = 2
+PAGES_FOR_A_TAB = 20  # then it is closed, and what its pages leaked goes with it
 PAGE_TIME = 60.0
 QUIET = 0.1  # seconds with no request, change or timer make a page settled
 RESTLESS = 5.0  # a page that only polls or animates is read after this long
