@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from webcrawl import values
@@ -14,6 +15,7 @@ from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import StoppedError
 from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.open_run import OpenRun, run_of
+from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.fetching.plan import Plan, rules_of
 from webcrawl.items import PAGE_COLUMNS, Visit
 from webcrawl.mirror import variables
@@ -49,6 +51,19 @@ class MirrorOptions(Options):
     verify: bool = option("no", values.boolean, "End by opening the pages in Chromium, and fetching what they lack.")
 
 
+# Not properties of the spider: Scrapy reads all of those to name a feed, before the store may be opened.
+@PerCrawler
+def _guesser_of(crawler: Crawler) -> Guesser:
+    run = run_of(crawler)
+    return Guesser(rules_of(crawler).scope, run.store if run else None)
+
+
+@PerCrawler
+def _variables_of(crawler: Crawler) -> variables.Variables:
+    run = run_of(crawler)
+    return variables.Variables(run.store if run else None)
+
+
 class MirrorSpider(FollowSpider):
     """Copy a site with its images, styles and scripts, to read offline."""
 
@@ -61,16 +76,6 @@ class MirrorSpider(FollowSpider):
     _repair: str | None = None  # from `webcrawl verify --repair`: how many pages to open, or 0 for all
     _was_stopped = False
     _repaired: "Repair | None" = None
-
-    @cached_property
-    def _guesser(self) -> Guesser:
-        run = run_of(self.crawler)
-        return Guesser(rules_of(self.crawler).scope, run.store if run else None)
-
-    @cached_property
-    def _variables(self) -> variables.Variables:
-        run = run_of(self.crawler)
-        return variables.Variables(run.store if run else None)
 
     def make_plan(self) -> Plan:
         plan = replace(super().make_plan(), columns=(*PAGE_COLUMNS, "path"), keep=Keep.ALL, follows_downloads=True)
@@ -116,8 +121,8 @@ class MirrorSpider(FollowSpider):
 
     def _add_what_variables_name(self, visit: Visit, reading: Reading, page: Page) -> None:
         if facts := variables.facts_of(page):
-            self._variables.learn(page.url, facts)
-            named = (Link(url, GUESS, follow=Follow.ASSET) for url in self._variables.urls_for(facts))
+            _variables_of(self.crawler).learn(page.url, facts)
+            named = (Link(url, GUESS, follow=Follow.ASSET) for url in _variables_of(self.crawler).urls_for(facts))
             visit.amend(facts=facts, links=[*reading.links, *named])
         if any(link.kind == GUESS for link in visit.links) and (run := run_of(self.crawler)):
             guesses.expect(run.store)
@@ -125,17 +130,17 @@ class MirrorSpider(FollowSpider):
     def _add_what_scripts_need(self, visit: Visit, reading: Reading, page: Page, response: Response) -> None:
         is_rendered = meta.SOURCE in response.meta
         revealed = () if reading.note == NOFOLLOW else response.meta.get(meta.REVEALED, ())
-        if more := [*map(Link, revealed), *self._guesser.links(page, visit.job, reading.links)]:
+        if more := [*map(Link, revealed), *_guesser_of(self.crawler).links(page, visit.job, reading.links)]:
             visit.amend(links=[*reading.links, *more])
         if not is_rendered and not visit.job.asset and not reading.note and is_empty_shell(page):
             visit.amend(note=EMPTY_SHELL)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        self._guesser.learn_from(self.visit_of(response))
+        _guesser_of(self.crawler).learn_from(self.visit_of(response))
         return super().parse(response, **kwargs)
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
-        summary.notes += self._guesser.notes
+        summary.notes += _guesser_of(self.crawler).notes
         conclude_mirror(store, summary, prune=bool(self.options.prune), force=self.options.prune == values.FORCE)
         if self._repaired:
             summary.notes.append(f"verifying fetched {counted(self._repaired.fetched, 'URL')} that pages asked for")

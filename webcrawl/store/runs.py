@@ -54,7 +54,7 @@ def begin_run(
     """The run to work on, and whether it is an earlier one resumed."""
     last, now = last_run(store), time.time()
     marks = extent_mark, reading_mark
-    is_open = last is not None and (_is_open(last, now, scheduled) or (reopens and last.state is State.COMPLETE))
+    is_open = last is not None and (_is_open(store, last, now, scheduled) or (reopens and last.state is State.COMPLETE))
     resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and is_open
     if last and resumes:
         store.db.execute(
@@ -92,9 +92,10 @@ def end_run(store: Store, run: Run, state: State) -> None:
     store.commit()
 
 
-def _is_open(run: Run, now: float, scheduled: bool) -> bool:
+def _is_open(store: Store, run: Run, now: float, scheduled: bool) -> bool:
     if run.state is State.FAILING:
-        return not scheduled and not run.continued and now - (run.ended or 0) < RETRY_WINDOW
+        has_retries = store.value("SELECT 1 FROM urls WHERE run = ? AND state = 2 AND retry", run.id)
+        return bool(has_retries) and not scheduled and not run.continued and now - (run.ended or 0) < RETRY_WINDOW
     return run.state is State.UNFINISHED
 
 
