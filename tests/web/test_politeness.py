@@ -1,7 +1,7 @@
 import pytest
 
 from webcrawl.web import pacing, robots, schedule
-from webcrawl.web.pacing import Answer, Pace, PaceSettings
+from webcrawl.web.pacing import HostAnswer, Pace, PaceSettings
 from webcrawl.web.robots import Robots
 
 MANNERS = PaceSettings(delay=0.5, factor=2, concurrency=4)
@@ -54,7 +54,7 @@ def test_refusals_back_off_and_end_in_giving_up():
     pace, now, waits = Pace(), 0.0, []
     while not pace.given_up:
         for _ in range(4):  # in flight together
-            pace.learn(Answer(refused=True), now, now + 0.5)
+            pace.learn(HostAnswer(refused=True), now, now + 0.5)
         waits.append(pace.wait(MANNERS, now + 0.5))
         now += 100
     assert waits[:-1] == [1, 2, 4, 8, 16, 30, 30]
@@ -62,8 +62,8 @@ def test_refusals_back_off_and_end_in_giving_up():
 
 def test_an_answer_forgives_earlier_refusals():
     pace = Pace(strikes=5)
-    pace.learn(Answer(), 0, 1)
-    pace.learn(Answer(refused=True), 1, 2)
+    pace.learn(HostAnswer(), 0, 1)
+    pace.learn(HostAnswer(refused=True), 1, 2)
     assert pace.wait(MANNERS, 2) == 1
 
 

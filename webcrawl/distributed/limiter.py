@@ -12,7 +12,7 @@ from webcrawl.distributed.queue import LEASE
 from webcrawl.distributed.registry import KEY_LIFE
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.limiter import Turn
-from webcrawl.web.pacing import GIVEN_UP, MAX_CRAWL_DELAY, Answer, Pace, PaceSettings
+from webcrawl.web.pacing import GIVEN_UP, MAX_CRAWL_DELAY, HostAnswer, Pace, PaceSettings
 from webcrawl.web.reasons import Cause
 
 _BUSY_WAIT = 0.02
@@ -90,11 +90,11 @@ class RedisLimiter:
             with suppress(RedisError):
                 self._run("sent", turn.host)
 
-    async def leave(self, turn: Turn, answer: Answer) -> None:
+    async def leave(self, turn: Turn, answer: HostAnswer) -> None:
         del self._turns[turn]
         await persistently(lambda: self._learn(turn, answer))
 
-    def _learn(self, turn: Turn, answer: Answer) -> None:
+    def _learn(self, turn: Turn, answer: HostAnswer) -> None:
         if not (answer.refused or answer.unreachable):
             self._run("answered", turn.host, turn.ticket, Pace(last_duration=answer.seconds).gap(self._settings()))
             return

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from webcrawl.errors import harmless
-from webcrawl.exports.tables import Kind, TableExporter
+from webcrawl.exports.tables import ColumnType, TableExporter
 from webcrawl.words import counted
 
 ROWS_SHOWN = 20
@@ -40,7 +40,7 @@ def drawn(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 
 
 class PreviewExporter(TableExporter):
-    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+    def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         if not (first := list(islice(rows, ROWS_SHOWN))):
             return
         names = list(columns)

@@ -21,7 +21,7 @@ from webcrawl.words import counted
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class Kind(Enum):
+class ColumnType(Enum):
     BOOLEAN = auto()
     INTEGER = auto()
     REAL = auto()
@@ -41,7 +41,7 @@ class TableExporter(BaseItemExporter):
         super().__init__(dont_fail=True, **options)
         self.file, self.notes, self.count = file, list[str](), 0
         self._known, self._dates = columns, set(dates)
-        self._seen: dict[str, set[Kind]] = {name: set() for name in (() if self.fields_to_export else columns)}
+        self._seen: dict[str, set[ColumnType]] = {name: set() for name in (() if self.fields_to_export else columns)}
 
     def start_exporting(self) -> None:
         self._spool = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n")  # noqa: SIM115
@@ -56,25 +56,25 @@ class TableExporter(BaseItemExporter):
         self._spool.write(json.dumps(row) + "\n")
         self.count += 1
 
-    def _kind(self, name: str, value: Any) -> Kind:
+    def _kind(self, name: str, value: Any) -> ColumnType:
         if isinstance(value, bool):
-            return Kind.BOOLEAN
+            return ColumnType.BOOLEAN
         if isinstance(value, int):
-            return Kind.INTEGER if -(2**63) <= value < 2**63 else Kind.TEXT
+            return ColumnType.INTEGER if -(2**63) <= value < 2**63 else ColumnType.TEXT
         if isinstance(value, float):
-            return Kind.REAL
+            return ColumnType.REAL
         with suppress(ValueError):
             if name in self._dates and date.fromisoformat(value):
-                return Kind.DATE
-        return Kind.TEXT
+                return ColumnType.DATE
+        return ColumnType.TEXT
 
     def finish_exporting(self) -> None:
-        kinds = {name: _common_kind(seen) for name, seen in self._seen.items()} or {"url": Kind.TEXT}
+        kinds = {name: _common_kind(seen) for name, seen in self._seen.items()} or {"url": ColumnType.TEXT}
         with self._spool:
             self._spool.seek(0)
             self.write(kinds, ([row.get(name) for name in kinds] for row in map(json.loads, self._spool)))
 
-    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+    def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         raise NotImplementedError
 
 
@@ -89,24 +89,30 @@ def _cell(value: Any) -> Any:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _common_kind(seen: set[Kind]) -> Kind:
-    return next(iter(seen)) if len(seen) == 1 else Kind.REAL if seen == {Kind.INTEGER, Kind.REAL} else Kind.TEXT
+def _common_kind(seen: set[ColumnType]) -> ColumnType:
+    return (
+        next(iter(seen))
+        if len(seen) == 1
+        else ColumnType.REAL
+        if seen == {ColumnType.INTEGER, ColumnType.REAL}
+        else ColumnType.TEXT
+    )
 
 
 def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-_CONVERTERS: dict[Kind, Callable[[Any], Any]] = {
-    Kind.BOOLEAN: bool,
-    Kind.INTEGER: int,
-    Kind.REAL: float,
-    Kind.DATE: date.fromisoformat,
-    Kind.TEXT: _as_text,
+_CONVERTERS: dict[ColumnType, Callable[[Any], Any]] = {
+    ColumnType.BOOLEAN: bool,
+    ColumnType.INTEGER: int,
+    ColumnType.REAL: float,
+    ColumnType.DATE: date.fromisoformat,
+    ColumnType.TEXT: _as_text,
 }
 
 
-def _typed(rows: Iterable[list[Any]], kinds: Iterable[Kind]) -> Iterator[list[Any]]:
+def _typed(rows: Iterable[list[Any]], kinds: Iterable[ColumnType]) -> Iterator[list[Any]]:
     converters = [_CONVERTERS[kind] for kind in kinds]
     return ([None if v is None else convert(v) for convert, v in zip(converters, row, strict=True)] for row in rows)
 
@@ -114,12 +120,12 @@ def _typed(rows: Iterable[list[Any]], kinds: Iterable[Kind]) -> Iterator[list[An
 class SqliteExporter(TableExporter):
     """The table `items`. Dates are ISO 8601 text, as SQLite's own functions take them."""
 
-    _TYPES = {Kind.BOOLEAN: "INTEGER", Kind.INTEGER: "INTEGER", Kind.REAL: "REAL"}
+    _TYPES = {ColumnType.BOOLEAN: "INTEGER", ColumnType.INTEGER: "INTEGER", ColumnType.REAL: "REAL"}
 
-    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+    def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         from webcrawl.store.item_file import write_item_file
 
-        kinds = [Kind.TEXT if kind is Kind.DATE else kind for kind in columns.values()]
+        kinds = [ColumnType.TEXT if kind is ColumnType.DATE else kind for kind in columns.values()]
         declared = [(name, self._TYPES.get(kind, "TEXT")) for name, kind in columns.items()]
         with tempfile.TemporaryDirectory(prefix="webcrawl-") as folder:
             write_item_file(path := Path(folder, "items.sqlite"), declared, _typed(rows, kinds))
@@ -130,11 +136,16 @@ class SqliteExporter(TableExporter):
 class ParquetExporter(TableExporter):
     _GROUP_BYTES = 4 * 2**20
 
-    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+    def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         import pyarrow as pa
         from pyarrow.parquet import ParquetWriter
 
-        types = {Kind.BOOLEAN: pa.bool_(), Kind.INTEGER: pa.int64(), Kind.REAL: pa.float64(), Kind.DATE: pa.date32()}
+        types = {
+            ColumnType.BOOLEAN: pa.bool_(),
+            ColumnType.INTEGER: pa.int64(),
+            ColumnType.REAL: pa.float64(),
+            ColumnType.DATE: pa.date32(),
+        }
         schema = pa.schema((name, types.get(kind, pa.string())) for name, kind in columns.items())
         with ParquetWriter(self.file, schema) as writer:
             for group in self._groups(_typed(rows, columns.values())):
@@ -159,11 +170,11 @@ class WorkbookExporter(TableExporter):
     _LONGEST_CELL = 32_767
     _LARGEST_EXACT = 10**15
 
-    def write(self, columns: dict[str, Kind], rows: Iterator[list[Any]]) -> None:
+    def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         from xlsxwriter import Workbook
 
         self._cut = 0
-        is_date = [kind is Kind.DATE for kind in columns.values()]
+        is_date = [kind is ColumnType.DATE for kind in columns.values()]
         with Workbook(
             self.file, {"constant_memory": True, "default_date_format": "yyyy-mm-dd", "use_zip64": True}
         ) as book:
@@ -181,13 +192,13 @@ class WorkbookExporter(TableExporter):
                 f"{counted(self._cut, 'cell')} cut to Excel's {self._LONGEST_CELL:,} characters; other formats hold all"
             )
 
-    def _new_sheet(self, book: Any, columns: dict[str, Kind]) -> Any:
+    def _new_sheet(self, book: Any, columns: dict[str, ColumnType]) -> Any:
         number = len(book.worksheets()) + 1
         sheet = book.add_worksheet("items" if number == 1 else f"items {number}")
         sheet.freeze_panes(1, 0)
         sheet.set_row(0, None, book.add_format({"bold": True}))
         for place, (name, kind) in enumerate(columns.items()):
-            sheet.set_column(place, place, 30 if kind is Kind.TEXT else 12)
+            sheet.set_column(place, place, 30 if kind is ColumnType.TEXT else 12)
             self._write_text(sheet, (0, place), name)
         return sheet
 

@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.fetching.plan import options_of
-from webcrawl.web.pacing import Answer, Pace, PaceSettings
+from webcrawl.web.pacing import HostAnswer, Pace, PaceSettings
 
 MOST_CONNECTIONS = 400
 
@@ -32,7 +32,7 @@ class HostLimiter(Protocol):
     def mark_sent(self, turn: Turn) -> None:
         """Count the gap from now: connecting takes time, and the host sees only when requests arrive."""
 
-    async def leave(self, turn: Turn, answer: Answer) -> None: ...
+    async def leave(self, turn: Turn, answer: HostAnswer) -> None: ...
 
     async def set_crawl_delay(self, host: str, seconds: float) -> None: ...
 
@@ -82,7 +82,7 @@ class LocalLimiter:
             state.connecting = None
             state.changed.set()
 
-    async def leave(self, turn: Turn, answer: Answer) -> None:
+    async def leave(self, turn: Turn, answer: HostAnswer) -> None:
         state = self._hosts[turn.host]
         state.in_flight -= 1
         state.connecting = None if state.connecting is turn else state.connecting

@@ -65,4 +65,6 @@ class DelayMiddleware:
         if request in self._turns:
             turn, began = self._turns.pop(request)
             request.meta.pop(meta.ON_SENT, None)
-            await self._limiter.leave(turn, pacing.Answer(time.monotonic() - began, refused, unreachable, retry_after))
+            await self._limiter.leave(
+                turn, pacing.HostAnswer(time.monotonic() - began, refused, unreachable, retry_after)
+            )

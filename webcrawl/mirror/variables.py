@@ -17,18 +17,18 @@ from webcrawl.web import media, urls
 _PICTURE_PROPERTY = re.compile(r"(?:background|image|mask|content|cursor|list-style|--)[\w-]*\s*:([^;{}]*)")
 
 
-class Facts(TypedDict):
+class VariableFacts(TypedDict):
     sets: list[tuple[str, str]]  # each variable that the file itself does not use, with a URL as written
     uses: list[str]
 
 
-def facts_of(page: Page) -> Facts | None:
+def facts_of(page: Page) -> VariableFacts | None:
     if b"--" not in page.body or not (page.is_html or page.media_type == media.CSS):
         return None
     sets = list(dict.fromkeys((each.variable, each.written) for each in page.variable_urls))
     values = _PICTURE_PROPERTY.findall(page.text) if page.media_type == media.CSS and b"var(" in page.body else ()
     uses = sorted({name for value in values for name in syntax.variables_used(value)})
-    return Facts(sets=sets, uses=uses) if sets or uses else None
+    return VariableFacts(sets=sets, uses=uses) if sets or uses else None
 
 
 class Variables:
@@ -43,14 +43,14 @@ class Variables:
             if "uses" in facts:
                 self.learn(url, facts)
 
-    def learn(self, url: str, facts: Facts) -> None:
+    def learn(self, url: str, facts: VariableFacts) -> None:
         self._sets[url] = facts["sets"]
         for name, written in facts["sets"]:
             self._values[name].add(written)
         for name in facts["uses"]:
             self._users[name].add(url)
 
-    def urls_for(self, facts: Facts) -> list[str]:
+    def urls_for(self, facts: VariableFacts) -> list[str]:
         """What a file's variables come to, together with the files known so far."""
         pairs = [(written, user) for name, written in facts["sets"] for user in sorted(self._users[name])]
         pairs += [

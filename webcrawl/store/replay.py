@@ -9,7 +9,7 @@ from webcrawl.store.database import Store
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 
-class Ending(NamedTuple):
+class StoredEnding(NamedTuple):
     outcome: Outcome
     reason: Reason
     status: int | None
@@ -50,11 +50,11 @@ def remember_endings(store: Store) -> None:
     store.db.execute("CREATE INDEX temp.endings_by_url ON endings (url)")
 
 
-def remembered_ending(store: Store, url: str) -> Ending | None:
+def remembered_ending(store: Store, url: str) -> StoredEnding | None:
     row = store.db.execute("SELECT * FROM endings WHERE url = ?", (url,)).fetchone()
     if not row:
         return None
-    return Ending(
+    return StoredEnding(
         Outcome(row["outcome"]), Reason(Cause(row["cause"]), row["reason"], bool(row["retry"])), row["status"]
     )
 

@@ -9,7 +9,7 @@ from webcrawl.store.database import Store
 from webcrawl.web.rules import MAX_HOPS
 
 
-class Turn(NamedTuple):
+class PagePosition(NamedTuple):
     """Where a page comes in a pipe."""
 
     depth: int
@@ -17,7 +17,7 @@ class Turn(NamedTuple):
     id: int
 
 
-_AFTER_ALL = Turn(2**62, 0, 0)
+_AFTER_ALL = PagePosition(2**62, 0, 0)
 
 
 def facts_of_pages(store: Store) -> Iterator[dict[str, Any]]:
@@ -41,13 +41,13 @@ def facts_behind(store: Store, url: str, variant: str) -> tuple[dict[str, Any] |
     return None, row["reason"] if row else None
 
 
-def first_pending_turn(store: Store) -> Turn | None:
+def first_pending_turn(store: Store) -> PagePosition | None:
     query = "SELECT depth, place, id FROM urls INDEXED BY pending WHERE state = 1 ORDER BY depth, place, id LIMIT 1"
     row = store.db.execute(query).fetchone()
-    return Turn(*row) if row else None
+    return PagePosition(*row) if row else None
 
 
-def take_items(store: Store, before: Turn | None) -> Iterator[StoredItem]:
+def take_items(store: Store, before: PagePosition | None) -> Iterator[StoredItem]:
     """The items of the pages that have ended, which no earlier call on this connection has given."""
     store.db.execute("CREATE TEMP TABLE IF NOT EXISTS taken (id INTEGER PRIMARY KEY)")
     ended = store.db.execute(

@@ -18,7 +18,7 @@ class Recorded(NamedTuple):
     sent: str = ""  # the digest of the request's body
 
 
-class Ending(NamedTuple):
+class ServedEnding(NamedTuple):
     """Why the crawl has no body for a URL."""
 
     status: int | None
@@ -55,9 +55,9 @@ def script_answers(store: Store, method: str, url: str, *, page: str, since: flo
     return [Recorded(*row) for row in rows]
 
 
-def ending_of(store: Store, url: str) -> Ending | None:
+def ending_of(store: Store, url: str) -> ServedEnding | None:
     row = store.db.execute("SELECT status, cause, reason FROM urls WHERE url = ? AND variant = ''", (url,)).fetchone()
-    return Ending(row["status"], row["cause"] and Cause(row["cause"]), row["reason"]) if row else None
+    return ServedEnding(row["status"], row["cause"] and Cause(row["cause"]), row["reason"]) if row else None
 
 
 def origins(store: Store) -> list[str]:

@@ -31,7 +31,7 @@ class PaceSettings:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class HostAnswer:
     """How a request ended, as far as pacing cares."""
 
     seconds: float = 0.0
@@ -59,7 +59,7 @@ class Pace:
     def wait(self, settings: PaceSettings, now: float) -> float:
         return max(self.last_start + self.gap(settings), self.paused_until, now) - now
 
-    def learn(self, answer: Answer, started: float, now: float) -> None:
+    def learn(self, answer: HostAnswer, started: float, now: float) -> None:
         if not (answer.refused or answer.unreachable):
             self.last_duration, self.strikes = answer.seconds, 0
             return

@@ -19,7 +19,7 @@ from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.headers import header
 from webcrawl.fetching.http import decoding, errors
 from webcrawl.fetching.http.connections import Reply
-from webcrawl.fetching.http.unfinished import Part
+from webcrawl.fetching.http.unfinished import UnfinishedPart
 from webcrawl.fetching.meta import UNANNOUNCED
 from webcrawl.web import heads, ranges
 from webcrawl.web.reasons import Cause, Reason
@@ -44,7 +44,7 @@ class Transfer:
         dict.update(self._headers, reply.head.fields)  # they are in Scrapy's form already
         self._stop: StopDownload | None = None
 
-    async def read(self, part: Part | None, *, decode: bool, accept_loss: bool) -> Response:
+    async def read(self, part: UnfinishedPart | None, *, decode: bool, accept_loss: bool) -> Response:
         """With a `part`, a body that is cut is kept there, and a 206 is joined to it."""
         status = self._reply.status
         self._tell(signals.headers_received, headers=self._headers, body_length=self._reply.head.length)
@@ -54,7 +54,7 @@ class Transfer:
             part.drop()
         return await self._read_whole(part if status == 200 else None, decode, accept_loss)
 
-    async def _read_whole(self, part: Part | None, decode: bool, accept_loss: bool) -> Response:
+    async def _read_whole(self, part: UnfinishedPart | None, decode: bool, accept_loss: bool) -> Response:
         encodings = self._take_encodings() if decode else []
         decoder = decoding.Decoder(encodings, is_archive=bool(encodings) and self._is_archive())
         body = BodyCollector(self._request, self._reply.status, self._headers, self._limits)
@@ -107,7 +107,7 @@ class Transfer:
         elif body.size:
             body.move_to_disk()
 
-    async def _read_rest(self, part: Part) -> Response:
+    async def _read_rest(self, part: UnfinishedPart) -> Response:
         held, headers = part.size, self._plain_headers()
         place = ranges.place_of_rest(part.headers, headers, held) if self._reply.status == 206 else None
         if not place:

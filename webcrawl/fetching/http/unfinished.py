@@ -17,7 +17,7 @@ FOLDER_NAME = ".unfinished"
 KEPT_FOR = 30 * 24 * 3600
 
 
-class Part:
+class UnfinishedPart:
     """The start of a body in `file`, and beside it the headers that it came with."""
 
     def __init__(self, folder: Path, name: str, *, may_exist: bool) -> None:
@@ -68,14 +68,14 @@ class UnfinishedDownloads:
         self._in_use: set[str] = set()
 
     @contextmanager
-    def part_for(self, request: Request) -> Iterator[Part | None]:
+    def part_for(self, request: Request) -> Iterator[UnfinishedPart | None]:
         """None for a request that is not to be continued. A spider's own is sent as it is given."""
         name = hashlib.sha256(request.url.encode(errors="replace")).hexdigest()[:32]
         is_plain = request.method == "GET" and not request.body and not dict.get(request.headers, b"Range")
         if not is_plain or request.meta.get(KEEP) in (None, Keep.START, Keep.WHOLE) or name in self._in_use:
             yield None
             return
-        part = Part(self._folder, name, may_exist=name in self._on_disk)
+        part = UnfinishedPart(self._folder, name, may_exist=name in self._on_disk)
         self._in_use.add(name)
         try:
             yield part

@@ -28,7 +28,7 @@ _HTML = "text/html; charset=utf-8"
 
 
 @dataclass
-class Reply:
+class ServedReply:
     status: int
     body: bytes | Path = b""
     headers: dict[str, str] = field(default_factory=dict)
@@ -43,7 +43,7 @@ class Replier:
     home: str
     repairs_since: float | None = None  # for a repair, which comes before the copy's files are written
 
-    def to(self, target: str, asked: Asked) -> Reply:
+    def to(self, target: str, asked: Asked) -> ServedReply:
         if asked.method == "GET" and (file := self._file_of_copy(target)):
             return file
         if target == "/" and asked.method == "GET" and not self._leads_home(asked.url):
@@ -55,7 +55,7 @@ class Replier:
                 return self._moved(url, HTTPStatus.TEMPORARY_REDIRECT)
         return self._absent(asked)
 
-    def _file_of_copy(self, target: str) -> Reply | None:
+    def _file_of_copy(self, target: str) -> ServedReply | None:
         """Each file is also at its path in the folder, as it is on disk."""
         if not target.startswith(f"/{SITE}/"):
             return None
@@ -71,16 +71,16 @@ class Replier:
         if not path or not (file := at_any_length(self.store.folder) / path).is_file():
             return None
         if path != written and media.type_by_name(path) in media.HOLDS_REFERENCES:
-            return Reply(HTTPStatus.FOUND, headers={"Location": quote(f"/{path}")})  # its links are relative
+            return ServedReply(HTTPStatus.FOUND, headers={"Location": quote(f"/{path}")})  # its links are relative
         media_type = copy_files.media_type_of(self.store, path) or media.type_by_name(path)
-        return Reply(HTTPStatus.OK, file, {"Content-Type": media_type or "application/octet-stream"}, True)
+        return ServedReply(HTTPStatus.OK, file, {"Content-Type": media_type or "application/octet-stream"}, True)
 
     def _leads_home(self, url: str) -> bool:
         """Whether the root is a page of the copy. If not, the server's address opens the start page."""
         root = served.at_url(self.store, url)
         return bool(root and (root.digest or root.path))
 
-    def _recorded(self, asked: Asked) -> Reply | None:
+    def _recorded(self, asked: Asked) -> ServedReply | None:
         recorded = recorded_for(self.store, asked, since=self.repairs_since or 0)
         if recorded and recorded.location:
             if self.addresses.served(recorded.location) == self.addresses.served(asked.url):
@@ -95,7 +95,7 @@ class Replier:
     def _is_on_disk(self, path: str) -> bool:
         return (at_any_length(self.store.folder) / path).is_file()
 
-    def _repeated(self, recorded: Recorded, body: bytes | Path, asked: Asked) -> Reply:
+    def _repeated(self, recorded: Recorded, body: bytes | Path, asked: Asked) -> ServedReply:
         status_line, *lines = recorded.response_head.split("\r\n")
         sent = {name.lower(): value for name, _, value in (line.partition(": ") for line in lines)}
         headers = {name: value for name, value in sent.items() if name and not name.startswith(_NOT_REPEATED)}
@@ -108,13 +108,13 @@ class Replier:
             body = localizer.body(body, media_type, is_from_script=asked.is_from_script)
         if "link" in headers:
             headers["link"] = headers["link"].replace(f"<{self.addresses.site}/", f"<{self.addresses.local}/")
-        return Reply(int(status_line.split()[1]), body, headers)
+        return ServedReply(int(status_line.split()[1]), body, headers)
 
     def _has_page(self, url: str) -> bool:
         return served.at_url(self.store, url) is not None
 
-    def _moved(self, url: str, status: int = HTTPStatus.FOUND) -> Reply:
-        return Reply(status, headers={"Location": self.addresses.served(url)})
+    def _moved(self, url: str, status: int = HTTPStatus.FOUND) -> ServedReply:
+        return ServedReply(status, headers={"Location": self.addresses.served(url)})
 
     def _other_readings(self, target: str, asked: Asked) -> list[str]:
         """A path from the root, in another host's file, means that host. A host may be known by its other scheme."""
@@ -127,19 +127,19 @@ class Replier:
             readings.append(asked.url.removesuffix("/") if target.endswith("/") else f"{asked.url}/")
         return readings
 
-    def _absent(self, asked: Asked) -> Reply:
+    def _absent(self, asked: Asked) -> ServedReply:
         if not asked.is_navigation:
-            return Reply(HTTPStatus.NOT_FOUND, b"", {"Content-Type": "text/plain", ABSENT: "yes"})
+            return ServedReply(HTTPStatus.NOT_FOUND, b"", {"Content-Type": "text/plain", ABSENT: "yes"})
         if not self._has_page(asked.url) and (shell := self._application_shell(asked.url)):
-            return Reply(HTTPStatus.NOT_FOUND, shell.body, shell.headers)
+            return ServedReply(HTTPStatus.NOT_FOUND, shell.body, shell.headers)
         if query := stand_ins.searched_for(asked.url, asked.body):
             results = stand_ins.search_page(self.store, query, self.addresses)
-            return Reply(HTTPStatus.OK, results, {"Content-Type": _HTML})
+            return ServedReply(HTTPStatus.OK, results, {"Content-Type": _HTML})
         ending = served.ending_of(self.store, asked.url)
         page = stand_ins.missing_page(asked.url, ending.reason if ending else None)
-        return Reply(HTTPStatus.NOT_FOUND, page, {"Content-Type": _HTML, ABSENT: "yes"})
+        return ServedReply(HTTPStatus.NOT_FOUND, page, {"Content-Type": _HTML, ABSENT: "yes"})
 
-    def _application_shell(self, url: str) -> Reply | None:
+    def _application_shell(self, url: str) -> ServedReply | None:
         """A single-page application has one page for every route, and its router may know one that no link names."""
         stored, parts = pages.by_url(self.store, self.home), urls.split(url)
         if not stored or parts.origin != self.addresses.site or media.type_by_name(parts.path):

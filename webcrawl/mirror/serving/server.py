@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 from webcrawl.errors import WebcrawlError
 from webcrawl.mirror.serving.matching import Asked
-from webcrawl.mirror.serving.replies import Replier, Reply
+from webcrawl.mirror.serving.replies import Replier, ServedReply
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.store import copy_files, served
 from webcrawl.store.database import Store
@@ -113,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_GET  # noqa: N815
 
-    def _send(self, reply: Reply, body: BinaryIO) -> None:
+    def _send(self, reply: ServedReply, body: BinaryIO) -> None:
         size = body.seek(0, io.SEEK_END)
         headers = dict(reply.headers)
         status, (start, end) = reply.status, (0, size)

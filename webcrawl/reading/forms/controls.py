@@ -33,7 +33,7 @@ class MenuOption:
 
 
 @dataclass(frozen=True, eq=False)
-class Control:
+class FormControl:
     element: Element
     label: str = ""
     is_disabled: bool = False
@@ -98,7 +98,7 @@ class Control:
 class Form:
     page: Page
     element: Element
-    all_controls: list[Control]
+    all_controls: list[FormControl]
 
     @property
     def index(self) -> int:
@@ -106,12 +106,12 @@ class Form:
         return self.page.form_tags.index(self.element.node.position or (0, 0))
 
     @cached_property
-    def controls(self) -> list[Control]:
+    def controls(self) -> list[FormControl]:
         """Those that are not disabled."""
         return [control for control in self.all_controls if not control.is_disabled]
 
     @property
-    def default_button(self) -> Control | None:
+    def default_button(self) -> FormControl | None:
         """The one that Enter presses. If it is disabled, no later one stands in for it."""
         button = next((control for control in self.all_controls if control.is_submit), None)
         return None if button is None or button.is_disabled else button
@@ -121,11 +121,11 @@ class Form:
         return self.element.get("method", "").strip().lower() == "post"
 
     @cached_property
-    def boxes(self) -> list[Control]:
+    def boxes(self) -> list[FormControl]:
         return [control for control in self.controls if control.is_box]
 
     @cached_property
-    def buttons(self) -> list[Control]:
+    def buttons(self) -> list[FormControl]:
         return [control for control in self.controls if control.is_button]
 
     @cached_property
@@ -133,7 +133,7 @@ class Form:
         """Web Forms pages put everything in one form, so that only the button pressed says what is asked."""
         return any(control.name in ("__VIEWSTATE", "__EVENTTARGET") for control in self.controls)
 
-    def of_kind(self, *kinds: str) -> list[Control]:
+    def of_kind(self, *kinds: str) -> list[FormControl]:
         return [control for control in self.controls if control.kind in kinds]
 
 
@@ -143,12 +143,12 @@ def forms_of(page: Page) -> list[Form]:
     return [Form(page, element, owned[element]) for element in page.tree.iter("form")]
 
 
-def loose_controls(page: Page) -> list[Control]:
+def loose_controls(page: Page) -> list[FormControl]:
     """The enabled controls that belong to no form."""
     return [control for control in _controls_by_form(page)[None] if not control.is_disabled]
 
 
-def _controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:
+def _controls_by_form(page: Page) -> defaultdict[Element | None, list[FormControl]]:
     forms = list(page.tree.iter("form"))
     by_id = {form.get("id"): form for form in reversed(forms)}
     by_position = {form.node.position: form for form in forms}
@@ -165,11 +165,11 @@ def _controls_by_form(page: Page) -> defaultdict[Element | None, list[Control]]:
                 return written_in
         return next((node for node in around if node.tag == "form"), None)
 
-    owned: defaultdict[Element | None, list[Control]] = defaultdict(list)
+    owned: defaultdict[Element | None, list[FormControl]] = defaultdict(list)
     for element in page.tree.iter(*_CONTROL_TAGS):
         if not element.node.closest("datalist, svg"):
             label = labels.get(element.get("id")) or text_before(element)
-            owned[owner(element)].append(Control(element, label, element.node.matches(":disabled")))
+            owned[owner(element)].append(FormControl(element, label, element.node.matches(":disabled")))
     return owned
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, squeeze, text_after, text_of
-from webcrawl.reading.forms.controls import Control, text_before
+from webcrawl.reading.forms.controls import FormControl, text_before
 from webcrawl.reading.page import Page
 
 _TICKED = ("radio", "checkbox")
@@ -20,7 +20,7 @@ _LONGEST_LABEL = 120
 class Choice:
     text: str
     value: str
-    control: Control
+    control: FormControl
     is_chosen: bool
 
     @property
@@ -34,7 +34,7 @@ class Choice:
 class Field:
     label: str
     kind: str  # box, date, menu, radio or checkbox
-    controls: tuple[Control, ...]
+    controls: tuple[FormControl, ...]
     choices: tuple[Choice, ...] = ()
 
     @property
@@ -46,9 +46,9 @@ class Field:
         return [choice for choice in self.choices if choice.is_real]
 
 
-def fields_of(page: Page, controls: list[Control]) -> list[Field]:
+def fields_of(page: Page, controls: list[FormControl]) -> list[Field]:
     """In the order shown. A label that is used twice gets a number the second time."""
-    groups: defaultdict[object, list[Control]] = defaultdict(list)
+    groups: defaultdict[object, list[FormControl]] = defaultdict(list)
     for control in controls:
         if not control.is_button and control.kind not in _NOT_FILLED:
             groups[_group_of(control)].append(control)
@@ -68,7 +68,7 @@ def plain(label: str) -> str:
     return squeeze(unicodedata.normalize("NFKC", label).casefold().replace("’", "'")).strip(" :*?.")
 
 
-def _group_of(control: Control) -> object:
+def _group_of(control: FormControl) -> object:
     if control.kind not in _TICKED:
         return control
     fieldset = next((node for node in ancestors(control.element, 6) if node.tag == "fieldset"), None)
@@ -79,7 +79,7 @@ def _group_of(control: Control) -> object:
     return (control.kind, re.sub(r"\$\d+$|\[\d*\]$", "", control.name)) if control.name else control
 
 
-def _read(group: list[Control], labels: "_Labels") -> tuple[str, str, tuple[Choice, ...]]:
+def _read(group: list[FormControl], labels: "_Labels") -> tuple[str, str, tuple[Choice, ...]]:
     first = group[0]
     if first.kind in _TICKED:
         ticks = tuple(
@@ -100,17 +100,17 @@ class _Labels:
         self._by_id = {name: element for element in reversed(page.elements) if (name := element.get("id"))}
         self._by_target = {name: label for label in page.tree.iter("label") if (name := label.get("for"))}
 
-    def of(self, control: Control) -> str:
+    def of(self, control: FormControl) -> str:
         element = control.element
         hints = (element.get(name, "") for name in ("placeholder", "title", "name", "id"))
         return _first(self._declared(element), control.label, *hints, control.kind)
 
-    def of_tick(self, control: Control) -> str:
+    def of_tick(self, control: FormControl) -> str:
         element, following = control.element, control.element.getnext()
         beside = "" if following is None or following.tag in ("input", "br") else text_of(following, _LONGEST_LABEL)
         return _first(self._declared(element), text_after(element), beside, control.label, control.value, control.name)
 
-    def of_group(self, group: list[Control]) -> str:
+    def of_group(self, group: list[FormControl]) -> str:
         first, others = group[0].element, {control.element for control in group}
         around = ancestors(first, 6)
         for node in around:

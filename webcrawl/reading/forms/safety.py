@@ -5,13 +5,13 @@ from urllib.parse import unquote
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import names_of, words
-from webcrawl.reading.forms.controls import Control, Form
+from webcrawl.reading.forms.controls import Form, FormControl
 
 _COMMAND_FIELD = re.compile(r"(?:action|act|do|op|cmd|command|task|mode|method)")
 _COMMAND_PARAMETER = re.compile(rf"(?:^|[&;]){_COMMAND_FIELD.pattern}=([^&;]*)")
 
 
-def hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+def hazard(form: Form, box: FormControl | None, button: FormControl | None) -> str | None:
     """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
     consults = consults_a_register(form, box, button)
     if button and (word := _changing_word(_purpose(button))):
@@ -36,7 +36,7 @@ def hazard(form: Form, box: Control | None, button: Control | None) -> str | Non
     return _posting_hazard(form, box, button) if is_posted(form, button) and not form.wraps_page else None
 
 
-def consults_a_register(form: Form, box: Control | None, button: Control | None) -> bool:
+def consults_a_register(form: Form, box: FormControl | None, button: FormControl | None) -> bool:
     """Whether "register", in the form's names and address, is a thing to look in, and not an act."""
     if form.of_kind("password", "email", "tel", "textarea", "file") or any(map(_asks_for_email, form.boxes)):
         return False
@@ -45,23 +45,23 @@ def consults_a_register(form: Form, box: Control | None, button: Control | None)
     return any(map(_looks_in_register, captions)) or bool(is_named and button and says.SEARCH.search(button.caption))
 
 
-def is_posted(form: Form, button: Control | None) -> bool:
+def is_posted(form: Form, button: FormControl | None) -> bool:
     method = button.element.get("formmethod") if button else None
     return method.strip().lower() == "post" if method else form.is_post
 
 
-def is_harmless(button: Control) -> bool:
+def is_harmless(button: FormControl) -> bool:
     return not _changing_word(_purpose(button))
 
 
-def _is_search_block(form: Form, button: Control | None) -> bool:
+def _is_search_block(form: Form, button: FormControl | None) -> bool:
     """One box and a button that says "search", posted to whichever page they stand on."""
     fields = [control for control in form.controls if control.kind != "hidden" and not control.is_button]
     is_sent_here = form.page.web_url(form.element.get("action", "")) == form.page.url
     return len(fields) == 1 and is_sent_here and bool(button and says.SEARCH.search(button.caption))
 
 
-def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> str | None:
+def _posting_hazard(form: Form, box: FormControl | None, button: FormControl | None) -> str | None:
     says_search = button and says.SEARCH.search(button.caption)
     is_sent_to_search = says_search and says.SEARCH.search(words(form.element.get("action")))
     if not is_sent_to_search and any(area is not box for area in form.of_kind("textarea")):
@@ -80,12 +80,12 @@ def _posting_hazard(form: Form, box: Control | None, button: Control | None) -> 
     return None
 
 
-def _asks_for_email(box: Control) -> bool:
+def _asks_for_email(box: FormControl) -> bool:
     asks = box.kind == "email" or says.EMAIL.search(f"{box.caption} {box.own_name}")
     return bool(asks) and not says.SEARCH.search(box.caption)
 
 
-def _purpose(button: Control) -> str:
+def _purpose(button: FormControl) -> str:
     """A caption that says "search" settles it; one such as "Go" leaves the button's name to speak."""
     if _looks_in_register(button.caption):
         return _without_register(button.caption)
@@ -108,7 +108,7 @@ def _changing_word(text: str) -> str | None:
     return found[0] if found else None
 
 
-def _command_word(form: Form, button: Control | None, address_is_incidental: bool, *, consults: bool) -> str | None:
+def _command_word(form: Form, button: FormControl | None, address_is_incidental: bool, *, consults: bool) -> str | None:
     """A word in the form's address, or in a field that names a command, that asks for a change."""
     action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
     if not action.strip() and is_posted(form, button):

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from webcrawl.reading.forms.controls import Control, Form, forms_of
+from webcrawl.reading.forms.controls import Form, FormControl, forms_of
 from webcrawl.reading.forms.submission import Submission, submit
 from webcrawl.reading.page import Page
 
@@ -15,8 +15,8 @@ _NEW_ACCOUNT = re.compile(r"regist|sign.?up|new.?password|create", re.I)
 @dataclass(frozen=True)
 class SignInForm:
     form: Form
-    name_box: Control | None
-    password_box: Control
+    name_box: FormControl | None
+    password_box: FormControl
 
     def submission(self, username: str, password: str) -> Submission | None:
         """What a browser sends when Enter is pressed. `None` if only a script can send it."""
@@ -35,7 +35,7 @@ def sign_in_form(page: Page) -> SignInForm | None:
     return SignInForm(form, next(hinted, boxes[0] if boxes else None), _named(form, "password")[0])
 
 
-def _named(form: Form, *kinds: str) -> list[Control]:
+def _named(form: Form, *kinds: str) -> list[FormControl]:
     return [control for control in form.of_kind(*kinds) if control.name]
 
 

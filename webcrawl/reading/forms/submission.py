@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote_plus
 
 from webcrawl.reading.elements import without_fragment
-from webcrawl.reading.forms.controls import Control, Form
+from webcrawl.reading.forms.controls import Form, FormControl
 from webcrawl.reading.forms.safety import is_posted
 from webcrawl.web import charsets
 
@@ -37,8 +37,8 @@ class _SentField(NamedTuple):
 
 def submit(
     form: Form,
-    button: Control | None,
-    values: Mapping[Control, Entered],
+    button: FormControl | None,
+    values: Mapping[FormControl, Entered],
     extra: Mapping[str, str] | None = None,
 ) -> Submission | None:
     """Press `button` with `values` typed in and `extra` fields set as a script would. `None` if it goes nowhere."""
@@ -72,7 +72,7 @@ def postback_fields(script: str) -> dict[str, str] | None:
 
 
 def _entries(
-    form: Form, button: Control | None, values: Mapping[Control, Entered], charset: str
+    form: Form, button: FormControl | None, values: Mapping[FormControl, Entered], charset: str
 ) -> Iterator[_SentField]:
     ticked = [control for control in form.all_controls if control.element.get("checked") is not None]
     last_ticked = {control.name: control for control in ticked if control.kind == "radio"}
@@ -95,7 +95,7 @@ def _entries(
             yield from (_SentField(name, value) for value in _defaults(control))
 
 
-def _defaults(control: Control) -> list[str]:
+def _defaults(control: FormControl) -> list[str]:
     element = control.element
     if control.kind in ("checkbox", "radio"):
         return [] if element.get("checked") is None else [element.get("value", "on")]

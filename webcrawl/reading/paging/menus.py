@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from webcrawl.reading.elements import words
-from webcrawl.reading.forms.controls import Control
+from webcrawl.reading.forms.controls import FormControl
 from webcrawl.reading.paging.numbers import names_a_page
 
 _NUMBER = re.compile(r"\D{0,12}(\d{1,6})(?:\D{1,8}\d{1,6})?\W*")  # 2, "Page 2", "2 of 7"
 
 
-def following_choices(controls: list[Control]) -> Iterator[tuple[Control, str]]:
+def following_choices(controls: list[FormControl]) -> Iterator[tuple[FormControl, str]]:
     """Each menu that counts pages from 1, with the value of the option after the chosen one."""
     for menu in (control for control in controls if control.kind == "select"):
         options = menu.options

@@ -18,7 +18,7 @@ from webcrawl.reading.elements import (
     without_fragment,
     words,
 )
-from webcrawl.reading.forms.controls import Control, Form, forms_of, loose_controls
+from webcrawl.reading.forms.controls import Form, FormControl, forms_of, loose_controls
 from webcrawl.reading.forms.safety import hazard
 from webcrawl.reading.forms.submission import Submission, postback_fields, submit
 from webcrawl.reading.page import Page
@@ -206,7 +206,7 @@ class _Pager:
         return forms_of(self.page)
 
     @cached_property
-    def _submit_buttons(self) -> dict[Element, tuple[Form, Control]]:
+    def _submit_buttons(self) -> dict[Element, tuple[Form, FormControl]]:
         return {button.element: (form, button) for form in self._forms for button in form.buttons if button.is_submit}
 
     def _goes_with_a_menu(self, control: Element) -> bool:

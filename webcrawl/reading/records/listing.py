@@ -9,7 +9,7 @@ from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.blocks import Found, RecordFinder, with_sequels
 from webcrawl.reading.records.naming import selector_for
-from webcrawl.reading.records.parts import Block, Part, main_link, parts_of
+from webcrawl.reading.records.parts import Block, RecordPart, main_link, parts_of
 from webcrawl.reading.records.tables import Table, read_table
 from webcrawl.reading.records.text import distinct
 
@@ -141,7 +141,7 @@ def _blocks(page: Page, blocks: Sequence[Block], template: Template) -> list[Ent
     return entries
 
 
-def _learn(records: list[list[Part]], template: Template) -> None:
+def _learn(records: list[list[RecordPart]], template: Template) -> None:
     counts: defaultdict[str, list[int]] = defaultdict(list)
     for parts in records:
         for key, count in Counter(part.key for part in parts).items():

@@ -31,7 +31,7 @@ _NO_DATA = ("button", "input", "label")
 _SEPARATORS = " -–—|·•,:;/()[]"
 
 
-class Part(NamedTuple):
+class RecordPart(NamedTuple):
     key: str
     name: str  # what the markup calls it
     text: str
@@ -74,16 +74,16 @@ def _is_title(element: Element) -> bool:
     return element.tag in HEADINGS or "title" in element.get("class", "").lower()
 
 
-def parts_of(page: Page, block: Block) -> list[Part]:
+def parts_of(page: Page, block: Block) -> list[RecordPart]:
     """In the order written. Several may have one key, as a list of tags does."""
     pairs = (pair for element in block if element.tag != "dt" for pair in labelled_in(element))
     reader = _PartReader(page, [pair for pair in pairs if pair.is_marked_up])
-    parts: list[Part] = []
+    parts: list[RecordPart] = []
     for element in block:
         key = "" if element is block[0] else f"+{element.tag}"
         parts += reader.read(element, key, _TAG_NAMES.get(element.tag, "") or (key and meaningful_class(element)))
         if (len(block) > 1 or element.tag == "a") and (after := squeeze(text_after(element)).strip(_SEPARATORS)):
-            parts.append(Part(f"{key}+text", "text", after, element, is_loose=True))
+            parts.append(RecordPart(f"{key}+text", "text", after, element, is_loose=True))
     return parts
 
 
@@ -93,11 +93,11 @@ class _PartReader:
         self._pairs = {pair.elements[0]: pair for pair in pairs}
         self._in_pairs = {element for pair in pairs for element in pair.elements}
 
-    def read(self, element: Element, key: str, name: str, depth: int = 0) -> Iterator[Part]:
+    def read(self, element: Element, key: str, name: str, depth: int = 0) -> Iterator[RecordPart]:
         if _is_prose(element):
-            yield Part(key, name or "text", shown_text(element), element)
+            yield RecordPart(key, name or "text", shown_text(element), element)
         elif pair := self._pairs.get(element):
-            yield Part(f"label {pair.label}", pair.label, pair.value, pair.elements[-1])
+            yield RecordPart(f"label {pair.label}", pair.label, pair.value, pair.elements[-1])
         elif element in self._in_pairs or (depth and _holds_no_data(element)):
             return
         elif element.tag == "img":
@@ -105,21 +105,21 @@ class _PartReader:
         elif depth > _DEEPEST or self._is_one_text(element):
             if element.node.text.strip() and (text := shown_text(element)):
                 is_title = element.tag in HEADINGS or (element.tag == "a" and not name)
-                yield Part(key, "title" if is_title else name or "text", text, element)
+                yield RecordPart(key, "title" if is_title else name or "text", text, element)
             for image in element.iter("img"):
                 yield from self._image(image)
         else:
             if loose := self._own_text(element):
-                yield Part(key, name or "text", loose, element, is_loose=True)
+                yield RecordPart(key, name or "text", loose, element, is_loose=True)
             for child in element:
                 yield from self.read(child, *_named(child, key, name), depth + 1)
 
-    def _image(self, image: Element) -> Iterator[Part]:
+    def _image(self, image: Element) -> Iterator[RecordPart]:
         written = (image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src"))
         if (source := next((each for each in written if each and not each.startswith("data:")), "")) and (
             url := self._page.resolve(source)
         ):
-            yield Part("img", "image", url, image)
+            yield RecordPart("img", "image", url, image)
 
     def _own_text(self, element: Element) -> str:
         pieces = [leading_text(element), *(text_after(child) for child in element if child not in self._in_pairs)]

@@ -18,7 +18,7 @@ from webcrawl.reading.elements import (
     weigh,
     words,
 )
-from webcrawl.reading.forms.controls import Control, loose_controls
+from webcrawl.reading.forms.controls import FormControl, loose_controls
 from webcrawl.reading.forms.submission import Entered, Submission
 from webcrawl.reading.page import Page
 from webcrawl.reading.selectors import select
@@ -38,7 +38,7 @@ class SearchBox:
     other_values: tuple[tuple[str, Entered], ...] = ()
 
 
-def for_browser(entered: dict[Control, Entered]) -> tuple[tuple[str, Entered], ...]:
+def for_browser(entered: dict[FormControl, Entered]) -> tuple[tuple[str, Entered], ...]:
     return tuple((css_path(control.element), value) for control, value in entered.items())
 
 
@@ -120,7 +120,7 @@ def script_search_box(page: Page, *, field: str | None = None) -> SearchBox | No
     loose = loose_controls(page)
     boxes = [box for box in loose if (box.is_box if named is None else box.element in named and box.kind != "password")]
 
-    def score(box: Control) -> float:
+    def score(box: FormControl) -> float:
         button = _button_beside(box.element)
         return box_score(box) + weigh(
             (1, not box.name),  # A name matters only inside a form.
@@ -162,7 +162,7 @@ def _button_beside(box: Element) -> Element | None:
 
 def _starts_search(element: Element) -> bool:
     is_scripted = element.get("onclick") or element.get("href", "-").startswith(("#", "javascript:"))
-    if not (is_scripted or element.get("role") == "button" or Control(element).is_button):
+    if not (is_scripted or element.get("role") == "button" or FormControl(element).is_button):
         return False
     clues = _clues(element)
     if any(other.search(clues) for other in (says.RESET, says.SHORTCUT, says.CHANGE, says.DESTRUCTIVE, says.ACCOUNT)):

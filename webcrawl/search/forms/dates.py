@@ -6,7 +6,7 @@ from datetime import date
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import text_after, words
-from webcrawl.reading.forms.controls import Control, Form
+from webcrawl.reading.forms.controls import Form, FormControl
 
 _NATIVE = {"date": "%Y-%m-%d", "month": "%Y-%m", "week": "%G-W%V", "datetime-local": "%Y-%m-%dT{time}"}
 _PART = r"(yyyy|jjjj|aaaa|гггг|åååå|rrrr|yy|jj|aa|гг|mm|мм|dd|tt|gg|дд)"
@@ -20,7 +20,7 @@ _UNITS = {
 _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
 
 
-def date_values(form: Form, box: Control | None, start: date | None, end: date | None) -> dict[Control, str]:
+def date_values(form: Form, box: FormControl | None, start: date | None, end: date | None) -> dict[FormControl, str]:
     """What to enter for the range. Raises `LookupError`, naming the option, for a date that has nowhere to go."""
     values = {}
     placed = set()
@@ -35,16 +35,16 @@ def date_values(form: Form, box: Control | None, start: date | None, end: date |
     return values
 
 
-def date_controls(form: Form, box: Control | None) -> set[Control]:
+def date_controls(form: Form, box: FormControl | None) -> set[FormControl]:
     return {control for control, _, _ in _date_controls(form, box)}
 
 
-def has_date_range(form: Form, box: Control | None) -> bool:
+def has_date_range(form: Form, box: FormControl | None) -> bool:
     """Whether the form has both ends of a range of dates."""
     return {is_end for _, _, is_end in _date_controls(form, box)} == {False, True}
 
 
-def _date_controls(form: Form, box: Control | None) -> Iterator[tuple[Control, str, bool]]:
+def _date_controls(form: Form, box: FormControl | None) -> Iterator[tuple[FormControl, str, bool]]:
     """Each control that takes a date or a part of one, its `strftime` layout, and whether it ends the range."""
     filled: set[tuple[str, bool]] = set()
     is_end = False
@@ -61,7 +61,7 @@ def _date_controls(form: Form, box: Control | None) -> Iterator[tuple[Control, s
             yield control, layout, is_end
 
 
-def _said_to_end(control: Control) -> bool | None:
+def _said_to_end(control: FormControl) -> bool | None:
     for text in (control.label.lower(), control.own_name, control.caption, words(control.element.get("id"))):
         starts, ends = says.RANGE_START.search(text), says.RANGE_END.search(text)
         if bool(starts) != bool(ends):
@@ -69,7 +69,7 @@ def _said_to_end(control: Control) -> bool | None:
     return None
 
 
-def _layout(control: Control, form: Form) -> str | None:
+def _layout(control: FormControl, form: Form) -> str | None:
     if control.kind in _NATIVE:
         return _NATIVE[control.kind]
     if control.kind == "select":
@@ -104,7 +104,7 @@ def _layout_of_example(example: re.Match[str], is_american: bool) -> str:
     return separator.join([*(("%m", "%d") if is_month_first else ("%d", "%m")), "%Y" if len(last) == 4 else "%y"])
 
 
-def _unit_of_menu(menu: Control) -> str | None:
+def _unit_of_menu(menu: FormControl) -> str | None:
     options = [(option.value, option.text) for option in menu.options]
     if sum(bool(_YEAR.fullmatch(text)) for _, text in options) >= max(2, len(options) - 2):
         return "%Y"
@@ -118,7 +118,7 @@ def _unit_of_menu(menu: Control) -> str | None:
     return None
 
 
-def _option_for(menu: Control, unit: str, number: int) -> str:
+def _option_for(menu: FormControl, unit: str, number: int) -> str:
     options = [(option.value, option.text) for option in menu.options]
     numbered = {int(text): value for value, text in options if text.isdecimal() and len(text) < 5}
     if unit == "%m" and number not in numbered:

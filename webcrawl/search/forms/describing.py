@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from webcrawl.reading.elements import Element
-from webcrawl.reading.forms.controls import Control, loose_controls
+from webcrawl.reading.forms.controls import FormControl, loose_controls
 from webcrawl.reading.forms.fields import Field, fields_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.selectors import select
@@ -31,7 +31,7 @@ def described_forms(page: Page, *, is_rendered: bool) -> Iterator[str]:
             yield "--render always shows what scripts add"
 
 
-def _controls(page: Page, controls: list[Control], query_box: Element | None) -> Iterator[str]:
+def _controls(page: Page, controls: list[FormControl], query_box: Element | None) -> Iterator[str]:
     fields = fields_of(page, controls)
     width = max((len(field.label) for field in fields), default=0)
     for field in fields:

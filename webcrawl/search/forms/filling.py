@@ -7,7 +7,7 @@ from datetime import date
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import ancestors, captions_of, css_path, names_of
-from webcrawl.reading.forms.controls import Control
+from webcrawl.reading.forms.controls import FormControl
 from webcrawl.reading.forms.fields import Field, fields_of
 from webcrawl.reading.forms.submission import Entered, Submission, postback_fields, submit
 from webcrawl.reading.page import Page
@@ -105,8 +105,8 @@ def _fill(
     choice: FormChoice,
     query: str,
     fields: list[Field],
-    entered: dict[Control, Entered],
-    set_by_label: Collection[Control],
+    entered: dict[FormControl, Entered],
+    set_by_label: Collection[FormControl],
 ) -> FilledForm:
     form, box, button = choice.form, choice.box, choice.button
     if query and box in entered and query != NONSENSE:

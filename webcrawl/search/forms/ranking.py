@@ -13,7 +13,7 @@ from webcrawl.reading.elements import (
     weigh,
     words,
 )
-from webcrawl.reading.forms.controls import Control, Form, forms_of
+from webcrawl.reading.forms.controls import Form, FormControl, forms_of
 from webcrawl.reading.forms.safety import consults_a_register, hazard, is_harmless, is_posted
 from webcrawl.reading.page import Page
 
@@ -65,8 +65,8 @@ class FormChoice:
     """A form, with the box to type in and the button to press."""
 
     form: Form
-    box: Control | None
-    button: Control | None
+    box: FormControl | None
+    button: FormControl | None
     summary: SearchForm
 
 
@@ -94,7 +94,7 @@ def rank_forms(page: Page, boxes: set[Element] | None = None) -> list[FormChoice
     return sorted(choices, key=lambda c: (not c.summary.has_box, c.summary.needs_browser, -c.summary.score))
 
 
-def box_score(box: Control) -> float:
+def box_score(box: FormControl) -> float:
     """How much a box looks like the place for a query."""
     own = f"{box.caption} {box.own_name}"
     return weigh(
@@ -111,7 +111,7 @@ def box_score(box: Control) -> float:
     )
 
 
-def _assess(form: Form, box: Control | None) -> FormChoice:
+def _assess(form: Form, box: FormControl | None) -> FormChoice:
     button = _listing_button(form, box)
     score = _form_score(form, box, button)
     if button and says.RESET.search(button.caption) and is_harmless(button):
@@ -130,7 +130,7 @@ def _assess(form: Form, box: Control | None) -> FormChoice:
     return FormChoice(form, box, button, summary)
 
 
-def _form_score(form: Form, box: Control | None, button: Control | None) -> float:
+def _form_score(form: Form, box: FormControl | None, button: FormControl | None) -> float:
     if box is None and not form.of_kind("select", "date", "number", "range", "checkbox", "radio", "text"):
         return 0
     if form.wraps_page:
@@ -171,12 +171,12 @@ def _arranges_a_listing(form: Form, names: str) -> bool:
     return bool(says.FILTER.search(said) or says.SORT.search(said)) or (len(menus) > 1 and not form.is_post)
 
 
-def _listing_button(form: Form, box: Control | None) -> Control | None:
+def _listing_button(form: Form, box: FormControl | None) -> FormControl | None:
     """The button that lists results. Among equals, the first after the box."""
     later = set(form.controls[form.controls.index(box) :] if box else form.controls)
     beside = next((button for button in form.buttons if button in later), None)
 
-    def score(button: Control) -> float:
+    def score(button: FormControl) -> float:
         return weigh(
             (3, says.SEARCH.search(button.caption)),
             (1, says.SEARCH.search(button.clues)),
@@ -188,7 +188,7 @@ def _listing_button(form: Form, box: Control | None) -> Control | None:
             (-10, not is_harmless(button)),
         )
 
-    def serves_box(button: Control) -> bool:
+    def serves_box(button: FormControl) -> bool:
         is_near = box and not set(ancestors(box.element, 3)).isdisjoint(ancestors(button.element, 3))
         return bool(says.SEARCH.search(button.clues) or (button is beside and is_near))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from webcrawl import values
-from webcrawl.reading.forms.controls import Control
+from webcrawl.reading.forms.controls import FormControl
 from webcrawl.reading.forms.fields import Choice, Field, plain
 from webcrawl.reading.forms.submission import Entered
 from webcrawl.search.forms.errors import SettingError
@@ -16,12 +16,12 @@ from webcrawl.search.queries.query import EVERY_CHOICE, Query, Settings
 MOST_LISTED = 60
 
 
-def entered_values(fields: list[Field], settings: Settings) -> dict[Control, Entered]:
+def entered_values(fields: list[Field], settings: Settings) -> dict[FormControl, Entered]:
     """What each control is to send. Raises SettingError."""
     wanted: defaultdict[Field, list[str]] = defaultdict(list)
     for label, text in settings:
         wanted[field_named(fields, label)].append(text)
-    entered: dict[Control, Entered] = {}
+    entered: dict[FormControl, Entered] = {}
     for field, texts in wanted.items():
         if len(texts) > 1 and not field.takes_several:
             raise SettingError(f"{field.label} takes one value, and is given {len(texts)}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, captions_of, css_path, kind_of, names_of, text_of
-from webcrawl.reading.forms.controls import Control, Form, forms_of
+from webcrawl.reading.forms.controls import Form, FormControl, forms_of
 from webcrawl.reading.forms.fields import fields_of
 from webcrawl.reading.forms.safety import is_harmless
 from webcrawl.reading.forms.submission import Entered, Submission, postback_fields, submit
@@ -41,10 +41,10 @@ def agreement_on(page: Page) -> Agreement | None:
     return None
 
 
-def consents(page: Page, controls: list[Control]) -> dict[Control, Entered]:
+def consents(page: Page, controls: list[FormControl]) -> dict[FormControl, Entered]:
     """What to enter in the checkboxes and radio buttons that say "I agree"."""
     ticks = [field for field in fields_of(page, controls) if field.kind in ("checkbox", "radio")]
-    entered: dict[Control, Entered] = {}
+    entered: dict[FormControl, Entered] = {}
     for field in ticks:
         agreeing = [choice for choice in field.choices if _agrees(choice.text.lower(), is_tick=True)]
         if agreeing and field.kind == "radio":

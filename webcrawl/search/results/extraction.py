@@ -22,7 +22,7 @@ _DEEPEST_CELL = 6
 
 
 @dataclass(frozen=True)
-class Listing:
+class ResultList:
     page: Page  # with a link written in wherever a script or an attribute stood for one
     results: list[SearchResult]
     repeats: int = 0  # entries that only led to an earlier result
@@ -42,7 +42,7 @@ def extract_results(
     redirected: bool = False,
     is_first: bool = False,
     selector: str | None = None,
-) -> Listing:
+) -> ResultList:
     """The results on a page, in rank order, each once.
 
     `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
@@ -61,10 +61,10 @@ def extract_results(
     tables = [table for table in data_tables(page) if _is_an_answer(table, scorer)]
     is_a_list = any(table.has_headings and len(table.rows) > 1 and _is_about(table, scorer) for table in tables)
     if redirected and not is_a_list and not (empty and empty.url == page.url) and scorer.is_the_hit_itself():
-        return Listing(page, [_page_as_result(page, page.url)], is_the_hit=True)
+        return ResultList(page, [_page_as_result(page, page.url)], is_the_hit=True)
     records = scorer.best_records()
     if is_first and not is_a_list and scorer.shows_the_hit_in_place(records):
-        return Listing(page, [_page_as_result(page, _own_address(page))], is_the_hit=True)
+        return ResultList(page, [_page_as_result(page, _own_address(page))], is_the_hit=True)
     rows = {row.element for table in tables for row in table.rows}
     is_tabled = any(not rows.isdisjoint(ancestors(record.link.element, _DEEPEST_CELL)) for record in records)
     if not is_tabled and (table := _table_without_links(tables, records, scorer)):
@@ -123,7 +123,7 @@ def _table_without_links(tables: list[Table], records: list[Record], scorer: Gro
 
 def _listing(
     page: Page, records: list[Record], cards: list[Card], tables: list[Table], *, fills_tables: bool = True
-) -> Listing:
+) -> ResultList:
     """If a table with headings holds some of the results, each of its rows is one."""
     rows = {row.element: (table, row) for table in tables for row in table.rows}
     entries: dict[Card, Record | None] = dict.fromkeys(cards)
@@ -145,7 +145,7 @@ def _listing(
         for card in ordered
     ]
     distinct = ResultSet(with_likenesses(_numbered(results), page.url)).results
-    return Listing(page, distinct, len(results) - len(distinct), {part for card in entries for part in card})
+    return ResultList(page, distinct, len(results) - len(distinct), {part for card in entries for part in card})
 
 
 def _other_rows(page: Page, table: Table, entries: dict[Card, Record | None]) -> dict[Card, Record | None]:
