@@ -1,24 +1,20 @@
 """`webcrawl forms`: a page's forms, with the labels and choices that `search` can set. Nothing is submitted."""
 
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 from webcrawl.commands.get import FETCHING_OPTIONS
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_spider
+from webcrawl.commands.running import run_and_forget
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
-from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
 from webcrawl.options import Options
-from webcrawl.project import own_settings
 from webcrawl.search.forms.describing import described_forms
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
@@ -56,7 +52,4 @@ def main(words: list[str]) -> Exit:
     parser.add_argument("starts", nargs=1, metavar="URL")
     add_flags(parser, table, "fetching")
     parsed = parser.parse_args(with_bare_switches(words, table))
-    settings = own_settings()
-    settings.set(QUIET_SETTING, True)
-    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
-        return run_spider(AsyncCrawlerProcess(settings), FormsSpider, {**given(parsed, table), "out": folder})
+    return run_and_forget(FormsSpider, given(parsed, table))

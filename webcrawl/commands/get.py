@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import tempfile
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,20 +9,17 @@ from http.client import responses as phrases
 from pathlib import Path
 from typing import Any
 
-from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_spider
+from webcrawl.commands.running import run_and_forget
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
-from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
 from webcrawl.files.replacing import replacing
 from webcrawl.options import Options
-from webcrawl.project import own_settings
 from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
@@ -134,8 +130,4 @@ def main(words: list[str]) -> Exit:
     for flag, file in (("--save", parsed.save), ("--single", parsed.single)):
         if file and (file.is_dir() or not file.parent.is_dir()):
             raise WebcrawlError(f"cannot write to {file}: {flag} takes a file in a folder that exists")
-    settings = own_settings()
-    settings.set(QUIET_SETTING, True)
-    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
-        arguments = {**given(parsed, table), "out": folder, "_shown": parsed}
-        return run_spider(AsyncCrawlerProcess(settings), GetSpider, arguments)
+    return run_and_forget(GetSpider, given(parsed, table) | {"_shown": parsed})

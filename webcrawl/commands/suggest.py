@@ -1,25 +1,21 @@
 """`webcrawl suggest`: a fields file for a page's records."""
 
 import sys
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 from webcrawl.commands.get import FETCHING_OPTIONS
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_spider
+from webcrawl.commands.running import run_and_forget
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError
 from webcrawl.exports.feeds import standard_output
 from webcrawl.exports.preview import drawn
-from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan, plan_of
-from webcrawl.project import own_settings
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.scrape.fields_file import read_fields
@@ -84,7 +80,4 @@ def main(words: list[str]) -> Exit:
     parser.add_argument("starts", nargs=1, metavar="URL")
     add_flags(parser, table, "options of scrape")
     parsed = parser.parse_args(with_bare_switches(words, table))
-    settings = own_settings()
-    settings.set(QUIET_SETTING, True)
-    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
-        return run_spider(AsyncCrawlerProcess(settings), SuggestSpider, {**given(parsed, table), "out": folder})
+    return run_and_forget(SuggestSpider, given(parsed, table))

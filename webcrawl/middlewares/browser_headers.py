@@ -5,7 +5,7 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, default_settings
-from scrapy.spidermiddlewares.referer import RefererMiddleware
+from scrapy.spidermiddlewares.referer import RefererMiddleware, StrictOriginWhenCrossOriginPolicy
 
 from webcrawl.fetching import meta
 from webcrawl.items import Job
@@ -14,6 +14,7 @@ from webcrawl.web.links import Destination
 
 # No image format is named, or servers would send it in place of the file that was published.
 _ACCEPT = {Destination.IMAGE: "image/*,*/*;q=0.8", Destination.STYLE: "text/css,*/*;q=0.1", Destination.OTHER: "*/*"}
+_USUAL_POLICY = StrictOriginWhenCrossOriginPolicy  # within a site it sends the URL as it is, which needs no parsing
 
 
 class BrowserHeadersMiddleware:
@@ -37,7 +38,8 @@ class BrowserHeadersMiddleware:
         source = job.referrer if job.initiator is None else job.initiator
         if self._scrapys and source and source.startswith(urls.WEB_SCHEMES):
             policy = self._scrapys.policies.get(job.policy or "?", self._scrapys.default_policy)
-            if referer := policy().referrer(source, job.url):
+            is_plain = policy is _USUAL_POLICY and urls.split(source).origin == urls.split(job.url).origin
+            if referer := source if is_plain else policy().referrer(source, job.url):
                 request.headers.setdefault("Referer", referer)
 
 
