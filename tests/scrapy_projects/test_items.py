@@ -88,3 +88,8 @@ def test_a_link_item_joins_the_graph_and_not_the_feed(serve, project):
     result = project.crawl(site.url)
     assert [(row["target"], row["text"]) for row in result.table("links.csv")] == [(f"{site.url}/elsewhere", "cited")]
     assert (result.items, site.targets) == ([], ["/"])
+
+
+def test_a_crawl_that_is_closed_during_its_last_items_ends_with_them_all(serve, project):
+    result = project.crawl(serve(tree(9)).url, "-s", "CLOSESPIDER_ITEMCOUNT=2", spider="follow")
+    assert (result.code, len(result.items)) == (0, 9)

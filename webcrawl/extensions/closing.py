@@ -7,9 +7,9 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -89,10 +89,18 @@ class ClosingExtension:
                     feeds.spare_existing_files()
                 if self._plan.items is not listing.ItemSource.ITEMS:
                     feeds.expect_columns(listing.columns(run.store))
-            for item in listing.items(run.store) if self._plan.items is not listing.ItemSource.ITEMS else ():
-                await self._crawler.engine.scraper.start_itemproc_async(item, response=None)
+            if self._plan.items is not listing.ItemSource.ITEMS:
+                await self._give(listing.items(run.store))
             return summary
         return None
+
+    async def _give(self, items: Iterable[Any]) -> None:
+        scraper = self._crawler.engine.scraper
+        for item in items:
+            await scraper.start_itemproc_async(item, response=None)
+            # If the crawl was stopped meanwhile, Scrapy waits for this item and never looks again by itself.
+            if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
+                scraper._check_if_closing()
 
     def _summary(self, run: OpenRun) -> Summary:
         store, scope = run.store, run.frontier.rules.scope
