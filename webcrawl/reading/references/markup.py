@@ -78,9 +78,9 @@ _SIGNS_OF_ACTING = (b"-method", b"data-post", b" hx-", b"confirm", b"to_cart", b
 _ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-post],
     [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
     [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
-_ANY_ELEMENT = {
-    name.encode(): f'[{name}*="("]' if read is syntax.css else f"[{name}]" for name, read in _ON_ANY_ELEMENT.items()
-}
+_ANY_ELEMENT = ",".join(
+    f'[{name}*="("]' if read is syntax.css else f"[{name}]" for name, read in _ON_ANY_ELEMENT.items()
+)
 
 
 def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
@@ -99,16 +99,14 @@ def acting_links(document: Document, source: bytes) -> set[Element]:
 
 def holders(document: Document, source: bytes) -> Iterator[Holder]:
     """Everything but hyperlinks that holds URLs."""
-    source = source.lower()
-    yield from _for_scripts(document, source)
+    yield from _for_scripts(document, source.lower())
     for element in document.iter_elements(_ATTRIBUTES):
         for attribute, read, role in _ATTRIBUTES[element.tag]:
             value = element.attr(attribute)
             if value and value.strip() and not value.startswith("#"):
                 yield Holder(element, attribute, value, read, role)
         yield from _particular_holders(element)
-    possible = ",".join(selector for name, selector in _ANY_ELEMENT.items() if name in source)  # a search is cheaper
-    for element in document.select(possible) if possible else ():
+    for element in document.select(_ANY_ELEMENT):
         for attribute in element.attrs:
             if (reader := _ON_ANY_ELEMENT.get(attribute)) and (value := element.attr(attribute)):
                 # Authors use data attributes for anything, so the value must look the part.
