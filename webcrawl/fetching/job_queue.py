@@ -66,7 +66,7 @@ class JobQueue:
         jobs = self._hosts.setdefault(host, _HostJobs())
         while len(jobs.open) < self._jobs_for_each_host:
             if not jobs.waiting:
-                pending = self._frontier.jobs(host, len(jobs.open) + _READ_AHEAD)
+                pending = self._frontier.jobs.of_host(host, len(jobs.open) + _READ_AHEAD)
                 jobs.waiting.extend(job for job in pending if job.id not in jobs.open)
             if not jobs.waiting:
                 break

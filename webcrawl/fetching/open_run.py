@@ -17,7 +17,8 @@ from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.fetching.plan import Plan, plan_of, rules_of
 from webcrawl.store import listing, recovery, replay, runs
 from webcrawl.store.database import FILE_NAME, Store, is_in_use, store_failure
-from webcrawl.store.frontier import Frontier, Refresh
+from webcrawl.store.frontier import Frontier
+from webcrawl.store.jobs import Refresh
 from webcrawl.store.recorder import Recorder
 from webcrawl.web.links import Link
 

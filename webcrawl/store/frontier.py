@@ -5,12 +5,13 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from webcrawl import __version__
 from webcrawl.items import SHARED, Job
 from webcrawl.store.database import Store
 from webcrawl.store.held_back import HeldBack
+from webcrawl.store.jobs import PendingJobs, Refresh
 from webcrawl.store.runs import Run
 from webcrawl.store.schema import ENDED, PENDING, UNASKED
 from webcrawl.web import traps, urls
@@ -32,28 +33,6 @@ _OPEN_LINKS = f"""
     ORDER BY position"""
 
 
-_JOBS = """
-    SELECT id, url, host, variant, depth, start, asset, referrer, request, etag, modified, hops,
-           digest NOT NULL AND (:rereads OR read_by IS NOT :version AND rendered IS NULL),
-           NOT coalesce(:only_due AND (digest NOT NULL OR url_id AND redirect) AND status < 400
-                        AND checked < :started AND :now < checked + interval, 0),
-           destination, policy, initiator
-    FROM urls {index} LEFT JOIN pages ON url_id = id AND recipe = :reading_mark AND NOT gone
-    WHERE state = 1 AND {which}"""
-_JOBS_OF_HOST = _JOBS.format(
-    index="INDEXED BY pending", which="host = :host AND request IS NULL ORDER BY status IS 503, depth, id LIMIT :most"
-)
-_JOB_BY_ID = _JOBS.format(index="", which="id = :id")
-_REQUESTED_JOBS = _JOBS.format(index="INDEXED BY pending", which="request NOT NULL ORDER BY id")
-
-
-class Refresh(NamedTuple):
-    """What a run does about the pages that an earlier one fetched."""
-
-    only_due: bool = False
-    rereads: bool = False
-
-
 class Frontier:
     def __init__(self, store: Store, run: Run, rules: Rules, refresh: Refresh) -> None:
         self._store, self._db, self.run, self.rules, self._refresh = store, store.db, run, rules, refresh
@@ -65,7 +44,8 @@ class Frontier:
         self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
         self.woken_hosts = dict.fromkeys(row[0] for row in self._db.execute("SELECT host FROM urls WHERE state = 1"))
         """Hosts that have gained work since the scheduler last looked."""
-        self.requested = deque(self._jobs(_REQUESTED_JOBS))
+        self.jobs = PendingJobs(store, run, refresh)
+        self.requested = deque(self.jobs.requested())
         """Pending jobs that have a request of the spider's own, and that the scheduler has yet to queue."""
         for row in self._db.execute("SELECT * FROM urls WHERE start AND run = ? ORDER BY hops", (run.id,)):
             self._widen_scope(row["url"], row["referrer"])
@@ -143,18 +123,6 @@ class Frontier:
         again = "UPDATE urls SET state = 1 WHERE id = ? AND state = 2 RETURNING id, host, request"
         for row in self._db.execute(again, (url_id,)).fetchall():
             self._wake(row, row["host"])
-
-    def jobs(self, host: str, limit: int) -> list[Job]:
-        """The host's pending links, shallowest first. They stay pending until their visit is recorded.
-
-        Those that answered 503 last time come last, or a row of them would have the host given up in every run.
-        """
-        return self._jobs(_JOBS_OF_HOST, host=host, most=limit)
-
-    def _jobs(self, query: str, **which: object) -> list[Job]:
-        run = {"reading_mark": self.run.reading_mark, "started": self.run.started, "version": __version__}
-        rows = self._db.execute(query, {**self._refresh._asdict(), **run, "now": time.time(), **which})
-        return [Job(*row) for row in rows]
 
     def is_asset(self, job: Job) -> bool:
         """A job that was read as a page may since have been found in use as an asset."""
@@ -349,7 +317,7 @@ class Frontier:
     def _wake(self, row: sqlite3.Row, host: str) -> None:
         self.pending += 1
         if row["request"]:
-            self.requested += self._jobs(_JOB_BY_ID, id=row["id"])
+            self.requested += self.jobs.with_id(row["id"])
         else:
             self.woken_hosts[host] = None
 
