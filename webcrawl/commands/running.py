@@ -1,5 +1,6 @@
 """Run one spider to its end, and find out how it really went."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -10,7 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from scrapy import Spider
-from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 
 from webcrawl.commands import SPIDERS
@@ -45,9 +46,7 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
     process.settings.set(COMMAND_SETTING, True, "cmdline")
     _stop_on_hangup()
     allow_many_connections()
-    # Given a Crawler, Scrapy would put the project's tables of components back over the spider's.
-    crawling = process.crawl(spider, **arguments)
-    (crawler,) = process.crawlers
+    crawler, crawling = begin_crawl(process, spider, arguments)
     logging.getLogger("scrapy.core").setLevel(crawler.settings["LOG_LEVEL"])  # or it makes a record for each request
     gc.freeze()  # what start-up made lives to the end, so the collector need not look at it again
     gc.set_threshold(10_000)
@@ -62,6 +61,17 @@ def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Ma
     if control.error:
         raise control.error
     return control.status
+
+
+def begin_crawl(
+    process: AsyncCrawlerProcess, spider: type[Spider], arguments: Mapping[str, Any]
+) -> tuple[Crawler, asyncio.Task[None]]:
+    """The crawler, whose settings are open until the event loop next runs, and the task that ends with its crawl."""
+    # Given a Crawler, Scrapy would put the project's tables of components back over the spider's.
+    others = set(process.crawlers)
+    crawling = process.crawl(spider, **arguments)
+    (crawler,) = process.crawlers - others
+    return crawler, crawling
 
 
 def _stop_on_hangup() -> None:

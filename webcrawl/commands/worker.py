@@ -9,7 +9,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler
 
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import allow_many_connections
+from webcrawl.commands.running import allow_many_connections, begin_crawl
 from webcrawl.distributed.connection import RedisError, connect
 from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl
 from webcrawl.distributed.scheduler import NAME, Assignment
@@ -51,10 +51,7 @@ class Worker:
         spider = spider_named(shared.spider, self._process.settings)
         if not issubclass(spider, BaseSpider) or _names_local_files(shared):
             raise ValueError(f"{shared.spider} cannot be shared with these options")
-        # Given a Crawler, Scrapy would put the project's tables of components back over the spider's.
-        others = set(self._process.crawlers)
-        crawling = self._process.crawl(spider, **shared.arguments)
-        (crawler,) = self._process.crawlers - others
+        crawler, crawling = begin_crawl(self._process, spider, shared.arguments)
         Assignment(self._server, crawl_id, shared).prepare(crawler)
         crawling.add_done_callback(partial(_report, crawler))
         _say(f"joined {shared.spider} of {shared.arguments['start'].partition(chr(10))[0]}")
