@@ -1,4 +1,4 @@
-"""Original bytes, kept once for each content: small ones in the database, large ones as files beside it."""
+"""Original bytes, kept once for each content: small ones compressed in the database, large ones as files beside it."""
 
 import hashlib
 import io
@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from webcrawl.errors import WebcrawlError
 from webcrawl.files.names import at_any_length
+from webcrawl.store.compression import compressed, original
 
 _IN_USE = " UNION ".join(
     f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
@@ -31,9 +33,8 @@ class Bodies:
     def put(self, digest: str, body: bytes | Path) -> None:
         """A file is moved in, not copied. It is on the disk before its row is written."""
         if not isinstance(body, Path):
-            self._db.execute(
-                "INSERT OR IGNORE INTO bodies (digest, size, data) VALUES (?, ?, ?)", (digest, len(body), body)
-            )
+            row = (digest, len(body), compressed(body))
+            self._db.execute("INSERT OR IGNORE INTO bodies (digest, size, data) VALUES (?, ?, ?)", row)
         elif self.has(digest):
             body.unlink()
         else:
@@ -53,8 +54,12 @@ class Bodies:
         return self._db.execute(query, (digest,)).fetchone() is not None
 
     def get(self, digest: str) -> bytes | Path:
-        data: bytes | None = self._db.execute("SELECT data FROM bodies WHERE digest = ?", (digest,)).fetchone()[0]
-        return self._folder / digest if data is None else data
+        data, size = self._db.execute("SELECT data, size FROM bodies WHERE digest = ?", (digest,)).fetchone()
+        if data is None:
+            return self._folder / digest
+        if (body := original(data, size)) is None:
+            raise WebcrawlError(f"the stored body {digest} is damaged. Running the crawl again fetches it anew.")
+        return body
 
     def open(self, digest: str) -> BinaryIO:
         body = self.get(digest)
@@ -70,7 +75,7 @@ class Bodies:
         damaged = [
             digest
             for digest, size, modified, data in rows
-            if not (self._is_sound_file(digest, size, modified) if data is None else digest_of(data) == digest)
+            if not (self._is_sound_file(digest, size, modified) if data is None else _is_sound(digest, size, data))
         ]
         self._db.executemany("DELETE FROM bodies WHERE digest = ?", zip(damaged))
 
@@ -107,6 +112,10 @@ class Bodies:
         kept = file.replace(self._folder / digest)
         _sync_names(self._folder)
         return kept.stat()
+
+
+def _is_sound(digest: str, size: int, data: bytes) -> bool:
+    return (body := original(data, size)) is not None and digest_of(body) == digest
 
 
 def _sync_names(folder: Path) -> None:

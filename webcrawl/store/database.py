@@ -73,6 +73,9 @@ class Store:
             self.db.backup(private)
             private.row_factory, self.db, self._is_private_copy = sqlite3.Row, private, True
             schema.migrate(private)
+        else:
+            with suppress(sqlite3.OperationalError):  # on a full disk the room that compression freed stays in the file
+                self.db.execute("VACUUM")
 
     @classmethod
     def claim(cls, folder: Path, spider: str) -> Self:

@@ -2,6 +2,8 @@
 
 import sqlite3
 
+from webcrawl.store.compression import compressed
+
 APPLICATION_ID = 0x57435257  # "WCRW"
 
 _VERSION_1 = """
@@ -80,6 +82,7 @@ ALTER TABLE links ADD COLUMN policy TEXT;
 ALTER TABLE pages ADD COLUMN read_by TEXT;
 ALTER TABLE items ADD COLUMN class TEXT;
 ALTER TABLE bodies ADD COLUMN modified INTEGER;
+UPDATE bodies SET data = compressed(data) WHERE data NOT NULL;
 ALTER TABLE files ADD COLUMN modified INTEGER;
 CREATE TABLE answers (
     url_id INTEGER NOT NULL REFERENCES urls, method TEXT NOT NULL, url TEXT NOT NULL, sent TEXT NOT NULL,
@@ -105,6 +108,7 @@ def version_of(db: sqlite3.Connection) -> int:
 
 def migrate(db: sqlite3.Connection) -> None:
     """Each step commits together with its version number, so a crash leaves a store that is whole."""
+    db.create_function("compressed", 1, compressed)
     for version in range(version_of(db), VERSION):
         db.executescript(
             f"BEGIN; {MIGRATIONS[version]} PRAGMA application_id = {APPLICATION_ID};"

@@ -1,0 +1,22 @@
+"""A body as the store keeps it: one zstd frame if that is shorter, and otherwise the bytes as they came."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+LEVEL = 1  # on HTML, level 3 takes a third longer to save 5% more
+
+
+def compressed(body: bytes) -> bytes:
+    return min(body, zstd.compress(body, LEVEL), key=len)
+
+
+def original(data: bytes, size: int) -> bytes | None:
+    """`size` is that of the original. None if the frame is damaged."""
+    try:
+        return zstd.decompress(data) if len(data) < size else data
+    except zstd.ZstdError:
+        return None
