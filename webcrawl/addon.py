@@ -16,6 +16,7 @@ from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.open_run import STORE_SETTING
 from webcrawl.fetching.plan import COMMAND_SETTING, WORKER_SETTING, Plan, is_built_in, plan_of
+from webcrawl.fetching.reading_pool import READERS_SETTING, chosen_readers
 from webcrawl.fetching.scrapy_settings import is_chosen
 from webcrawl.web import referrers
 
@@ -61,6 +62,7 @@ class Addon:
         if settings.getbool("TWISTED_REACTOR_ENABLED") and reactor != default_settings.TWISTED_REACTOR:
             raise OptionError(f"TWISTED_REACTOR is {reactor}, and webcrawl needs Scrapy's default, the asyncio reactor")
         plan = plan_of(self._crawler)
+        chosen_readers(settings.get(READERS_SETTING))
         self._warn_of_overruled(plan)
         self._choose_scheduler(plan)
         self._follow_options(plan)

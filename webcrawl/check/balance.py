@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from webcrawl.check import elements
+from webcrawl.check.balance_proof import is_plainly_balanced
 from webcrawl.check.elements import Language
 from webcrawl.check.tags import MarkupSource, Tag, TagProblem
 
@@ -18,6 +19,13 @@ def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[
     `strict` demands the end tags that HTML lets authors omit. `xml` is for pages served as application/xhtml+xml,
     where every element must be closed and any may close itself.
     """
+    if not xml and is_plainly_balanced(html):
+        return []
+    return all_tag_problems(html, strict=strict, xml=xml)
+
+
+def all_tag_problems(html: str, *, strict: bool, xml: bool) -> list[TagProblem]:
+    """The same, with no attempt at the quick proof."""
     source = MarkupSource(html, xml)
     return _Checker(source, strict or xml, xml).run()
 

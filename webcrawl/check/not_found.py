@@ -3,15 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from scrapy import Request
-from scrapy.crawler import Crawler
-
-from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.redirects import fetch_landing
 from webcrawl.reading.page import Page, label
 from webcrawl.web import urls
 
-_UNKNOWN_NAME = "webcrawl-check-no-such-page"
+UNKNOWN_NAME = "webcrawl-check-no-such-page"
 _NOT_FOUND = re.compile(
     r"(?:(?:oops|sorry|error|erreur|fehler|http|404)\W*)*+"
     r"(?:(?:(?:the|this|that) )?(?:page|file|document|content)(?: was| is)? not found|not found"
@@ -37,24 +32,10 @@ def is_respelling(url: str, landing: str) -> bool:
     return (before.path.rstrip("/"), before.query) == (after.path.rstrip("/"), after.query)
 
 
-async def landing_of_unknown(crawler: Crawler, origin: str, folder: str) -> str | None:
-    """Where a site redirects a URL that it cannot have, if it does and the answer there is a good one."""
-
-    def stay_on_site(request: Request) -> None:
-        if urls.split(request.url).site != urls.split(origin).site:
-            raise StoppedError
-
-    try:
-        response = await fetch_landing(crawler, Request(origin + folder + _UNKNOWN_NAME), check=stay_on_site)
-    except (FetchError, StoppedError):
-        return None
-    return response.url if response.status == 200 and _UNKNOWN_NAME not in urls.split(response.url).path else None
-
-
 def is_same_landing(url: str, landing_of_unknown: str) -> bool:
     """The page may be told in a parameter which URL was missing."""
     ours, theirs = urls.split(url), urls.split(landing_of_unknown)
-    fixed = {pair for pair in theirs.query.split("&") if pair and _UNKNOWN_NAME not in pair}
+    fixed = {pair for pair in theirs.query.split("&") if pair and UNKNOWN_NAME not in pair}
     given = set(filter(None, ours.query.split("&")))
     return (ours.site, ours.path, _names(given)) == (
         theirs.site,

@@ -37,9 +37,8 @@ def fingerprint(page: StoredPage, path: str, saved: dict[str, Saved]) -> str:
 
 
 class Contents:
-    def __init__(self, store: Store, *, is_early: bool = False) -> None:
-        """While the crawl still runs it `is_early`, and a page that holds parts of other files cannot be made."""
-        self._store, self._is_early = store, is_early
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
     def of(self, stored: StoredPage, path: str, saved: dict[str, Saved]) -> bytes | Path | None:
@@ -54,8 +53,6 @@ class Contents:
             return None
         without_scripts = bool(stored.rendered) or is_taken_over_by_router(page)
         if uses_sprites(page):
-            if self._is_early:
-                return None
             page = with_sprites(page, self._read_drawing)
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
         return rewriting.rewrite(

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from webcrawl.items import Job, Visit
+from webcrawl.mirror.examining import Examined
 from webcrawl.reading.page import Page
-from webcrawl.reading.references.generators import conventional_urls
-from webcrawl.reading.references.scripts import Guess, guesses, import_prefixes
+from webcrawl.reading.references.scripts import Guess
 from webcrawl.store import guesses as stored_guesses
 from webcrawl.store import pages
 from webcrawl.store.database import Store
@@ -27,7 +27,7 @@ class Guesser:
     def __init__(self, scope: Scope, store: Store | None) -> None:
         """A worker has no store."""
         self._scope, self._store = scope, store
-        self._prefixes: dict[str, str] = (store and store.meta(_PREFIXES)) or {}
+        self.prefixes: dict[str, str] = (store and store.meta(_PREFIXES)) or {}
         self._has_needs = bool(store and stored_guesses.has_needs(store))
         self._made: dict[int, bool] = {}  # by the hash of the URL: whether it is likely
         self._wrong = {True: 0, False: 0}
@@ -43,13 +43,13 @@ class Guesser:
             is_page = bool(visit.download and visit.download.content_type in media.HTML)
             self._wrong[is_likely] += visit.outcome is Outcome.FAILED or is_page
 
-    def links(self, page: Page, job: Job, known: Sequence[Link]) -> list[Link]:
+    def links(self, page: Page, job: Job, examined: Examined, known: Sequence[Link]) -> list[Link]:
         """Those beyond what the page is `known` to load."""
         if not page.is_html and not job.asset:
             return []  # a download, such as a sample of code
         chosen: dict[str, bool] = {}
         room, loaded = dict(MOST_FROM_A_FILE), None
-        for url, is_likely in self._candidates(page, job):
+        for url, is_likely in self._candidates(page, job, examined):
             loaded = loaded or {page.url, *(link.url for link in known if link.follow is Follow.ASSET)}
             if url in chosen or url in loaded:
                 continue
@@ -63,27 +63,25 @@ class Guesser:
         self._made.update((hash(url), is_likely) for url, is_likely in chosen.items())
         return [Link(url, GUESS, follow=Follow.ASSET, destination=Destination.OTHER) for url in chosen]
 
-    def _candidates(self, page: Page, job: Job) -> Iterator[Guess]:
+    def _candidates(self, page: Page, job: Job, examined: Examined) -> Iterator[Guess]:
         if self._store and self._has_needs:
             yield from map(Guess, stored_guesses.needs_of(self._store, job.id))
-        if page.media_type in (media.CSS, media.SVG) or page.media_type.startswith(("image/", "font/")):
-            return
-        if (prefixes := import_prefixes(page)).items() - self._prefixes.items():
-            self._prefixes |= prefixes
+        if examined.prefixes.items() - self.prefixes.items():
+            self.prefixes = self.prefixes | examined.prefixes
             if self._store:
-                self._store.set_meta(_PREFIXES, self._prefixes)
-        document = page.url if page.is_html else self._document_of(job)
-        at_home = (f"{urls.split(page.url).origin}/", *self._prefixes.values())
-        named = guesses(page, document=document, prefixes=self._prefixes)
-        for guess in (*map(Guess, conventional_urls(page, document=document)), *named):
+                self._store.set_meta(_PREFIXES, self.prefixes)
+        at_home = (f"{urls.split(page.url).origin}/", *self.prefixes.values())
+        for guess in examined.guesses:
             # Other hosts are not troubled with guesses: a bundle names many that it never asks.
             if guess.url.startswith(urls.WEB_SCHEMES) and (
                 self._scope.has_host(guess.url) or guess.url.startswith(at_home)
             ):
                 yield guess
 
-    def _document_of(self, job: Job) -> str:
-        """The page that loads a script, perhaps through other scripts."""
+    def document_of(self, page: Page, job: Job) -> str | None:
+        """The page itself, or the one that loads a script, perhaps through other scripts. A download has none."""
+        if page.is_html or not job.asset:
+            return page.url if page.is_html else None
         url = job.referrer or job.url
         for _ in range(_LONGEST_CHAIN):
             stored = pages.by_url(self._store, url) if self._store else None

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from copy import deepcopy
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 from turbohtml import Document, Element
 from turbohtml.etree import ElementView
@@ -62,7 +62,8 @@ class Page:
     """Parsed once, on demand. Every reader shares the tree, so none may change it: see `editable_copy`.
 
     `root` is the folder that stands for the site's root when `url` is a local file, and `base_url` the address at
-    which that folder will be published.
+    which that folder will be published. With `locations` the elements know their places in the source; a page that is
+    nested too deep is then left as it is, unless it `may_be_mended`.
     """
 
     def __init__(
@@ -75,12 +76,25 @@ class Page:
         root: str = "",
         base_url: str | None = None,
         locations: bool = False,
+        may_be_mended: bool = False,
     ) -> None:
         if media_type == "application/xhtml+xml":  # to an HTML parser, the rest of the page would be their text
             body = _SELF_CLOSED_TEXT.sub(rb"<\1\2></\1>", body)
         self.url, self.body, self.media_type, self.root = url, body, media_type, root
         self.publication = Publication(root, base_url) if root and base_url else None
-        self._declared_charset, self._locations = charset, locations
+        self._declared_charset, self._base_url = charset, base_url
+        self.has_locations, self._may_be_mended = locations, may_be_mended or not locations
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the bytes, and nothing that has been made of them."""
+        make = partial(
+            Page,
+            root=self.root,
+            base_url=self._base_url,
+            locations=self.has_locations,
+            may_be_mended=self._may_be_mended,
+        )
+        return make, (self.url, self.body, self.media_type, self._declared_charset)
 
     @classmethod
     def of_html(cls, html: str, url: str, charset: str = "utf-8") -> Self:
@@ -112,10 +126,9 @@ class Page:
     @cached_property
     def _parsed(self) -> _Parsed:
         stated = charsets.stated_charset(self.body, self.media_type, self._declared_charset)
-        document = charsets.parse_html(self.body, stated, locations=self._locations)
+        document = charsets.parse_html(self.body, stated, locations=self.has_locations)
         charset = charsets.known_charset(document.encoding) or "utf-8"
-        # Locations must be those of the source as it is.
-        if self._locations or not self.is_html or not nesting.is_too_deep(document):
+        if not self._may_be_mended or not self.is_html or not nesting.is_too_deep(document):
             return _Parsed(document, charset)
         mended = nesting.with_rows_closed(charsets.decode(self.body, charset))
         return _Parsed(charsets.parse_html(mended.encode(), "utf-8"), charset, mended)
@@ -123,6 +136,10 @@ class Page:
     @cached_property
     def document(self) -> Document:
         return self._parsed.document
+
+    @property
+    def is_mended(self) -> bool:
+        return bool(self._parsed.mended_text)
 
     @property
     def parsed_text(self) -> str:

@@ -1,9 +1,10 @@
 """Read a page: from its bytes, its URL and the options to plain data. Live, local and stored pages all come here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from webcrawl.errors import PageError
 from webcrawl.reading.likeness import likeness
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.paging.link_header import loaded_by_header
@@ -25,6 +26,10 @@ class Reading:
     links: Sequence[Link] = ()
     facts: Any = None  # JSON that the spider needs again when the crawl is over
     note: str | None = None  # something that the summary should mention
+
+
+Examination = Callable[[Page, Reading], Any]
+"""What one spider works out from a page, as plain data. It can be pickled, and has no need of the crawl's process."""
 
 
 class LinkChooser(Protocol):
@@ -58,6 +63,21 @@ def read_page(
     if policy := referrers.policy_of_page(referrer_policy, page.meta("referrer")):
         links = [link if link.policy else link._replace(policy=policy) for link in links]
     return Reading(page.title, page.canonical, likeness(page, references), links, note=None if may_follow else NOFOLLOW)
+
+
+def read_and_examine(page: Page, read: Callable[[Page], Reading], examine: Examination | None) -> tuple[Reading, Any]:
+    """The links of a page that cannot be examined still count, so that error is given and not raised."""
+    reading = read(page)
+    try:
+        return reading, examine(page, reading) if examine else None
+    except PageError as error:
+        return reading, error
+
+
+def links_by_role(
+    follows: Mapping[Role, Follow], _: Page, references: list[Reference], *, may_follow: bool
+) -> list[Link]:
+    return links_of(references, follows, may_follow=may_follow)
 
 
 def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may_follow: bool) -> list[Link]:

@@ -1,9 +1,11 @@
 """What all of webcrawl's spiders share: options, start URLs, and reading a page's links."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from scrapy import Request, Spider
 from scrapy.http import Response
@@ -25,6 +27,7 @@ from webcrawl.fetching.plan import (
     robots_token,
     rules_of,
 )
+from webcrawl.fetching.reading_pool import pool_of
 from webcrawl.fetching.scrapy_settings import option_defaults
 from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Job, Visit
@@ -32,7 +35,15 @@ from webcrawl.middlewares.robots import RobotsMiddleware
 from webcrawl.options import Options
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
-from webcrawl.reading.result import Reading, links_of, read_page
+from webcrawl.reading.result import (
+    Examination,
+    LinkChooser,
+    Reading,
+    links_by_role,
+    links_of,
+    read_and_examine,
+    read_page,
+)
 from webcrawl.reading.sitemaps import read_sitemap
 from webcrawl.starts import Starts
 from webcrawl.store.database import Store
@@ -51,6 +62,8 @@ class BaseSpider(Spider):
     options_class: ClassVar[type[Options]] = Options
     reads_local_files: ClassVar[bool] = False
     reads_crawls: ClassVar[bool] = False
+    needs_locations: ClassVar[bool] = False
+    examined_in: ClassVar[str] = read_page.__module__  # the module that readers import as they start
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.ACTION: Follow.ACTION,
@@ -67,6 +80,7 @@ class BaseSpider(Spider):
         self._given = {key: value for key, value in arguments.items() if key not in self._own}
         super().__init__(name, **self._own)
         self.options = self._read_options({})
+        self._from_readers: WeakKeyDictionary[Response, tuple[Reading, Any]] = WeakKeyDictionary()
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -146,31 +160,55 @@ class BaseSpider(Spider):
             sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)] or [f"{origin}/sitemap.xml"]
             frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
 
+    def _parse(self, response: Response, **kwargs: Any) -> Any:
+        """Scrapy's way to `parse`. A reader goes first, so that `parse` and its overrides stay plain functions."""
+        pool = pool_of(self.crawler)
+        if type(self).links is BaseSpider.links:  # a reader cannot call the spider
+            pool.start_if_repaid(self.examined_in)
+            if pool.is_in_use and (page := self._page_to_read(response)) and media.is_text(page.media_type):
+                return self._parse_after_reader(page, response, kwargs)
+        return self.parse(response, **kwargs)
+
+    async def _parse_after_reader(self, page: Page, response: Response, kwargs: dict[str, Any]) -> Any:
+        read = self._way_to_read(response, partial(links_by_role, self.follows))
+        work = partial(read_and_examine, page, read, self.examination(page, response))
+        if result := await pool_of(self.crawler).result_of(work):
+            self._from_readers[response] = result
+        return self.parse(response, **kwargs)
+
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         visit = self.visit_of(response)
         if reason := self._strayed(visit):
             visit.outcome, visit.reason = Outcome.OUTSIDE, reason
-        if not visit.is_readable:
-            return ()
-        if visit.job.variant == SITEMAP:
+        if visit.is_readable and visit.job.variant == SITEMAP:
             visit.reading = Reading(links=list(_sitemap_links(response.body, visit.job.url)))
+        if not (page := self._page_to_read(response)):
             return ()
+        if response in self._from_readers:
+            visit.reading = self._from_readers[response][0]
+        else:
+            with pool_of(self.crawler).reading_here(is_new_page=page.is_html):
+                visit.reading = self._way_to_read(response, self.links)(page)
+        return self.read(page, response) or ()
+
+    def _page_to_read(self, response: Response) -> Page | None:
+        visit = self.visit_of(response)
+        if not visit.is_readable or visit.job.variant == SITEMAP:
+            return None
         page = self.page_of(response)
-        if page.is_html and _stands_in_for_asset(visit.job):
-            return ()
-        token = robots_token(self.crawler) if self.options.robots == "obey" else None
-        directives = (value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
-        visit.reading = read_page(
-            page,
-            self.links,
-            robots_token=token,
-            directives=directives,
+        return None if page.is_html and _stands_in_for_asset(visit.job) else page
+
+    def _way_to_read(self, response: Response, choose_links: LinkChooser) -> Callable[[Page], Reading]:
+        return partial(
+            read_page,
+            choose_links=choose_links,
+            robots_token=robots_token(self.crawler) if self.options.robots == "obey" else None,
+            directives=[value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")],
             referrer_policy=b",".join(response.headers.getlist("Referrer-Policy")).decode("latin-1"),
             refresh=header(response.headers, "Refresh"),
             link_header=response.headers.getlist("Link"),
             loaded=response.meta.get(meta.LOADED, ()),
         )
-        return self.read(page, response) or ()
 
     def _strayed(self, visit: Visit) -> Reason | None:
         """Why a page is left out after all, at which a redirect has ended that might have led to a download."""
@@ -189,11 +227,26 @@ class BaseSpider(Spider):
 
     def page_of(self, response: Response) -> Page:
         starts = plan_of(self.crawler).starts
-        return page_of(response, root=starts.root_of(response.url), base_url=starts.base_url)
+        return page_of(
+            response, root=starts.root_of(response.url), base_url=starts.base_url, locations=self.needs_locations
+        )
 
     def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
         """The page's edges in the graph, each once, and how each is to be followed."""
         return links_of(references, self.follows, may_follow=may_follow)
+
+    def examination(self, page: Page, response: Response) -> Examination | None:
+        """The part of `read` that a reader on another core can do. `examined` gives its result."""
+        return None
+
+    def examined(self, page: Page, response: Response) -> Any:
+        if response in self._from_readers:
+            if isinstance(found := self._from_readers[response][1], PageError):
+                raise found
+            return found
+        with pool_of(self.crawler).reading_here(is_new_page=False):
+            examine = self.examination(page, response)
+            return examine(page, self.visit_of(response).reading or Reading()) if examine else None
 
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
         """What the spider makes of a page, beyond its links: items, or further requests."""

@@ -13,7 +13,9 @@ from scrapy.settings import BaseSettings
 from webcrawl import values
 from webcrawl.check import not_found
 from webcrawl.check.exemptions import Exemptions
+from webcrawl.check.inspection import Inspection
 from webcrawl.check.outside import OutsidePlan
+from webcrawl.check.unknown_url import landing_of_unknown
 from webcrawl.errors import Exit, OptionError
 from webcrawl.exports import feeds
 from webcrawl.extensions.progress import QUIET_SETTING
@@ -69,6 +71,7 @@ class CheckSpider(BaseSpider):
     options_class = CheckOptions
     options: CheckOptions
     reads_local_files = True
+    examined_in = Inspection.__module__
     # What is only guessed to be a link must not fail a build.
     follows = {role: how for role, how in BaseSpider.follows.items() if role not in GUESSED} | {
         Role.ASSET: Follow.ASSET
@@ -143,37 +146,20 @@ class CheckSpider(BaseSpider):
     async def _try_unknown_url(self, visit: Visit) -> AsyncIterator[Any]:
         parts = urls.split(visit.job.url)
         folder = parts.folder if self.options.scope == "path" else "/"
-        if landing := await not_found.landing_of_unknown(self.crawler, parts.origin, folder):
+        if landing := await landing_of_unknown(self.crawler, parts.origin, folder):
             visit.amend(facts={"unknown_urls_land_at": landing})
         return
         yield
 
-    def read(self, page: Page, response: Response) -> None:
-        visit = self.visit_of(response)
-        if page.is_html:
-            self._inspect(page, response)
-        if visit.reading and (exempt := self._exemptions.urls_in(page)):
-            visit.amend(
-                links=[link._replace(follow=Follow.NO) if link.url in exempt else link for link in visit.links],
-                facts={**(visit.reading.facts or {}), "exempt": sorted(exempt)},
-            )
-
-    def _inspect(self, page: Page, response: Response) -> None:
-        from webcrawl.check.inspection import inspect_page, inspect_target
-
-        visit = self.visit_of(response)
+    def examination(self, page: Page, response: Response) -> Inspection:
         source = self.page_of(response.meta.get(SOURCE, response))
-        if not self._is_checked(visit.job):
-            visit.amend(facts=inspect_target(source, page), links=())
-            return
-        visit.amend(facts=(facts := inspect_page(source, page, self._exemptions, strict=self.options.strict)))
-        if self.options.strict and facts["tags"]:
-            visit.amend(
-                links=[link._replace(follow=Follow.NO) if link.kind == "link" else link for link in visit.links]
-            )
+        is_checked = page.is_html and self._is_checked(self.visit_of(response).job)
+        return Inspection(self._exemptions, self.options.strict, is_checked, source)
+
+    def read(self, page: Page, response: Response) -> None:
+        self.visit_of(response).reading = self.examined(page, response)
 
     def _is_checked(self, job: Job) -> bool:
-        """Other pages are read only for their anchors."""
         if job.start:
             return True
         if job.url.startswith("file:"):

@@ -13,6 +13,7 @@ from webcrawl.errors import Exit, WebcrawlError
 from webcrawl.fetching import meta
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import StoppedError
+from webcrawl.fetching.headers import header
 from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.open_run import OpenRun, run_of
 from webcrawl.fetching.per_crawler import PerCrawler
@@ -20,17 +21,18 @@ from webcrawl.fetching.plan import Plan, rules_of
 from webcrawl.items import PAGE_COLUMNS, Visit
 from webcrawl.mirror import variables
 from webcrawl.mirror.conclusion import conclude_mirror
+from webcrawl.mirror.examining import Examination, Examined
 from webcrawl.mirror.guessing import Guesser
-from webcrawl.mirror.preparing import Preparer
+from webcrawl.mirror.preparing import Preparation
 from webcrawl.mirror.vanishing import loss_in
 from webcrawl.options import Options, option
-from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import NOFOLLOW, Reading
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.store import guesses, served
 from webcrawl.store.database import Store
+from webcrawl.store.pages import StoredPage
 from webcrawl.summary import Summary
 from webcrawl.web.links import GUESS, Follow, Link
 from webcrawl.words import counted
@@ -72,7 +74,8 @@ class MirrorSpider(FollowSpider):
     options: MirrorOptions
     follows = {**FollowSpider.follows, **dict.fromkeys((Role.FRAME, Role.ASSET, Role.LIKELY_ASSET), Follow.ASSET)}
     exercises_pages = True  # when rendering, also fetch what "load more" and the search ask for
-    _preparer: Preparer | None = None
+    needs_locations = True
+    examined_in = Examination.__module__
     _repair: str | None = None  # from `webcrawl verify --repair`: how many pages to open, or 0 for all
     _was_stopped = False
     _repaired: "Repair | None" = None
@@ -82,12 +85,9 @@ class MirrorSpider(FollowSpider):
         return replace(plan, reopens=self._repair is not None)
 
     async def start(self) -> AsyncIterator[Any]:
-        if run := run_of(self.crawler):
-            self._preparer = Preparer(run.store)
-            control_of(self.crawler).cleanup.callback(self._preparer.stop)
         async for request in super().start():
             yield request
-        if run and (self.options.verify or self._repair is not None):
+        if (run := run_of(self.crawler)) and (self.options.verify or self._repair is not None):
             await self._verify(run)
 
     async def _verify(self, run: OpenRun) -> None:
@@ -110,29 +110,47 @@ class MirrorSpider(FollowSpider):
         except StoppedError:
             self._was_stopped = True
 
+    def examination(self, page: Page, response: Response) -> Examination:
+        visit, guesser = self.visit_of(response), _guesser_of(self.crawler)
+        preparation = self._preparation(visit, response) if page.is_html else None
+        return Examination(guesser.document_of(page, visit.job), guesser.prefixes, preparation)
+
+    def _preparation(self, visit: Visit, response: Response) -> Preparation | None:
+        job, download, run, options = visit.job, visit.download, run_of(self.crawler), self.options
+        if not run or not download or download.unchanged or download.rendered is not None:
+            return None
+        kind, charset = download.content_type or "", download.charset
+        return Preparation(
+            run.store,
+            StoredPage(job.id, job.url, job.referrer, kind, charset, download.size, download.digest, None),
+            header(response.headers, "Refresh"),
+            takes_pages=options.depth is None or job.depth < options.depth,
+            takes_any_asset=options.assets == "any",
+        )
+
     def read(self, page: Page, response: Response) -> Iterable[Any] | None:
-        visit = self.visit_of(response)
-        if self._preparer and page.is_html and (download := visit.download) and not download.unchanged:
-            self._preparer.offer(visit.job.id, download.digest or "")
+        visit, examined = self.visit_of(response), self.examined(page, response)
         if visit.reading:
-            self._add_what_variables_name(visit, visit.reading, page)
-            self._add_what_scripts_need(visit, visit.reading, page, response)
+            self._add_what_variables_name(visit, visit.reading, examined.variables)
+            self._add_what_scripts_need(visit, visit.reading, examined, page, response)
         return None
 
-    def _add_what_variables_name(self, visit: Visit, reading: Reading, page: Page) -> None:
-        if facts := variables.facts_of(page):
-            _variables_of(self.crawler).learn(page.url, facts)
+    def _add_what_variables_name(self, visit: Visit, reading: Reading, facts: variables.VariableFacts | None) -> None:
+        if facts:
+            _variables_of(self.crawler).learn(visit.job.url, facts)
             named = (Link(url, GUESS, follow=Follow.ASSET) for url in _variables_of(self.crawler).urls_for(facts))
             visit.amend(facts=facts, links=[*reading.links, *named])
         if any(link.kind == GUESS for link in visit.links) and (run := run_of(self.crawler)):
             guesses.expect(run.store)
 
-    def _add_what_scripts_need(self, visit: Visit, reading: Reading, page: Page, response: Response) -> None:
+    def _add_what_scripts_need(
+        self, visit: Visit, reading: Reading, examined: Examined, page: Page, response: Response
+    ) -> None:
         is_rendered = meta.SOURCE in response.meta
         revealed = () if reading.note == NOFOLLOW else response.meta.get(meta.REVEALED, ())
-        if more := [*map(Link, revealed), *_guesser_of(self.crawler).links(page, visit.job, reading.links)]:
+        if more := [*map(Link, revealed), *_guesser_of(self.crawler).links(page, visit.job, examined, reading.links)]:
             visit.amend(links=[*reading.links, *more])
-        if not is_rendered and not visit.job.asset and not reading.note and is_empty_shell(page):
+        if not is_rendered and not visit.job.asset and not reading.note and examined.is_empty_shell:
             visit.amend(note=EMPTY_SHELL)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:

@@ -16,18 +16,18 @@ from webcrawl.fetching.plan import Plan, plan_of
 from webcrawl.fetching.requests import CONTINUES, STORABLE
 from webcrawl.items import Clicked, Visit
 from webcrawl.options import path
-from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.listing import Template
 from webcrawl.scrape import paging
 from webcrawl.scrape.clicking import Clicker, without_overlap
 from webcrawl.scrape.details import joined_rows
+from webcrawl.scrape.examining import Examination, Examined, rows_of
 from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import WAYS, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 from webcrawl.scrape.stored_starts import add_stored_pages
-from webcrawl.scrape.taking import Taken, fragment_of, mark_of, take, with_metadata
+from webcrawl.scrape.taking import Taken, fragment_of, mark_of, take
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.starts import read_text
 from webcrawl.store import listing, scraped
@@ -54,6 +54,7 @@ class ScrapeSpider(BaseSpider):
     options: ScrapeOptions
     reads_local_files = True
     reads_crawls = True
+    examined_in = Examination.__module__
 
     def refine(self, item: dict[str, Any], response: Response) -> Any:
         """The hook for the odd case. Return the item, changed or not; None to drop it; or yield items and requests."""
@@ -106,30 +107,37 @@ class ScrapeSpider(BaseSpider):
         if not (self._detail and visit.job.variant == DETAIL):
             return super().parse(response, **kwargs)
         if visit.is_readable:
-            whole = fragment_of(self.page_of(response), header(response.headers, "Date"))
-            taken = take(whole, self.options, fields=self._detail.fields)
+            taken, _, title, _ = self.examined(self.page_of(response), response)
             facts = {"detail": next(iter(taken.records), None), "shortfalls": taken.shortfalls.as_json()}
-            visit.amend(title=whole.page.title, facts=facts)
+            visit.amend(title=title, facts=facts)
         return ()
+
+    def examination(self, page: Page, response: Response) -> Examination | None:
+        date = header(response.headers, "Date")
+        if self._detail and self.visit_of(response).job.variant == DETAIL:
+            return Examination(self.options, date, detail_fields=self._detail.fields)
+        known = Template(**response.meta[_TEMPLATE]) if response.meta.get(_TEMPLATE) else None
+        return Examination(self.options, date, known) if self._is_wanted(page) else None
+
+    def _is_wanted(self, page: Page) -> bool:
+        return not self.options.pages or any(pattern.search(page.url) for pattern in self.options.pages)
 
     def read(self, page: Page, response: Response) -> Iterator[Any]:
         options, visit = self.options, self.visit_of(response)
         if not media.is_text(page.media_type) and not (options.json and page.media_type in media.VAGUE):
             return
-        whole = fragment_of(page, header(response.headers, "Date"))
-        is_wanted = not options.pages or any(pattern.search(page.url) for pattern in options.pages)
-        known = Template(**response.meta[_TEMPLATE]) if response.meta.get(_TEMPLATE) else None
-        taken = take(whole, options, known) if is_wanted else Taken()
+        whole, is_wanted = fragment_of(page, header(response.headers, "Date")), self._is_wanted(page)
+        taken, rows, _, needs_browser = self.examined(page, response) or Examined(Taken(), [])
         mark = mark_of(taken.records) if taken.records and page.is_html else digest_of(response.body)
         if mark == response.meta.get(CONTINUES):
             return  # past its last page, a listing may show that page for ever
         if is_wanted and not taken.records:
-            self._note_no_record(page, response, taken.shortfalls)
+            self._note_no_record(page, response, taken.shortfalls, needs_browser=needs_browser)
         facts: dict[str, Any] = {}
-        rows, following = self._rows(taken.records, whole), None
+        following = None
         if clicked := response.meta.get(meta.CLICKED):
             facts["clicked"] = clicked  # for a run that is offline
-            rows += self._clicked_rows(clicked, taken, response) if is_wanted and options.paginate else ()
+            rows.extend(self._clicked_rows(clicked, taken, response) if is_wanted and options.paginate else ())
         else:
             following = self._next_page(whole, response, taken, mark, is_wanted=is_wanted)
         if found := taken.shortfalls.as_json():
@@ -142,10 +150,6 @@ class ScrapeSpider(BaseSpider):
         yield from outputs
         yield from filter(None, [following])
 
-    def _rows(self, records: list[Record], whole: Fragment) -> list[Record]:
-        records = with_metadata(records, whole) if self.options.metadata else records
-        return [{"url": whole.page.url, **record} for record in records]
-
     def _clicked_rows(self, clicked: Clicked, first: Taken, response: Response) -> Iterator[Record]:
         if clicked.trouble:
             first.shortfalls.add(Shortfall.UNFOLLOWED, clicked.trouble, response.url)
@@ -156,7 +160,7 @@ class ScrapeSpider(BaseSpider):
             whole = fragment_of(Page.of_html(markup, url), header(response.headers, "Date"))
             taken = take(whole, self.options, before.template)
             first.shortfalls.add_stored(taken.shortfalls.as_json())
-            yield from self._rows(without_overlap(before.records, taken.records), whole)
+            yield from rows_of(without_overlap(before.records, taken.records), whole, self.options)
             before = taken
 
     def _refined(self, rows: list[Record], response: Response) -> Iterator[Any]:
@@ -178,9 +182,9 @@ class ScrapeSpider(BaseSpider):
         plain = (link for link in (visit.reading.links if visit.reading else ()) if link.url not in links)
         visit.amend(links=[*plain, *links.values()])
 
-    def _note_no_record(self, page: Page, response: Response, shortfalls: Shortfalls) -> None:
+    def _note_no_record(self, page: Page, response: Response, shortfalls: Shortfalls, *, needs_browser: bool) -> None:
         options, visit = self.options, self.visit_of(response)
-        if page.is_html and meta.SOURCE not in response.meta and needs_browser(page.document):
+        if needs_browser and meta.SOURCE not in response.meta:
             visit.amend(note=NEEDS_RENDER)
         # A page that is only on the way to others need not have any.
         is_expected = options.pages or (visit.job.start and options.depth == 0 and not self._is_of_whole_crawl)

@@ -1,5 +1,6 @@
 """The files of a mirror's copy: which URL has which path, and what was last written there."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -46,7 +47,6 @@ class SavedTarget(NamedTuple):
 
 
 class ExpectedTarget(NamedTuple):
-    url: str
     landing: str
     fragment: str
     media_type: str | None  # None until it is fetched
@@ -164,17 +164,19 @@ def saved_targets(store: Store, source: int) -> Iterator[SavedTarget]:
             yield SavedTarget(url, url, "", path)
 
 
-def expected_targets(store: Store, source: int) -> Iterator[ExpectedTarget]:
-    """While the crawl runs: those of a page's links that are saved, or pending."""
+def expected_targets(store: Store, urls: list[str]) -> dict[str, ExpectedTarget | None]:
+    """While the crawl runs: those of the URLs that the store knows, with None unless they are saved or pending."""
     query = """SELECT id, url, redirect, digest NOT NULL OR state = 1, content_type
-               FROM urls LEFT JOIN pages ON url_id = id"""
-    rows = store.db.execute(f"{query} JOIN links ON target = id WHERE source = ? ORDER BY position", (source,))
+               FROM urls LEFT JOIN pages ON url_id = id WHERE"""
+    rows = store.db.execute(f"{query} url IN (SELECT value FROM json_each(?)) AND variant = ''", (json.dumps(urls),))
+    known: dict[str, ExpectedTarget | None] = {}
     for url_id, url, redirect, is_expected, media_type in rows.fetchall():
-        end = redirects.landing(store, url_id) if redirect else redirects.Landing(url_id, url, "")
+        landing, fragment = url, ""
         if redirect:
-            *_, is_expected, media_type = store.db.execute(f"{query} WHERE id = ?", (end.id,)).fetchone()
-        if is_expected:
-            yield ExpectedTarget(url, end.url, end.fragment, media_type)
+            end_id, landing, fragment = redirects.landing(store, url_id)
+            *_, is_expected, media_type = store.db.execute(f"{query} id = ?", (end_id,)).fetchone()
+        known[url] = ExpectedTarget(landing, fragment, media_type) if is_expected else None
+    return known
 
 
 def entry_points(store: Store) -> list[EntryPoint]:

@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -62,6 +63,10 @@ class Store:
         if 0 < schema.version_of(self.db) < schema.VERSION:
             self._upgrade()
         self.bodies = Bodies(self.db, folder / "bodies")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A process that is sent the store opens it for reading, once."""
+        return _opened, (self.folder.absolute(),)
 
     def _upgrade(self) -> None:
         try:
@@ -148,6 +153,11 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@cache
+def _opened(folder: Path) -> Store:
+    return Store(folder)
 
 
 def is_in_use(folder: Path) -> bool:

@@ -1,0 +1,67 @@
+"""A crawl's pool of readers. Until it is worth starting, and wherever there is none, the crawl reads by itself."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from scrapy.crawler import Crawler
+
+from webcrawl.errors import OptionError, PageError
+from webcrawl.fetching.control import control_of
+from webcrawl.fetching.open_run import run_of
+from webcrawl.fetching.per_crawler import PerCrawler
+from webcrawl.pool.demand import Demand, usable_readers
+from webcrawl.pool.readers import Readers
+
+READERS_SETTING = "WEBCRAWL_READERS"
+"""How many readers to use from the first page on. Unless it is set, that goes by the cores and by the work."""
+
+
+class ReadingPool:
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler, self._control, self._demand = crawler, control_of(crawler), Demand()
+        self._chosen = chosen_readers(crawler.settings.get(READERS_SETTING))
+        self._readers: Readers | None = None
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._chosen or (self._readers and self._readers.is_ready))
+
+    @contextmanager
+    def reading_here(self, *, is_new_page: bool) -> Iterator[None]:
+        self._demand.pages += is_new_page
+        with self._demand.timing():
+            yield
+
+    def start_if_repaid(self, module: str) -> None:
+        """Readers import `module` before they take any work."""
+        if self._readers or self._chosen == 0:
+            return
+        run = run_of(self._crawler)
+        if self._chosen or (run and self._demand.repays_readers(run.frontier.pending)):
+            # Windows can neither hand a socket to a process in this way nor limit its time.
+            self._readers = Readers((self._chosen or usable_readers()) if os.name == "posix" else 0, module)
+            self._control.cleanup.callback(self._readers.close)
+            self._readers.grow()
+
+    async def result_of(self, work: Callable[[], Any]) -> Any:
+        """None if the crawl must do it itself. Raises PageError and StoppedError."""
+        assert self._readers
+        with self._control.interruptible():
+            answer = await self._readers.answer(work)
+        if answer and answer.refusal is not None:
+            raise PageError(answer.refusal)
+        self._crawler.stats.inc_value("readers/pages" if answer else "readers/handed_back")
+        return answer and answer.result
+
+
+def chosen_readers(setting: object) -> int | None:
+    if setting is not None and not str(setting).isdecimal():
+        raise OptionError(f"{READERS_SETTING} is {setting}, and must be a number of processes, or 0 for none")
+    return None if setting is None else int(str(setting))
+
+
+@PerCrawler
+def pool_of(crawler: Crawler) -> ReadingPool:
+    return ReadingPool(crawler)

@@ -1,0 +1,43 @@
+"""How many readers a process may have, and whether a crawl has enough reading ahead of it to repay them."""
+
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+MOST_READERS = 8  # one crawl's process cannot keep more busy
+WORTH_READERS = 0.5  # seconds of reading that lie ahead; a reader takes a third of that to start
+LEAST_SHARE = 0.05  # of the crawl's time; below it the pace or the site sets the speed
+LEAST_PAGES = 3
+
+_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def usable_readers() -> int:
+    """One for each core, as the crawl's own process mostly waits for them. With one core there is nothing to gain."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # a container's limit
+        allowed, period = _QUOTA.read_text().split()
+        cores = min(cores, math.ceil(int(allowed) / int(period)))
+    return min(cores, MOST_READERS) if cores > 1 else 0
+
+
+class Demand:
+    """Times the reading that the crawl's own process does."""
+
+    def __init__(self) -> None:
+        self.pages = 0
+        self._seconds, self._began = 0.0, time.monotonic()
+
+    @contextmanager
+    def timing(self) -> Iterator[None]:
+        began = time.thread_time()
+        yield
+        self._seconds += time.thread_time() - began
+
+    def repays_readers(self, pending: int) -> bool:
+        if self.pages < LEAST_PAGES or self._seconds < LEAST_SHARE * (time.monotonic() - self._began):
+            return False
+        return pending * self._seconds / self.pages > WORTH_READERS

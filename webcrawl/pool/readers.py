@@ -1,0 +1,155 @@
+"""The crawl's side of the pool: start readers, give them tasks, and replace one that a task has brought down."""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from webcrawl.pool import reader
+from webcrawl.pool.reader import LENGTH, Answer, framed
+
+MOST_SECONDS = 120  # of processor time, for one page
+
+_SOCKET_BUFFER = 4 * 2**20
+
+
+class _Task(NamedTuple):
+    message: bytes
+    answer: asyncio.Future[Answer | None]
+
+
+@dataclass(eq=False)
+class _Reader:
+    process: subprocess.Popen[bytes]
+    connection: socket.socket
+    writer: asyncio.StreamWriter | None = None  # once it is ready
+    tasks: deque[_Task] = field(default_factory=deque)
+    load: int = 0  # the bytes of those
+
+    def end(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+class Readers:
+    """Up to `most` processes, each started when the others all have work waiting. They import `module` first."""
+
+    def __init__(self, most: int, module: str, most_seconds: float = MOST_SECONDS) -> None:
+        self._most, self._module, self._most_seconds = most, module, most_seconds
+        self._readers: dict[_Reader, asyncio.Task[None]] = {}
+        self._latest: asyncio.Future[None] | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return any(each.writer for each in self._readers)
+
+    def grow(self) -> None:
+        if len(self._readers) >= self._most:
+            return
+        command = [sys.executable, "-P", "-m", reader.__name__, str(self._most_seconds), self._module]
+        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        try:
+            ours, theirs = socket.socketpair()
+            for end in (ours, theirs):
+                with suppress(OSError):
+                    end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+            with theirs:  # in a process group of its own, Ctrl-C does not reach it
+                unheard: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+                process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, process_group=0, **unheard)
+        except OSError:
+            self._most = len(self._readers)
+            return
+        started = _Reader(process, ours)
+        self._readers[started] = asyncio.ensure_future(self._listen(started))
+
+    async def answer(self, work: Callable[[], Any]) -> Answer | None:
+        """None if no reader can do it. Calls return in the order in which they were made."""
+        loop = asyncio.get_running_loop()
+        try:
+            task = _Task(framed(work), loop.create_future())
+        except Exception:  # a user's own class may fail to pickle in any way
+            return None
+        earlier, self._latest = self._latest, (own := loop.create_future())
+        try:
+            self._assign(task)
+            answer = await task.answer
+            if earlier:
+                await earlier
+            return answer
+        finally:
+            _settle(own, None)
+
+    def close(self) -> None:
+        for each, listening in self._readers.items():
+            each.end()
+            if not listening.get_loop().is_closed():
+                listening.cancel()
+            for task in each.tasks:
+                task.answer.cancel()
+        self._readers.clear()
+        self._most = 0
+
+    def _assign(self, task: _Task) -> None:
+        ready = [each for each in self._readers if each.writer]
+        if not (chosen := min(ready, key=lambda each: each.load, default=None)) or not chosen.writer:
+            if self._readers:
+                asyncio.get_running_loop().call_later(0.01, self._assign, task)
+            else:
+                _settle(task.answer, None)
+            return
+        if len(chosen.tasks) > 1 and len(ready) == len(self._readers):
+            self.grow()
+        chosen.tasks.append(task)
+        chosen.load += len(task.message)
+        if not chosen.writer.is_closing():
+            chosen.writer.write(task.message)
+
+    async def _listen(self, each: _Reader) -> None:
+        stream, writer = await asyncio.open_connection(sock=each.connection, limit=_SOCKET_BUFFER)
+        try:
+            with suppress(asyncio.IncompleteReadError, ConnectionError):
+                await _message(stream)
+                each.writer = writer
+                while True:
+                    answer, task = await _message(stream), each.tasks.popleft()
+                    each.load -= len(task.message)
+                    _settle(task.answer, answer)
+        finally:
+            writer.transport.abort()
+        self._replace(each)
+
+    def _replace(self, ended: _Reader) -> None:
+        """The task that it was at fails, and those that waited behind it go to others."""
+        del self._readers[ended]
+        ended.end()
+        if not ended.writer:  # it could not start, and nor would another
+            self._most = 0
+        if ended.tasks:
+            _settle(ended.tasks.popleft().answer, Answer(refusal=self._why(ended.process.returncode)))
+        self.grow()
+        for task in ended.tasks:
+            self._assign(task)
+
+    def _why(self, status: int) -> str:
+        if status == -signal.SIGPROF:
+            return f"reading it took more than {self._most_seconds:g} s"
+        how = signal.strsignal(-status) if status < 0 else f"status {status}"
+        return f"the process that was reading it crashed ({how})"
+
+
+async def _message(stream: asyncio.StreamReader) -> Any:
+    (length,) = LENGTH.unpack(await stream.readexactly(LENGTH.size))
+    return pickle.loads(await stream.readexactly(length))
+
+
+def _settle(future: asyncio.Future[Any], result: object) -> None:
+    if not future.done():  # its caller may have been cancelled
+        future.set_result(result)
