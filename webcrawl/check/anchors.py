@@ -33,13 +33,17 @@ def is_found(fragment: str, names: Container[str]) -> bool:
 
 def read_links(page: Page, exemptions: Exemptions) -> tuple[dict[str, set[str]], bool]:
     """The fragments that a page's links ask for, by URL; and whether any link is no valid URL."""
+    links = page.anchors
+    if exemptions.may_apply_to(page):
+        links = [link for link in links if not exemptions.covers(page, link[2], link[0])]
     asked: defaultdict[str, set[str]] = defaultdict(set)
-    may_be_exempt = exemptions.may_apply_to(page)
-    for element, _, written in page.anchors:
-        if not (may_be_exempt and exemptions.covers(page, written, element)):
-            asked[written.partition("#")[0]].add(fragment_of(written))
+    for written in {written: None for _, _, written in links}:
+        asked[written.partition("#")[0]].add(fragment_of(written))
     by_url: defaultdict[str, set[str]] = defaultdict(set)
+    has_invalid_link = False
     for written, fragments in asked.items():
-        if fragments != {""} and (url := page.address(written)):
+        if not (url := page.address(written)):
+            has_invalid_link |= not page.resolve(written)
+        elif fragments != {""}:
             by_url[url] |= fragments - {""}
-    return by_url, not all(map(page.resolve, asked))
+    return by_url, has_invalid_link

@@ -60,7 +60,7 @@ class _Checker:
     def __init__(self, source: MarkupSource, strict: bool, xml: bool) -> None:
         self.source, self.strict, self.xml = source, strict, xml
         self.stack = [_Element(Tag("", 1, 1))]
-        self.depths: defaultdict[str, list[int]] = defaultdict(list)  # By name, and by "#fence".
+        self.depths: defaultdict[str, list[int]] = defaultdict(list)  # By name, and by fence.
         self.overdue: defaultdict[str, list[tuple[_Element, _Cut]]] = defaultdict(list)
         self.cuts: list[_Cut] = []
         self.found: list[tuple[str, TagProblem]] = []  # With the name of the element that is out of balance.
@@ -144,7 +144,7 @@ class _Checker:
                 continue  # In quirks mode a paragraph may hold a table.
             if name == "a" and self._spare_ends(name) < 0:
                 continue  # The outer link is unclosed rather than nested, and will be reported as that.
-            fence = self._depth(f"#{rule.fence}")
+            fence = self._depth(rule.fence)
             for ended in rule.ends:
                 if 0 < (found := self._depth(ended)) >= fence and self.stack[found].language == "html":
                     depth = min(depth, found)
@@ -276,7 +276,7 @@ class _Checker:
             fences = tuple(elements.FENCES) if element.content == "html" else ()
         else:
             fences = elements.fences_of(name) if name in elements.KNOWN["html"] else ()
-        element.keys = (name, *(f"#{fence}" for fence in fences))
+        element.keys = (name, *fences)
         element.firm = self.stack[-1].firm if element.optional else element
         for key in element.keys:
             self.depths[key].append(len(self.stack))

@@ -5,7 +5,7 @@ Whatever it does not take goes to `balance`, so it never decides that a page is 
 """
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from webcrawl.check import elements
@@ -14,18 +14,19 @@ from webcrawl.check.elements import ImpliedEnd
 _SPACE = r"[ \t\n\r\f]"
 _ATTRIBUTES = rf"""(?:{_SPACE}++[^\s"'<>/=]++(?:="[^"]*+"|='[^']*+'|=[^\s"'<>]++)?+)*+{_SPACE}*+"""
 _RAW = "|".join(sorted(elements.RAW_TEXT - {"plaintext"}))
-# Gives a tag's name, with the slash of an end tag; the slash that ends it; or the name of a whole element of raw text.
-# What is none of these, nor a comment or a declaration, takes the rest of the page with it and gives "!".
+# The groups are a tag's name, with the slash of an end tag; the slash that ends it; the name of a whole element of raw
+# text, and a < in that; and the start of anything else but a comment or a declaration, which takes the rest with it.
 _MARKUP = re.compile(
     rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}(/?)>
-         |({_RAW}){_ATTRIBUTES}>(?:[^<]++|<(?!/?\3|!--))*+</\3>
+         |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\3|!--)[^<]*+)*</\3>
          |!--(?!-?>)(?>.*?--!?>)|(?:!doctype|\?)[^>]*+>
          |(?=[a-z/!?])(.).*)""".encode(),
     re.X | re.S,
 )
 _RULES = frozenset(rule for rules in elements.IMPLIED_ENDS.values() for rule in rules)
 
-_Markup = tuple[bytes, bytes, bytes, bytes]
+_Markup = tuple[bytes, ...]
+_NO_MORE = (b"",) * 4
 
 
 class _Context(NamedTuple):
@@ -35,64 +36,66 @@ class _Context(NamedTuple):
     armed: frozenset[ImpliedEnd] = frozenset()  # the rules that would end an open element
 
 
-class _Place:
-    """Within an element: what each start tag that has been seen there leads to."""
+class _Step(NamedTuple):
+    end: _Markup | None  # the end tag that is due
+    steps: "_Steps"  # those that can be taken next
+
+
+class _Steps(dict[_Markup, _Step | None]):
+    """What each start tag leads to in one context, worked out when it first comes. None if the proof cannot take it."""
 
     def __init__(self, context: _Context) -> None:
-        self.context = context
-        self.known: dict[_Markup, tuple[_Markup | None, _Place]] = {}
+        self._context = context
+        self[(b"", *_NO_MORE)] = _Step(None, self)  # a comment or a declaration
+
+    def __missing__(self, markup: _Markup) -> _Step | None:
+        tag, closes_itself, raw, holds_tags, _ = markup
+        name, end = (tag or raw).decode(), (b"/" + tag, *_NO_MORE)
+        inner = _context_within(name, self._context)
+        is_svg = name == "svg" or self._context.content == "svg"
+        step = None
+        if is_svg and holds_tags:  # there, no text is raw
+            return None
+        if inner and (raw or (closes_itself if is_svg else name in elements.VOID)):
+            step = _Step(None, self)
+        elif inner and not closes_itself and name not in elements.RAW_TEXT:
+            step = _Step(end, _steps_in(inner))
+        if elements.is_standard(name):  # there is no end to other names
+            self[markup] = step
+        return step
+
+
+_steps_in = cache(_Steps)
 
 
 def is_plainly_balanced(html: str) -> bool:
     found: list[_Markup] = _MARKUP.findall(html.encode(errors="replace").lower())
-    end: _Markup | None = None
-    place = _place(_Context())
-    outer: list[tuple[_Markup | None, _Place]] = []
-    once: set[_Markup] = set()
+    outer: list[_Step] = []
+    current = _Step(None, _steps_in(_Context()))
+    end, steps = current
     for markup in found:
         if markup == end:
-            end, place = outer.pop()
-            continue
-        if not (step := place.known.get(markup)):
-            if not (step := _step(place.context, markup)):
-                return False
-            name = markup[0].decode()
-            if name not in elements.ONCE_IN_A_PAGE:
-                place.known.update({markup: step} if elements.is_standard(name) else {})
-            elif markup in once:
-                return False
-            once.add(markup)
-        if step[0]:
-            outer.append((end, place))
-            end, place = step
-    return not outer
+            end, steps = current = outer.pop()
+        elif not (step := steps[markup]):
+            return False
+        elif step.end:
+            outer.append(current)
+            end, steps = current = step
+    return not outer and all(found.count((name.encode(), *_NO_MORE)) <= 1 for name in elements.ONCE_IN_A_PAGE)
 
 
-@cache
-def _place(context: _Context) -> _Place:
-    return _Place(context)
-
-
-@lru_cache(maxsize=1024)
-def _step(context: _Context, markup: _Markup) -> tuple[_Markup | None, _Place] | None:
-    """The end tag that a start tag calls for, if any, and the place after it. None if the proof cannot take it."""
-    tag, closes_itself, raw, _ = markup
-    name, end = (tag or raw).decode(), (b"/" + tag, b"", b"", b"")
-    if context.content == "text" or name == "plaintext":
+def _context_within(name: str, context: _Context) -> _Context | None:
+    """None if the element is not known there, or would end another."""
+    if context.content == "text":
         return None
     if context.content == "svg" or name == "svg":
-        if name not in elements.KNOWN["svg"]:
-            return None
-        content = "svg" if elements.content_language(name, "svg", "") == "svg" else "text"
-        return None if raw or closes_itself else end, _place(_Context(content))
-    if not (name in elements.KNOWN["html"] or elements.is_custom(name)):
+        holds_svg = elements.content_language(name, "svg", "") == "svg"
+        return _Context("svg" if holds_svg else "text") if name in elements.KNOWN["svg"] else None
+    ends_head = context.content == "head" and name not in elements.HEAD_CONTENT
+    if ends_head or any(name in rule.starts for rule in context.armed):
         return None
-    if (context.content == "head" and name not in elements.HEAD_CONTENT) or any(
-        name in rule.starts for rule in context.armed
-    ):
+    if name not in elements.KNOWN["html"] and not elements.is_custom(name):
         return None
-    if raw or name in elements.VOID:
-        return None, _place(context)
     unfenced = {rule for rule in context.armed if name not in elements.FENCES[rule.fence]}
-    armed = frozenset(unfenced | {rule for rule in _RULES if name in rule.ends})
-    return None if closes_itself else (end, _place(_Context("head" if name == "head" else "html", armed)))
+    armed = unfenced | {rule for rule in _RULES if name in rule.ends}
+    return _Context("head" if name == "head" else "html", frozenset(armed))

@@ -60,13 +60,13 @@ _EASILY_CONFUSED = (HEADINGS, _names("dl ol ul"), _names("td th"), _names("dd dt
 _NEEDS_P_END_TAG = _names("a audio del ins map noscript video")
 
 _SCOPE = _names("applet button caption marquee object select table td template th")
-# A start tag cannot end an element that lies beyond one of these.
+# A start tag cannot end an element that lies beyond one of these. No element's name begins with #.
 FENCES = {
-    "scope": _SCOPE,
-    "list": (_SCOPE | _BLOCKS) - _names("address div p"),
-    "table": _names("table template"),
-    "select": _names("datalist select template"),
-    "ruby": _names("ruby template"),
+    "#scope": _SCOPE,
+    "#list": (_SCOPE | _BLOCKS) - _names("address div p"),
+    "#table": _names("table template"),
+    "#select": _names("datalist select template"),
+    "#ruby": _names("ruby template"),
 }
 
 
@@ -81,19 +81,19 @@ class ImpliedEnd(NamedTuple):
 _IN_ROW = _names("caption colgroup td th")
 _SECTIONS = _names("tbody tfoot thead")
 _IMPLIED_ENDS = (
-    ImpliedEnd(_names("li"), _names("li"), "list"),
-    ImpliedEnd(_names("dd dt"), _names("dd dt"), "list"),
-    ImpliedEnd(_BLOCKS, _names("p"), "scope"),
-    ImpliedEnd(_names("td th"), _IN_ROW, "table"),
-    ImpliedEnd(_names("tr"), _IN_ROW | {"tr"}, "table"),
-    ImpliedEnd(_SECTIONS | {"caption", "colgroup"}, _IN_ROW | _SECTIONS | {"tr"}, "table"),
-    ImpliedEnd(_names("col"), _names("caption"), "table"),
-    ImpliedEnd(_names("option"), _names("option"), "select"),
-    ImpliedEnd(_names("hr optgroup"), _names("optgroup option"), "select"),
-    ImpliedEnd(_names("rp rt"), _names("rb rp rt"), "ruby"),
-    ImpliedEnd(_names("rb rtc"), _names("rb rp rt rtc"), "ruby"),
-    ImpliedEnd(_names("a"), _names("a"), "scope"),
-    ImpliedEnd(_names("body frameset"), _names("head"), "scope"),
+    ImpliedEnd(_names("li"), _names("li"), "#list"),
+    ImpliedEnd(_names("dd dt"), _names("dd dt"), "#list"),
+    ImpliedEnd(_BLOCKS, _names("p"), "#scope"),
+    ImpliedEnd(_names("td th"), _IN_ROW, "#table"),
+    ImpliedEnd(_names("tr"), _IN_ROW | {"tr"}, "#table"),
+    ImpliedEnd(_SECTIONS | {"caption", "colgroup"}, _IN_ROW | _SECTIONS | {"tr"}, "#table"),
+    ImpliedEnd(_names("col"), _names("caption"), "#table"),
+    ImpliedEnd(_names("option"), _names("option"), "#select"),
+    ImpliedEnd(_names("hr optgroup"), _names("optgroup option"), "#select"),
+    ImpliedEnd(_names("rp rt"), _names("rb rp rt"), "#ruby"),
+    ImpliedEnd(_names("rb rtc"), _names("rb rp rt rtc"), "#ruby"),
+    ImpliedEnd(_names("a"), _names("a"), "#scope"),
+    ImpliedEnd(_names("body frameset"), _names("head"), "#scope"),
 )
 IMPLIED_ENDS = {name: [rule for rule in _IMPLIED_ENDS if name in rule.starts] for name in KNOWN["html"]}
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from turbohtml import Element
 
@@ -31,7 +32,7 @@ class Exemptions:
 
     def may_apply_to(self, page: Page) -> bool:
         """Most pages have none, and need no look at each link."""
-        return bool(self._ignore) or any(sign in page.body for sign in (*_SIGNS, _PROTECTED_EMAIL.encode()))
+        return bool(self._ignore) or _has_signs(page.body)
 
     def urls_in(self, page: Page) -> set[str]:
         """The URLs of which every mention in the page is exempt."""
@@ -40,6 +41,11 @@ class Exemptions:
         for written, element in _mentions(page) if self.may_apply_to(page) else ():
             (exempt if self.covers(page, written, element) else checked).add(page.address(written))
         return set(filter(None, exempt - checked))
+
+
+@lru_cache(maxsize=1)  # it is asked twice for each page
+def _has_signs(body: bytes) -> bool:
+    return any(sign in body for sign in (*_SIGNS, _PROTECTED_EMAIL.encode()))
 
 
 def _on_the_site(page: Page, written: str) -> str:

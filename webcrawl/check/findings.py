@@ -77,9 +77,8 @@ class SiteCheck:
         page = pages.read(self._store, stored, source=True, root=root, base_url=self._starts.base_url, locations=True)
         # A bad target gets one message for each page that names it, however often.
         mentions: defaultdict[tuple[str, str], list[Place]] = defaultdict(list)
-        for place in sorted(
-            places(page, self._destinations.exemptions) if page else (), key=lambda place: (place.line, place.column)
-        ):
+        written = places(page, self._destinations.exemptions, broken | {url for url, _ in missing}) if page else ()
+        for place in sorted(written, key=lambda place: (place.line, place.column)):
             if place.url:
                 mentions[place.url, "" if place.url in broken else place.fragment].append(place)
             elif page and not page.resolve(place.written):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -27,23 +27,28 @@ class Place(NamedTuple):
     fragment: str = ""  # the anchor that a hyperlink asks for
 
 
-def places(page: Page, exemptions: Exemptions) -> Iterator[Place]:
-    """Those that are not exempt. Markup must have been parsed with `locations`."""
+def places(page: Page, exemptions: Exemptions, wanted: Container[str]) -> Iterator[Place]:
+    """Those that are not exempt, of the `wanted` URLs and of those that no crawl could fetch.
+
+    Markup must have been parsed with `locations`.
+    """
     may_be_exempt = exemptions.may_apply_to(page)
-    for place, element in _all_places(page):
-        if not (may_be_exempt and exemptions.covers(page, place.written, element)):
+    for place, element in _all_places(page, wanted):
+        is_wanted = not place.url or place.url in wanted
+        if is_wanted and not (may_be_exempt and exemptions.covers(page, place.written, element)):
             yield place
 
 
-def _all_places(page: Page) -> Iterator[tuple[Place, Element | None]]:
+def _all_places(page: Page, wanted: Container[str]) -> Iterator[tuple[Place, Element | None]]:
     if page.reader:
         yield from ((place, None) for place in _in_text(page, page.text, page.reader, 1, 1))
     if not page.is_markup:
         return
     address = cache(page.address)
     for element, _, written in page.anchors:
-        if start := _start(element):
-            yield Place(*start, written, address(written.partition("#")[0]), fragment_of(written)), element
+        url = address(written.partition("#")[0])
+        if (not url or url in wanted) and (start := _start(element)):  # to find a place costs more than all the rest
+            yield Place(*start, written, url, fragment_of(written)), element
     for element, attribute, value, read, role in page.holders:
         if role is Role.ADDRESS or role in GUESSED or not (start := _start(element)):
             continue

@@ -112,9 +112,10 @@ def _parsed_address(reference: str, base: str | None, charset: str | None) -> st
 
 @lru_cache(maxsize=64)
 def _place_of(base: str) -> tuple[str, tuple[str, ...]] | None:
-    """The origin and the folders of a resolved URL on the web."""
+    """The origin and the folders of a resolved URL."""
     folder = canonical(base)
-    if not folder or not folder.startswith(WEB_SCHEMES):
+    # A file's path may have a drive, which ".." never leaves, or an escaped slash, which is no folder to the parser.
+    if not folder or (folder.startswith("file:") and (folder != base or ":" in folder.removeprefix("file:"))):
         return None
     parts = split(folder)
     return parts.origin, tuple(parts.path.split("/")[1:-1])
