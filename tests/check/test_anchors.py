@@ -8,6 +8,11 @@ from webcrawl.reading.page import Page
 URL = "http://site.test/a/page"
 
 
+class Everything:
+    def __contains__(self, url):
+        return True
+
+
 def page(markup, media_type="text/html"):
     return Page(URL, markup.encode(), media_type, "utf-8", locations=True)
 
@@ -49,10 +54,10 @@ def test_fragments_go_by_the_base_and_other_schemes_are_valid():
 
 def test_places_count_characters_from_one():
     markup = 'é <a href="x#f">x</a>\r\n<style>a{top:url(b)}\r\n a{top:url(c)}</style><img srcset="d 1x, e 2x">'
-    found = [(place.line, place.column, place.written) for place in places(page(markup), Exemptions())]
+    found = [(place.line, place.column, place.written) for place in places(page(markup), Exemptions(), Everything())]
     assert found == [(1, 3, "x#f"), (2, 18, "b"), (3, 12, "c"), (3, 23, "d"), (3, 23, "e")]
 
 
 def test_places_in_a_style_sheet():
-    (place,) = places(page('a{}\r\n@import "b.css";', "text/css"), Exemptions())
+    (place,) = places(page('a{}\r\n@import "b.css";', "text/css"), Exemptions(), Everything())
     assert place[:4] == (2, 10, "b.css", "http://site.test/a/b.css")

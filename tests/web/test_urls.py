@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from webcrawl.web import urls
@@ -33,7 +33,8 @@ def test_a_query_is_encoded_in_the_charset_of_its_page():
     assert urls.address("/я?q=я", BASE, "windows-1251") == "http://example.test/%D1%8F?q=%FF"
 
 
-@given(references, bases)
+@given(references, bases | references.map(lambda path: urls.resolve(f"file:///{path}")))
+@example("../../a", "file:///C:/b/c.html")
 def test_the_short_cut_agrees_with_the_full_parser(written, base):
     resolved = urls.resolve(written, base)
     assert urls.address(written, base) == (resolved and urls.canonical(resolved))
