@@ -2,20 +2,24 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 
-from webcrawl.reading import vocabulary as says
-from webcrawl.reading.elements import Element, names_of, squeeze, text_after
-from webcrawl.reading.page import Page
-from webcrawl.reading.records.parts import HEADINGS, Block, lasting_classes, main_link, parts_of
-from webcrawl.reading.records.tables import Table, read_table
+from webcrawl.reading.elements import Element, squeeze, text_after
+from webcrawl.reading.records.data_tables import data_tables
+from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
+from webcrawl.reading.records.links import main_link
+from webcrawl.reading.records.parts import parts_of
+from webcrawl.reading.records.sequels import Block, kind_of_sibling, with_sequels
+from webcrawl.reading.records.tables import Table
 
 _NEVER_RECORDS = frozenset(["br", "hr", "option", "th", "thead", "tbody", "table", "dd", "img", "input", "path", "pre"])
+_FRAMING = ("div", "section", "header", "form", "table", "tbody", "td", "span")
 _TAKES_SIBLINGS = ("dt", "tr", *HEADINGS)
-_LONGEST_SEQUEL = 8
+_ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")  # only some may have a class, such as `new`
+_LONGEST_SEQUEL = 8  # elements of one record that are weighed
 _LONGEST_COUNTED = 500  # characters of one record
 _GROUPS_WEIGHED = 15
 _SAMPLE = 24
@@ -33,33 +37,23 @@ class Found:
         return [table.element for table in self.tables] or [block[0] for block in self.blocks]
 
 
-def with_sequels(heads: Sequence[Element]) -> list[Block]:
-    """Each element with the siblings that go with it: a term's definition, a heading's text, a row's second line."""
-    members = set(heads)
-
-    def sequel(head: Element) -> list[Element]:
-        def belongs(sibling: Element) -> bool:
-            if head.tag == "dt":
-                return sibling.tag == "dd"
-            return sibling not in members and not (sibling.tag in HEADINGS and sibling.tag <= head.tag)
-
-        following = islice(head.itersiblings(), _LONGEST_SEQUEL) if head.tag in _TAKES_SIBLINGS else iter(())
-        return list(takewhile(belongs, following))
-
-    sequels = list(map(sequel, heads))
-    if len(heads) > 1 and heads[-1].tag != "dt":  # nothing marks the end of the last, so it is built like the others
-        usual = {(node.tag, node.get("class")) for each in sequels[:-1] for node in each}
-        sequels[-1] = list(takewhile(lambda node: (node.tag, node.get("class")) in usual, sequels[-1]))
-        del sequels[-1][max(map(len, sequels[:-1])) :]
-    return [[head, *rest] for head, rest in zip(heads, sequels, strict=True)]
+def blocks_at(heads: Sequence[Element]) -> list[Block]:
+    """What stands between cards, such as an advert, belongs to none, unless the same follows nearly every one."""
+    blocks = with_sequels(heads)
+    seen = Counter(kind for block in blocks for kind in set(map(kind_of_sibling, block[1:])))
+    usual = {kind for kind, count in seen.items() if count > max(1, 0.7 * len(blocks))}
+    return [
+        block if block[0].tag in _TAKES_SIBLINGS else (block[0], *(n for n in block[1:] if kind_of_sibling(n) in usual))
+        for block in blocks
+    ]
 
 
 class RecordFinder:
     """Many records count for more than long ones, and like parts for more than plain text."""
 
-    def __init__(self, page: Page, within: Element | None = None) -> None:
-        self._page, self._root = page, page.tree if within is None else within
-        self._shown = [node for node in self._root.iter() if node not in page.hidden]
+    def __init__(self, layout: PageLayout, within: Element | None = None) -> None:
+        self._layout, self._page = layout, layout.page
+        self._root = self._page.tree if within is None else within
 
     def best(self) -> Found | None:
         groups = sorted(self._groups(), key=self._bulk, reverse=True)[:_GROUPS_WEIGHED]
@@ -69,9 +63,7 @@ class RecordFinder:
 
     @cached_property
     def _tables(self) -> list[Table]:
-        """Those that hold data, and do not just lay the page out."""
-        elements = (node for node in self._shown if node.tag == "table" and node not in self._furniture)
-        tables = (read_table(node) for node in elements if node.get("role") != "presentation")
+        tables = (table for table in data_tables(self._page) if table.element in self._content)
         return [table for table in tables if table.rows and (table.has_headings or _is_plain_grid(table))]
 
     def _scored_tables(self) -> Iterator[tuple[float, Found]]:
@@ -84,37 +76,38 @@ class RecordFinder:
             yield sum(map(_worth, sizes)) * weight, Found(tables=tables)
 
     def _groups(self) -> Iterator[list[Block]]:
-        """Elements that one line of the page's template printed: like siblings, and their cousins."""
         in_tables = {node for table in self._tables for node in table.element.iter()}
-        places: dict[tuple[int, str], int] = {}
-        place_of = {self._root: -1}
-        members: defaultdict[int, list[Element]] = defaultdict(list)
-        for parent in self._shown:
-            for child, step in _steps(parent) if parent in place_of else ():
-                if child not in self._furniture and child not in in_tables and child not in self._page.hidden:
-                    place_of[child] = place = places.setdefault((place_of[parent], step), len(places))
-                    if child.tag not in _NEVER_RECORDS:
-                        members[place].append(child)
-        for group in members.values():
+        candidates = (node for node in self._content if node.tag not in _NEVER_RECORDS and node not in in_tables)
+        for group in (each for place in self._places(candidates) for each in _by_class(place)):
             if len({node.getparent() for node in group}) < len(group):
-                yield with_sequels(group)
-            elif len(group) == 1 and group[0].tag in ("li", "article") and main_link(self._page, group):
-                yield [group]
+                yield blocks_at(group)
+            elif len(group) == 1 and group[0].tag in ("li", "article") and main_link(self._page, (group[0],)):
+                yield [(group[0],)]
+
+    def _places(self, elements: Iterable[Element]) -> Iterable[list[Element]]:
+        """In a table that holds no data, the cells of every column are alike: they may be a grid of cards."""
+        members: defaultdict[tuple[int, bool], list[Element]] = defaultdict(list)
+        for element in elements:
+            row = element.getparent() if element.tag == "td" else None
+            members[self._layout.places[element if row is None else row], row is None].append(element)
+        return members.values()
 
     @cached_property
-    def _furniture(self) -> set[Element]:
-        """Menus, sidebars and the like. What stands round the content may have any name: `has-sidebar`."""
-        marked = (node for node in self._shown if node.tag in ("main", "h1") or node.get("role") == "main")
-        frames = {outer for node in marked for outer in (node, *node.iterancestors())}
-        whole, furniture = len(self._root.node.text), {self._page.tree.find("head")}
-        for node in self._shown[1:]:
-            if node.getparent() in furniture or node.tag in ("nav", "aside", "footer", "select"):
-                furniture.add(node)
-            elif node not in frames and node.tag not in ("body", "li", "tr", "article"):
-                is_named = node.tag == "header" or says.FURNITURE.search(names_of(node))
-                if is_named and (node.tag == "ul" or len(node.node.text) < 0.8 * whole):
-                    furniture.add(node)
-        return {node for node in furniture if node is not None}
+    def _content(self) -> dict[Element, None]:
+        """In document order, without menus and sidebars. What holds a title or most of the text may have any name."""
+        titled = {outer for heading in self._root.iter("h1") for outer in heading.iterancestors()}
+        whole = len(self._root.node.text)
+
+        def is_content(node: Element) -> bool:
+            if not self._layout.is_furniture(node):
+                return node.tag not in ("head", "select")
+            return node.tag in _FRAMING and (node in titled or len(node.node.text) >= 0.8 * whole)
+
+        content = {self._root: None}
+        for node in islice(self._root.iter(), 1, None):
+            if node.getparent() in content and node not in self._page.hidden and is_content(node):
+                content[node] = None
+        return content
 
     def _bulk(self, blocks: list[Block]) -> float:
         return sum(_worth(_length(block)) for block in blocks)
@@ -165,11 +158,11 @@ def _is_plain_grid(table: Table) -> bool:
     return not is_nesting and len(table.headings) > 1 and is_even > max(len(table.rows) + 1, 2)
 
 
-def _steps(parent: Element) -> Iterator[tuple[Element, str]]:
-    """Each child with its tag and the class that most of its siblings have too."""
-    classes = {child: lasting_classes(child) for child in parent}
-    counts = Counter((child.tag, name) for child, names in classes.items() for name in names)
-    for child, names in classes.items():
-        is_entry = child.tag in ("li", "article", "dt")  # only some of these may have a class, such as `new`
-        name = "" if is_entry else max(names, key=lambda name: counts[child.tag, name], default="")
-        yield child, f"{child.tag}.{name}"
+def _by_class(group: list[Element]) -> Iterable[list[Element]]:
+    """A title's row and the row of its details share a place, as do links with different jobs."""
+    if group[0].tag in _ALIKE_WHATEVER_CLASS:
+        return [group]
+    kinds: defaultdict[str, list[Element]] = defaultdict(list)
+    for element, name in commonest_classes(group).items():
+        kinds[name].append(element)
+    return kinds.values()

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field, replace
 from webcrawl.reading import selectors
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.blocks import Found, RecordFinder, with_sequels
+from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at
+from webcrawl.reading.records.layout import PageLayout
+from webcrawl.reading.records.links import main_link
 from webcrawl.reading.records.naming import selector_for
-from webcrawl.reading.records.parts import Block, RecordPart, main_link, parts_of
+from webcrawl.reading.records.parts import RecordPart, parts_of
+from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.tables import Table, read_table
 from webcrawl.reading.records.text import distinct
 
@@ -45,7 +48,7 @@ def read_listing(page: Page, css: str | None = None, known: Template | None = No
     """The records that `css` names or holds, or else the page's main ones. `known` is from the page before."""
     if known and (elements := selectors.select(page, known.selector)):
         return listing_of(page, _as_records(elements), known)
-    found = _named(page, selectors.select(page, css)) if css else RecordFinder(page).best()
+    found = _named(page, selectors.select(page, css)) if css else RecordFinder(PageLayout(page)).best()
     if not found:
         return None
     listing = listing_of(page, found, Template())
@@ -69,8 +72,8 @@ def _named(page: Page, elements: list[Element]) -> Found | None:
     if all(element.tag in _LISTS for element in elements):
         elements = [child for element in elements for child in element if child.tag in ("li", "dt", "tr", "div")]
     elif len(elements) == 1 and elements[0].tag not in ("table", "tr", "li"):
-        inner = RecordFinder(page, elements[0]).best()
-        held = inner.blocks or [inner.elements] if inner else []
+        inner = RecordFinder(PageLayout(page), elements[0]).best()
+        held = inner.blocks or [tuple(inner.elements)] if inner else []
         if 3 * sum(len(node.node.text.split()) for each in held for node in each) > 2 * len(
             elements[0].node.text.split()
         ):
@@ -86,7 +89,7 @@ def _as_records(elements: list[Element]) -> Found:
         tables = list(map(read_table, owners))
         if all(table.has_headings or chosen.issuperset(row.element for row in table.rows) for table in tables):
             return Found(tables=[replace(t, rows=[row for row in t.rows if row.element in chosen]) for t in tables])
-    return Found(blocks=with_sequels(elements))
+    return Found(blocks=blocks_at(elements))
 
 
 def listing_of(page: Page, found: Found, known: Template) -> Listing:
@@ -117,7 +120,7 @@ def _rows(page: Page, tables: Sequence[Table], template: Template) -> list[Entry
             values: dict[str, str | None] = {name: row.texts[place] for place, name in columns.items()}
             if has_sections:
                 values[_column(template, "section", "section")] = row.section
-            if link := main_link(page, [cell for cell in dict.fromkeys(row.cells) if cell is not None]):
+            if link := main_link(page, tuple(cell for cell in dict.fromkeys(row.cells) if cell is not None)):
                 values[_column(template, "link", "link")] = link[0]
             entries.append(Entry(row.element, values))
     return entries

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from webcrawl.reading.elements import Element, css_path
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.parts import lasting_classes, meaningful_class
+from webcrawl.reading.records.layout import lasting_classes
+from webcrawl.reading.records.parts import meaningful_class
 
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z_-]*")
 _PLAIN_TAG = re.compile(r"[a-z][a-z\d-]*")

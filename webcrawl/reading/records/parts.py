@@ -1,26 +1,19 @@
 """The parts of one repeated block: its title, price, date and so on, each under a key that its fellows share."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, leading_text, squeeze, text_after
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import Labelled, labelled_in
+from webcrawl.reading.records.layout import HEADINGS, lasting_classes
+from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.text import INLINE, is_unseen, shown_text
-
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-Block = Sequence[Element]  # an element, and any siblings that belong to it, as a <dd> does to its <dt>
 
 _DEEPEST = 30
 _PROSE = 40  # characters of its own that make an element one text, whatever is marked up within it
-_PLAIN_CLASS = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
-_STATE = re.compile(
-    r"(?:.*[-_])?(?:odd|even|first|last|active|selected|current|alt|light|dark|featured|sticky|\w?\d+)|(?:is|has)-.*|"
-    r"(?:row|bg|item|line|color)\d+"
-)
 _STYLING = re.compile(
     r"(?:[mp][trblxyse]?|[wh]|d|col|text|font|bg|flex|grid|gap|items|justify|align|border|rounded|shadow|float|pull|"
     r"btn|fw|fs|css|sc|js|ng|leading|tracking|space)-.*|row|col|flex|grid|block|small|muted|bold|left|right|center|"
@@ -39,39 +32,8 @@ class RecordPart(NamedTuple):
     is_loose: bool = False  # text between other parts, which may only join them: "by"
 
 
-def lasting_classes(element: Element) -> list[str]:
-    """Without those that differ from one record to the next, such as `odd` and `post-17`."""
-    names = element.get("class", "").split()
-    return [name for name in names if _PLAIN_CLASS.fullmatch(name) and not _STATE.fullmatch(name)]
-
-
 def meaningful_class(element: Element) -> str:
     return next((name for name in lasting_classes(element) if not _STYLING.fullmatch(name)), "")
-
-
-def main_link(page: Page, block: Block) -> tuple[str, Element] | None:
-    """The link of its heading; or else the one that it has most often, and then the first with words."""
-    links = [link for element in block for link in element.iter("a")] or list(block[0].iterancestors("a"))
-    found = [(url, link) for link in links if (url := _target(page, link))]
-    counts = Counter(url for url, _ in found)
-    titles = [node for element in block for node in element.iter() if _is_title(node)]
-    in_titles = {link for title in titles[:1] for link in (*title.iter("a"), *title.iterancestors("a"))}
-
-    def rank(each: tuple[str, Element]) -> tuple[bool, bool, bool]:
-        url, link = each
-        return link in in_titles, counts[url] > 1, any(map(str.isalpha, link.node.text))
-
-    return max(found, key=rank, default=None)
-
-
-def _target(page: Page, link: Element) -> str | None:
-    written = link.get("href", "").strip()
-    url = page.resolve(written) if written and not written.startswith("#") else None
-    return url if url and url.startswith(("http", "file:")) else None
-
-
-def _is_title(element: Element) -> bool:
-    return element.tag in HEADINGS or "title" in element.get("class", "").lower()
 
 
 def parts_of(page: Page, block: Block) -> list[RecordPart]:

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from webcrawl.reading.elements import leading_text, text_after
 from webcrawl.reading.page import Page
-from webcrawl.search.results.layout import PageLayout, Zone
+from webcrawl.reading.records.layout import PageLayout, Zone
 from webcrawl.search.results.repeats import SearchResult
 
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.

@@ -3,26 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, text_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import Labelled, labelled_in, labelled_values
-from webcrawl.search.results.layout import Zone, lasting_class
+from webcrawl.reading.records.layout import Zone
+from webcrawl.reading.records.sequels import Block, kind_of_sibling, sequel_of
 from webcrawl.search.results.records import Record
 from webcrawl.search.results.scoring import GroupScorer
-
-Card = tuple[Element, ...]
 
 _CARD_TAGS = ("li", "article", "div", "section", "dl", "dt", "table", "p", "details")
 _LONGEST_CARD = 2000
 
 
-def unlinked_cards(scorer: GroupScorer) -> list[Card]:
+def unlinked_cards(scorer: GroupScorer) -> list[Block]:
     """The largest group of like blocks that this answer has and the answer to nonsense has not."""
     usual = _texts_on(scorer.empty)
-    best: tuple[tuple[int, int], list[Card]] = ((0, 0), [])
+    best: tuple[tuple[int, int], list[Block]] = ((0, 0), [])
     for group in _like_blocks(scorer) if scorer.empty else ():
         texts = [" ".join(text_of(part, _LONGEST_CARD) for part in card) for card in group]
         if any(text_of(card[0]) in usual for card in group) or any(map(_is_remark, texts)):
@@ -44,23 +42,23 @@ def unlinked_cards(scorer: GroupScorer) -> list[Card]:
     return best[1]
 
 
-def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Card]:
+def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Block]:
     """Entries among the linked ones that are built like them, but lead nowhere."""
     taken = {part for record in records for part in (record.element, *record.sequel)}
-    kinds = {(record.element.getparent(), _kind(record.element)) for record in records if not record.sequel}
+    kinds = {(record.element.getparent(), kind_of_sibling(record.element)) for record in records if not record.sequel}
     shapes = {shape_of(record.element) for record in records}
     parents = dict.fromkeys(parent for parent, _ in kinds if parent is not None)
     return [
         (node,)
         for parent in parents
         for node in parent
-        if node not in taken and node not in scorer.page.hidden and (parent, _kind(node)) in kinds
+        if node not in taken and node not in scorer.page.hidden and (parent, kind_of_sibling(node)) in kinds
         if node.tag in _CARD_TAGS and node.find(".//a[@href]") is None and not _is_remark(text := text_of(node))
         if (len(node) > 1 and shape_of(node) in shapes) or (node.tag == "li" and scorer.query.is_mentioned_in(text))
     ]
 
 
-def columns_of_cards(cards: list[Card]) -> list[dict[str, str]]:
+def columns_of_cards(cards: list[Block]) -> list[dict[str, str]]:
     """Plain text before a colon may be a sentence, so it is a label only if most of the cards have it."""
     cards = [card[1:] if card[0].tag == "dt" else card for card in cards]  # the term is the title
     pairs = [[pair for part in card for pair in labelled_in(part)] for card in cards]
@@ -82,13 +80,14 @@ def columns_of_cards(cards: list[Card]) -> list[dict[str, str]]:
     ]
 
 
-def _like_blocks(scorer: GroupScorer) -> Iterator[list[Card]]:
-    groups: defaultdict[tuple[Element | None, str], list[Card]] = defaultdict(list)
+def _like_blocks(scorer: GroupScorer) -> Iterator[list[Block]]:
+    """Siblings only: with no links to compare, cousins are more often the parts of records than records."""
+    layout = scorer.layout
+    groups: defaultdict[tuple[Element | None, int], list[Block]] = defaultdict(list)
     for node in scorer.page.tree.iter(*_CARD_TAGS):
-        is_content = node not in scorer.layout.frames and scorer.layout.zones[node] is not Zone.FURNITURE
-        if is_content and node not in scorer.page.hidden and node not in scorer.layout.adverts and text_of(node, 20):
-            definitions = takewhile(lambda sibling: sibling.tag == "dd", node.itersiblings())
-            groups[node.getparent(), _kind(node)].append((node, *definitions))
+        is_content = node not in layout.frames and layout.zones[node] is not Zone.FURNITURE
+        if is_content and node not in scorer.page.hidden and node not in layout.adverts and text_of(node, 20):
+            groups[node.getparent(), layout.places[node]].append((node, *(sequel_of(node) if node.tag == "dt" else ())))
     for group in groups.values():
         if not any(
             card[0].node.select_one("form, select, input[type=text]") or _is_only_a_link(card[0]) for card in group[:3]
@@ -101,17 +100,13 @@ def _is_only_a_link(node: Element) -> bool:
     return 2 * sum(len(text_of(link)) for link in node.iter("a")) > len(text_of(node))
 
 
-def _labels_occur_once(card: Card) -> bool:
+def _labels_occur_once(card: Block) -> bool:
     labels = [pair.label for part in card for pair in labelled_in(part)]
     return len(labels) == len(set(labels))
 
 
 def _is_remark(text: str) -> bool:
     return not text or (len(text) < 200 and bool(says.NOTHING_FOUND.search(text.lower())))
-
-
-def _kind(node: Element) -> str:
-    return f"{node.tag}.{lasting_class(node)}"
 
 
 def shape_of(node: Element) -> tuple[str, ...]:

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 from webcrawl.reading.elements import Element, ancestors, text_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import labelled_values
+from webcrawl.reading.records.layout import HEADINGS, Zone
+from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.tables import Row, Table
 from webcrawl.reading.records.text import shown_text
-from webcrawl.search.results.cards import Card, columns_of_cards, shape_of, unlinked_cards, unlinked_neighbours
+from webcrawl.search.results.cards import columns_of_cards, shape_of, unlinked_cards, unlinked_neighbours
 from webcrawl.search.results.hidden_links import PlainLinks, caption_of_record
-from webcrawl.search.results.layout import HEADINGS, Zone, read_link
+from webcrawl.search.results.links import read_link
 from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.records import LONGEST_SNIPPET, Record
 from webcrawl.search.results.repeats import ResultSet, SearchResult, with_likenesses
-from webcrawl.search.results.rows import caption_of_row, columns_of, data_tables, lasting_texts, rows_on
+from webcrawl.search.results.rows import caption_of_row, columns_of, lasting_texts, record_tables, rows_on
 from webcrawl.search.results.scoring import GroupScorer, reports_no_results
 
 _DEEPEST_CELL = 6
@@ -55,10 +57,10 @@ def extract_results(
     page = linked.page
     if selector:
         named = {element: _named_record(page, element) for element in linked.select(selector)}
-        cards: list[Card] = [(element,) for element, record in named.items() if not record and text_of(element)]
-        return _listing(page, list(filter(None, named.values())), cards, data_tables(page), fills_tables=False)
+        cards: list[Block] = [(element,) for element, record in named.items() if not record and text_of(element)]
+        return _listing(page, list(filter(None, named.values())), cards, record_tables(page), fills_tables=False)
     scorer = GroupScorer(page, QueryTerms(query), start, empty)
-    tables = [table for table in data_tables(page) if _is_an_answer(table, scorer)]
+    tables = [table for table in record_tables(page) if _is_an_answer(table, scorer)]
     is_a_list = any(table.has_headings and len(table.rows) > 1 and _is_about(table, scorer) for table in tables)
     if redirected and not is_a_list and not (empty and empty.url == page.url) and scorer.is_the_hit_itself():
         return ResultList(page, [_page_as_result(page, page.url)], is_the_hit=True)
@@ -122,11 +124,11 @@ def _table_without_links(tables: list[Table], records: list[Record], scorer: Gro
 
 
 def _listing(
-    page: Page, records: list[Record], cards: list[Card], tables: list[Table], *, fills_tables: bool = True
+    page: Page, records: list[Record], cards: list[Block], tables: list[Table], *, fills_tables: bool = True
 ) -> ResultList:
     """If a table with headings holds some of the results, each of its rows is one."""
     rows = {row.element: (table, row) for table in tables for row in table.rows}
-    entries: dict[Card, Record | None] = dict.fromkeys(cards)
+    entries: dict[Block, Record | None] = dict.fromkeys(cards)
     for record in records:
         row = next((node for node in ancestors(record.link.element, _DEEPEST_CELL) if node in rows), None)
         is_row = row is not None and rows[row][0].has_headings
@@ -148,7 +150,7 @@ def _listing(
     return ResultList(page, distinct, len(results) - len(distinct), {part for card in entries for part in card})
 
 
-def _other_rows(page: Page, table: Table, entries: dict[Card, Record | None]) -> dict[Card, Record | None]:
+def _other_rows(page: Page, table: Table, entries: dict[Block, Record | None]) -> dict[Block, Record | None]:
     """Each with its link in the column where the known results have theirs."""
     known = ((row, record) for row in table.rows if (record := entries.get((row.element,))))
     places = (
@@ -172,7 +174,7 @@ def _row_as_result(table: Table, row: Row, record: Record | None) -> SearchResul
     )
 
 
-def _card_as_result(card: Card, record: Record | None, columns: dict[str, str]) -> SearchResult:
+def _card_as_result(card: Block, record: Record | None, columns: dict[str, str]) -> SearchResult:
     if record:
         return SearchResult(record.title, record.link.url, record.snippet, columns=columns)
     text = " ".join(map(shown_text, card))

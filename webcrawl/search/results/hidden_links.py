@@ -7,8 +7,8 @@ from turbohtml.etree import SubElement
 
 from webcrawl.reading.elements import Element, leading_text, text_of
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.layout import HEADINGS
 from webcrawl.reading.selectors import select
-from webcrawl.search.results.layout import HEADINGS
 
 _OPENED = re.compile(r"""(?:location(?:\.href)?\s*=|(?:\bopen|location\.assign)\()\s*(['"])([^'"]+)\1\s*(?!\s*\+)""")
 _CARDS = ("tr", "li", "div", "article")

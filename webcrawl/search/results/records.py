@@ -7,10 +7,13 @@ from itertools import islice
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, squeeze, text_after, text_of, text_pieces
+from webcrawl.reading.records.layout import HEADINGS, PageLayout, Zone
+from webcrawl.reading.records.sequels import sequel_of, with_sequels
 from webcrawl.search.results.hidden_links import caption_of_record
-from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone
+from webcrawl.search.results.links import WordedLink
 
 _DEEPEST_TITLE = 10
+_LONGEST_SEQUEL = 6
 LONGEST_SNIPPET = 500
 _ENTRIES = ("li", "article", "dt", "tr")
 
@@ -58,11 +61,8 @@ def records_of(links: list[WordedLink], layout: PageLayout) -> list[Record]:
         own = [node for node in ancestors(link.element, _DEEPEST_TITLE) if shared[node] == 1]
         entry = next((node for node in own if node.tag in ("li", "article")), None)
         heads.append(entry if entry is not None else [link.element, *own][-1])
-    stops = {*heads, *shared}
-    sequels = [_sequel(head, stops, 6) for head in heads]
-    # Nothing marks the end of the last record, so it is taken to be built like the one before.
-    sequels[-1] = tuple(node for node, like in zip(sequels[-1], sequels[-2], strict=False) if node.tag == like.tag)
-    return [Record(*parts) for parts in zip(links, heads, sequels, strict=True)]
+    blocks = with_sequels(heads, _LONGEST_SEQUEL)
+    return [Record(link, block[0], block[1:]) for link, block in zip(links, blocks, strict=True)]
 
 
 def _without_refrain(links: list[WordedLink]) -> list[WordedLink]:
@@ -106,7 +106,7 @@ def _lone_record(link: WordedLink, layout: PageLayout) -> Record:
             if text_of(node) != text_of(link.element):
                 break
     is_bare = head.tag in ("a", "dt", *HEADINGS) or (head.tag == "tr" and text_of(head) == link.text)
-    return Record(link, head, _sequel(head, set(), {"dt": 6, "tr": 1}.get(head.tag, 2)) if is_bare else ())
+    return Record(link, head, sequel_of(head, (), {"dt": _LONGEST_SEQUEL, "tr": 1}.get(head.tag, 2)) if is_bare else ())
 
 
 def _is_small(element: Element) -> bool:
@@ -114,14 +114,3 @@ def _is_small(element: Element) -> bool:
     inside = [node.tag for node in islice(element.iter(), 150)]
     is_frame = {"main", "body", "nav", "aside"}.intersection(inside) or ("h1" in inside and element.tag != "article")
     return len(inside) < 150 and not is_frame
-
-
-def _sequel(head: Element, stops: set[Element], most: int) -> tuple[Element, ...]:
-    sequel = []
-    for sibling in islice(head.itersiblings(), most):
-        is_peer = sibling.tag == head.tag and sibling.tag != "tr" and sibling.get("class") == head.get("class")
-        is_peer |= sibling.tag == head.tag and len(head) > 1 and [c.tag for c in sibling] == [c.tag for c in head]
-        if sibling in stops or is_peer or head.tag in ("li", "article") or sibling.tag in ("nav", "form", "footer"):
-            break
-        sequel.append(sibling)
-    return tuple(sequel)

@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, leading_text, text_after, text_of
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.layout import HEADINGS, PageLayout, Zone
 from webcrawl.search.results.hidden_links import PlainLinks
-from webcrawl.search.results.layout import HEADINGS, PageLayout, WordedLink, Zone, read_link
+from webcrawl.search.results.links import WordedLink, link_groups, read_link
 from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.records import Record, records_of
 
@@ -38,7 +39,7 @@ class GroupScorer:
         self.position = {element: position for position, element in enumerate(page.elements)}
 
     def best_records(self) -> list[Record]:
-        groups = filter(None, map(self._candidates, self.layout.link_groups()))
+        groups = filter(None, map(self._candidates, link_groups(self.layout)))
         scored = [(self._score(records), records) for records in groups]
         # With nothing better, links that a query which finds nothing does not bring are enough.
         unusual = [group for group in scored if group[0] >= _SOME_EVIDENCE and all(map(self._is_unusual, group[1]))]

@@ -1,0 +1,44 @@
+"""Where a record leads."""
+
+import re
+from collections import Counter
+from urllib.parse import parse_qsl, urlsplit
+
+from webcrawl.reading.elements import Element
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.layout import HEADINGS
+from webcrawl.reading.records.sequels import Block
+
+
+def main_link(page: Page, block: Block) -> tuple[str, Element] | None:
+    """The link of its heading; or else the one that it has most often, and then the first with words."""
+    links = [link for element in block for link in element.iter("a")] or list(block[0].iterancestors("a"))
+    found = [(url, link) for link in links if (url := target_of(page, link))]
+    counts = Counter(url for url, _ in found)
+    titles = [node for element in block for node in element.iter() if is_title(node)]
+    in_titles = {link for title in titles[:1] for link in (*title.iter("a"), *title.iterancestors("a"))}
+
+    def rank(each: tuple[str, Element]) -> tuple[bool, bool, bool]:
+        url, link = each
+        return link in in_titles, counts[url] > 1, any(map(str.isalpha, link.node.text))
+
+    return max(found, key=rank, default=None)
+
+
+def target_of(page: Page, link: Element) -> str | None:
+    written = link.get("href", "").strip()
+    url = page.resolve(written) if written and not written.startswith("#") else None
+    return url if url and url.startswith(("http", "file:")) else None
+
+
+def is_title(element: Element) -> bool:
+    return element.tag in HEADINGS or "title" in element.get("class", "").lower()
+
+
+def url_kind(url: str) -> str:
+    """What a URL has in common with others of its sort."""
+    parts = urlsplit(url)
+    folder, _, name = parts.path.rstrip("/").rpartition("/")
+    extension = name.rpartition(".")[2] if "." in name else ""
+    parameters = sorted({name for name, _ in parse_qsl(parts.query.replace(";", "&"))})
+    return re.sub(r"\d+", "0", f"{parts.netloc}{folder}/.{extension}?{parameters}")

@@ -1,0 +1,51 @@
+"""A page's links that have words, grouped by the line of its template that printed them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from webcrawl.reading import vocabulary as says
+from webcrawl.reading.elements import Element, text_of, words
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.layout import HEADINGS, PageLayout, lasting_class
+from webcrawl.reading.records.links import url_kind
+
+
+@dataclass(frozen=True)
+class WordedLink:
+    element: Element
+    url: str
+    text: str
+    kind: str  # of its URL
+
+    @property
+    def is_byline(self) -> bool:
+        """Whether it leads to an author, a tag or the like, as the second link of a record does."""
+        return bool(says.BYLINE.search(words(urlsplit(self.url).path.rstrip("/").rpartition("/")[0])))
+
+
+def link_groups(layout: PageLayout) -> list[list[WordedLink]]:
+    page = layout.page
+    groups: defaultdict[tuple[int, int], list[WordedLink]] = defaultdict(list)
+    turns: defaultdict[Element | None, dict[tuple[str, str], int]] = defaultdict(dict)
+    for node in page.elements:
+        if node.tag in ("br", "hr"):
+            turns.pop(node.getparent(), None)
+        elif node.tag == "a" and node not in page.hidden and (link := read_link(page, node)):
+            # Unlike links side by side (title, "cached", "PDF") play different parts.
+            seen = turns[node.getparent()]
+            turn = seen.setdefault((link.kind, lasting_class(node)), len(seen))
+            groups[layout.places[node], turn].append(link)
+    return list(groups.values())
+
+
+def read_link(page: Page, element: Element) -> WordedLink | None:
+    written = element.get("href", "")
+    url = page.web_url(written) if written.startswith(("#/", "#!")) else page.destination(element)  # a script's route
+    if url is None:
+        return None
+    heading = next(element.iter(*HEADINGS), None)
+    text = text_of(element if heading is None else heading)
+    image = None if text else element.find(".//img[@alt]")
+    text = text or (element.get("title", "") if image is None else image.get("alt", "")).strip()
+    return WordedLink(element, url, text, url_kind(url)) if text else None
