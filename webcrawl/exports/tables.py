@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import date
 from enum import Enum, auto
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +36,15 @@ class TableExporter(BaseItemExporter):
     `columns` are those known in advance, and `dates` those whose text is an ISO 8601 date.
     """
 
+    MOST_COLUMNS: int | None = None
+
     def __init__(
         self, file: BytesIO, *, columns: Sequence[str] = (), dates: Iterable[str] = (), **options: Any
     ) -> None:
         super().__init__(dont_fail=True, **options)
         self.file, self.notes, self.count = file, list[str](), 0
         self._known, self._dates = columns, set(dates)
+        self._too_exact_for_real: set[str] = set()
         self._seen: dict[str, set[ColumnType]] = {name: set() for name in (() if self.fields_to_export else columns)}
 
     def start_exporting(self) -> None:
@@ -60,6 +64,8 @@ class TableExporter(BaseItemExporter):
         if isinstance(value, bool):
             return ColumnType.BOOLEAN
         if isinstance(value, int):
+            if abs(value) > 2**53:
+                self._too_exact_for_real.add(name)
             return ColumnType.INTEGER if -(2**63) <= value < 2**63 else ColumnType.TEXT
         if isinstance(value, float):
             return ColumnType.REAL
@@ -68,8 +74,19 @@ class TableExporter(BaseItemExporter):
                 return ColumnType.DATE
         return ColumnType.TEXT
 
+    def _common_kind(self, name: str) -> ColumnType:
+        seen = self._seen[name]
+        if seen == {ColumnType.INTEGER, ColumnType.REAL} and name not in self._too_exact_for_real:
+            return ColumnType.REAL
+        return next(iter(seen)) if len(seen) == 1 else ColumnType.TEXT
+
     def finish_exporting(self) -> None:
-        kinds = {name: _common_kind(seen) for name, seen in self._seen.items()} or {"url": ColumnType.TEXT}
+        kinds = {name: self._common_kind(name) for name in islice(self._seen, self.MOST_COLUMNS)}
+        if beyond := len(self._seen) - len(kinds):
+            self.notes.append(
+                f"{counted(beyond, 'column')} left out, as it holds {len(kinds):,}; other formats hold all"
+            )
+        kinds = kinds or {"url": ColumnType.TEXT}
         with self._spool:
             self._spool.seek(0)
             self.write(kinds, ([row.get(name) for name in kinds] for row in map(json.loads, self._spool)))
@@ -87,16 +104,6 @@ def _cell(value: Any) -> Any:
         return value.decode(errors="replace")
     text = value if isinstance(value, str) else json_text(value) if isinstance(value, Iterable) else str(value)
     return _SURROGATE.sub("\ufffd", text)
-
-
-def _common_kind(seen: set[ColumnType]) -> ColumnType:
-    return (
-        next(iter(seen))
-        if len(seen) == 1
-        else ColumnType.REAL
-        if seen == {ColumnType.INTEGER, ColumnType.REAL}
-        else ColumnType.TEXT
-    )
 
 
 def _as_text(value: Any) -> str:
@@ -120,6 +127,7 @@ def _typed(rows: Iterable[list[Any]], kinds: Iterable[ColumnType]) -> Iterator[l
 class SqliteExporter(TableExporter):
     """The table `items`. Dates are ISO 8601 text, as SQLite's own functions take them."""
 
+    MOST_COLUMNS = 2000
     _TYPES = {ColumnType.BOOLEAN: "INTEGER", ColumnType.INTEGER: "INTEGER", ColumnType.REAL: "REAL"}
 
     def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
@@ -166,6 +174,7 @@ class ParquetExporter(TableExporter):
 class WorkbookExporter(TableExporter):
     """Text is written as text, so none becomes a formula, a link or a number."""
 
+    MOST_COLUMNS = 16_384
     ROWS_IN_A_SHEET = 1_048_575  # below the headings
     _LONGEST_CELL = 32_767
     _LARGEST_EXACT = 10**15
