@@ -8,7 +8,7 @@ import pytest
 from pyarrow import parquet
 
 from webcrawl.exports.preview import PreviewExporter
-from webcrawl.exports.tables import ParquetExporter, WorkbookExporter
+from webcrawl.exports.tables import ParquetExporter, SqliteExporter, WorkbookExporter
 from webcrawl.reading.main_content import main_text
 from webcrawl.reading.metadata import metadata_of
 from webcrawl.reading.page import Page
@@ -40,6 +40,13 @@ LISTINGS = {
     "headings": "".join(f"<h2><a href=/{n}>Item {n}</a></h2><p>{n} kr</p>" for n in (1, 2, 3)),
     "a table": "<table><tr><th>What<th>Cost"
     + "".join(f"<tr><td><a href=/{n}>Item {n}</a><td>{n} kr" for n in (1, 2, 3)),
+    "bare siblings": "".join(
+        f"<div class=what><a href=/{n}>Item {n}</a></div><p class=cost>{n} kr</p>" for n in (1, 2, 3)
+    ),
+    "a CSS grid": "<div class=all><div class=table-header>What</div><div class=table-header>Cost</div>"
+    + "".join(f"<div class=cell><a href=/{n}>Item {n}</a></div><div class=cell>{n} kr</div>" for n in (1, 2, 3)),
+    "roles": "<div role=table><p role=row><b role=columnheader>What</b><b role=columnheader>Cost</b>"
+    + "".join(f"<p role=row><a role=cell href=/{n}>Item {n}</a><i role=cell>{n} kr</i>" for n in (1, 2, 3)),
 }
 
 
@@ -55,7 +62,8 @@ def test_a_later_page_keeps_the_columns_and_an_empty_one_has_no_records():
     known = read_listing(page(card(1) + card(2))).template
     (entry,) = read_listing(page("<div class=card><h3>Free</h3></div>"), known=known).entries
     assert entry.values == {"title": "Free", "cost": None, "link": None}
-    assert read_listing(page("<ul><li>No more<li>Try again</ul>"), known=known) is None
+    unlike = read_listing(page("<ul><li>No more<li>Try again</ul>"), known=known)
+    assert (unlike.entries, unlike.other_list) == ([], "ul > li")
 
 
 @pytest.mark.parametrize(
@@ -168,6 +176,17 @@ def test_a_workbook_keeps_text_and_says_what_it_cannot_hold(monkeypatch):
     cells = [cell for sheet in openpyxl.load_workbook(file) for cell in sheet["A"][1:]]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text[:32_767], "s") for text in texts]
     assert [note.split(" to ")[0] for note in notes] == ["the rows fill 2 sheets", "1 cell cut"]
+
+
+def test_a_large_whole_number_is_not_rounded_to_suit_its_column():
+    file, _ = exported(ParquetExporter, [{"n": 2**53 + 1}, {"n": 0.5}])
+    assert parquet.read_table(file).to_pydict() == {"n": [str(2**53 + 1), "0.5"]}
+
+
+@pytest.mark.parametrize(("exporter_class", "most"), [(WorkbookExporter, 16_384), (SqliteExporter, 2000)])
+def test_columns_beyond_a_format_s_limit_are_counted(exporter_class, most):
+    _, notes = exported(exporter_class, [{f"c{n}": n for n in range(most + 2)}])
+    assert [note.split(",")[0] for note in notes] == ["2 columns left out"]
 
 
 def test_a_terminal_gets_the_first_rows_and_no_escape_codes():

@@ -11,7 +11,7 @@ from webcrawl.commands.get import FETCHING_OPTIONS
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import run_and_forget
 from webcrawl.commands.spider import add_flags, given, with_bare_switches
-from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError
+from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
 from webcrawl.exports.preview import drawn
 from webcrawl.fetching import meta
@@ -21,6 +21,7 @@ from webcrawl.reading.page import Page
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import AUTO, ScrapeOptions
+from webcrawl.scrape.shortfalls import Shortfalls
 from webcrawl.scrape.suggesting import fields_file_for
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
@@ -59,7 +60,8 @@ class SuggestSpider(BaseSpider):
             raise WebcrawlError(f"{page.url}: {error}") from None
 
     def _show(self, page: Page) -> None:
-        text = fields_file_for(page, None if self.options.records == AUTO else self.options.records)
+        shortfalls = Shortfalls()
+        text = fields_file_for(page, None if self.options.records == AUTO else self.options.records, shortfalls)
         if not text:
             is_shell = page.is_html and self.options.render == "never" and needs_browser(page.document)
             advice = "try --render auto" if is_shell else "--records CSS names them"
@@ -71,6 +73,8 @@ class SuggestSpider(BaseSpider):
         table = drawn(list(fields.extractors), [list(record.values()) for record in records[:ROWS_SHOWN]])
         advice = "Save the fields in a file, and give it to scrape with --fields."
         print(f"\n{table}{counted(len(records), 'row')}. {advice}", file=sys.stderr)
+        for sentence in shortfalls.sentences():
+            print(f"  {harmless(sentence)}", file=sys.stderr)
 
 
 def main(words: list[str]) -> Exit:

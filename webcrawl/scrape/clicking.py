@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from webcrawl.errors import PageError
 from webcrawl.items import Clicked
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Template
+from webcrawl.reading.records.columns import Template
 from webcrawl.scrape.fields import Record
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import ScrapeOptions

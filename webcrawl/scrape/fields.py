@@ -44,8 +44,13 @@ class Fields:
     def records(self, whole: Fragment, shortfalls: Shortfalls | None = None, prefix: str = "") -> list[Record]:
         """A record in which no field matched is no record. `prefix` goes before a field's name in the summary."""
         shortfalls = shortfalls or Shortfalls()
-        found = (self._record(part, shortfalls, prefix) for part in (self.each.parts(whole) if self.each else [whole]))
-        records = [record for record in found if any(value not in (None, []) for value in record.values())]
+        records = []
+        for part in self.each.parts(whole) if self.each else [whole]:
+            record = self._record(part, shortfalls, prefix)
+            if any(value not in (None, []) for value in record.values()):
+                records.append(record)
+            elif self.each and (text := part.data_text):
+                shortfalls.add(Shortfall.NO_FIELD, "", whole.page.url, [text])
         for name, field in self.extractors.items():
             if isinstance(field, Extractor) and field.type in _READERS:
                 _convert(records, name, field, whole, shortfalls, prefix)

@@ -14,7 +14,8 @@ from turbohtml.etree import ElementView
 from webcrawl.reading import selectors
 from webcrawl.reading.as_written import WrittenTree
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Entry, entries_at
+from webcrawl.reading.records.columns import Entry
+from webcrawl.reading.records.listing import entries_at
 from webcrawl.scrape import json_data
 from webcrawl.scrape.json_data import JsonValue
 from webcrawl.scrape.outer_html import outer_html
@@ -59,6 +60,13 @@ class Fragment:
             if isinstance(self._node, Element)
             else None
         )
+
+    @property
+    def data_text(self) -> str:
+        """Its text, unless it is a table's headings or a line across it."""
+        if self._node is None or (isinstance(self._node, Element) and self._node.tag == "tr" and not self.entry):
+            return ""
+        return " ".join(plain_value(self._node).split())
 
     @cached_property
     def json_documents(self) -> list[Any]:

@@ -8,12 +8,15 @@ from typing import Any
 
 from webcrawl.errors import harmless
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Entry, Listing, read_listing
-from webcrawl.reading.records.naming import selectors_of
+from webcrawl.reading.records.columns import Entry
+from webcrawl.reading.records.listing import Listing, read_listing
+from webcrawl.reading.records.naming import selector_for, selectors_of
 from webcrawl.reading.records.text import distinct
 from webcrawl.scrape.extractors import Css
 from webcrawl.scrape.fields_file import extractor
 from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.shortfalls import Shortfalls
+from webcrawl.scrape.taking import note_left_out
 
 _RECORDS_TRIED = 100
 _LONGEST_SELECTOR = 3  # steps
@@ -23,10 +26,11 @@ _LOOKS = {
 }
 
 
-def fields_file_for(page: Page, css: str | None = None) -> str | None:
+def fields_file_for(page: Page, css: str | None = None, shortfalls: Shortfalls | None = None) -> str | None:
     """None if it has no records. Raises PageError."""
     whole = Fragment(page)
     if page.is_html and (listing := read_listing(page, css)) and listing.entries:
+        note_left_out(listing, page, shortfalls or Shortfalls())
         return _for_listing(whole, listing)
     if page.media_type.endswith("json") and (lists := list(_lists_of_records(whole.json_documents[:1], "", 0))):
         return _for_json(*max(lists, key=lambda each: len(each[1])))
@@ -34,19 +38,27 @@ def fields_file_for(page: Page, css: str | None = None) -> str | None:
 
 
 def _for_listing(whole: Fragment, listing: Listing) -> str:
-    each = listing.template.selector
-    if listing.entries[0].element.tag == "tr" and all(part.tag == "table" for part in whole.page.document.select(each)):
-        is_nesting = any(table.select("table") for table in whole.page.document.select(each))
-        rows = "{0} > tr, {0} > * > tr" if is_nesting else "{0} tr"  # the source may have no <tbody>
-        each = ", ".join(map(rows.format, each.split(", ")))
+    each = _each(whole.page, listing)
     sample = listing.entries[:_RECORDS_TRIED]
     parts = list(islice(Css(each).parts(whole), _RECORDS_TRIED))
     lines = [f"each = {_quoted(each)}", "", "[fields]"]
-    for name in listing.template.names.values():
+    for name in dict.fromkeys(listing.template.names.values()):
         values = [entry.values[name] for entry in sample]
         fitting = (way for way in _selectors(name, sample) if list(map(extractor(way).first, parts)) == values)
         lines.append(_line(name, next(fitting, {"column": name}), values))
     return "\n".join(lines) + "\n"
+
+
+def _each(page: Page, listing: Listing) -> str:
+    each, elements = listing.template.selector, [entry.element for entry in listing.entries]
+    selected = page.document.select(each)
+    if elements[0].tag == "tr" and all(part.tag == "table" for part in selected):
+        is_nesting = any(table.select("table") for table in selected)
+        rows = "{0} > tr, {0} > * > tr" if is_nesting else "{0} tr"  # the source may have no <tbody>
+        return ", ".join(map(rows.format, each.split(", ")))
+    if listing.odd_ones:
+        return f"{each}, {selector_for(page, listing.odd_ones)}"
+    return each if elements[0].node in selected else selector_for(page, elements)  # a grid's rows
 
 
 def _selectors(name: str, entries: Sequence[Entry]) -> Iterator[dict[str, str]]:

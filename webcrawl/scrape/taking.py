@@ -7,15 +7,17 @@ from datetime import datetime
 from email.utils import parsedate_to_datetime
 
 from webcrawl.errors import PageError
+from webcrawl.reading.elements import text_of
 from webcrawl.reading.metadata import metadata_of
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Template, read_listing
+from webcrawl.reading.records.columns import Template
+from webcrawl.reading.records.listing import Listing, read_listing
 from webcrawl.scrape import typed
 from webcrawl.scrape.extractors import PATTERN_SECONDS
 from webcrawl.scrape.fields import Fields, Record
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import AUTO, ScrapeOptions
-from webcrawl.scrape.shortfalls import Shortfalls
+from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 
 
 @dataclass
@@ -41,6 +43,7 @@ def take(whole: Fragment, options: ScrapeOptions, known: Template | None = None,
             css = None if options.records == AUTO else options.records
             if whole.page.is_html and (listing := read_listing(whole.page, css, known)):
                 taken.records, taken.template = [entry.values for entry in listing.entries], listing.template
+                note_left_out(listing, whole.page, taken.shortfalls)
         elif isinstance(extraction, Fields):
             taken.records = extraction.records(whole, taken.shortfalls)
         else:
@@ -48,6 +51,13 @@ def take(whole: Fragment, options: ScrapeOptions, known: Template | None = None,
     except TimeoutError:
         raise PageError(f"the regex took more than {PATTERN_SECONDS} s on this page") from None
     return taken
+
+
+def note_left_out(listing: Listing, page: Page, shortfalls: Shortfalls) -> None:
+    if listing.doubtful:
+        shortfalls.add(Shortfall.DOUBTFUL, "", page.url, map(text_of, listing.doubtful[:3]), len(listing.doubtful))
+    if listing.other_list:
+        shortfalls.add(Shortfall.OTHER_LIST, listing.other_list, page.url)
 
 
 def mark_of(records: list[Record]) -> str:

@@ -17,7 +17,7 @@ from webcrawl.fetching.requests import CONTINUES, STORABLE
 from webcrawl.items import Clicked, Visit
 from webcrawl.options import path
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Template
+from webcrawl.reading.records.columns import Template
 from webcrawl.scrape import paging
 from webcrawl.scrape.clicking import Clicker, without_overlap
 from webcrawl.scrape.details import joined_rows

@@ -23,6 +23,7 @@ _LONGEST_SEQUEL = 8  # elements of one record that are weighed
 _LONGEST_COUNTED = 500  # characters of one record
 _GROUPS_WEIGHED = 15
 _SAMPLE = 24
+_RIVAL = 0.2  # of the best score
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,12 @@ class Found:
     @property
     def elements(self) -> list[Element]:
         return [table.element for table in self.tables] or [block[0] for block in self.blocks]
+
+    @property
+    def records(self) -> list[Block]:
+        """The elements of each. A row of a CSS grid has none but its cells."""
+        rows = (row for table in self.tables for row in table.rows)
+        return [row.distinct_cells if row.element in row.cells else (row.element,) for row in rows] or [*self.blocks]
 
 
 def blocks_at(heads: Sequence[Element]) -> list[Block]:
@@ -56,10 +63,23 @@ class RecordFinder:
         self._root = self._page.tree if within is None else within
 
     def best(self) -> Found | None:
+        return self._ranked[0][1] if self._ranked else None
+
+    def rival(self) -> Found | None:
+        """A list elsewhere on the page that might as well have been the one."""
+        if not self._ranked:
+            return None
+        (top, best), *others = self._ranked
+        covered = {node for record in best.records for part in record for node in part.iter()}
+        covered.update(outer for record in best.records for outer in record[0].iterancestors())
+        close = (found for score, found in others if score >= _RIVAL * top and len(found.records) > 2)
+        return next((found for found in close if covered.isdisjoint(record[0] for record in found.records)), None)
+
+    @cached_property
+    def _ranked(self) -> list[tuple[float, Found]]:
         groups = sorted(self._groups(), key=self._bulk, reverse=True)[:_GROUPS_WEIGHED]
         scored = [*self._scored_tables(), *((self._score(blocks), Found(blocks=blocks)) for blocks in groups)]
-        score, found = max(scored, key=lambda each: each[0], default=(0, None))
-        return found if score else None
+        return sorted((each for each in scored if each[0]), key=lambda each: -each[0])
 
     @cached_property
     def _tables(self) -> list[Table]:
@@ -115,7 +135,7 @@ class RecordFinder:
     def _score(self, blocks: list[Block]) -> float:
         sample = blocks[:: math.ceil(len(blocks) / _SAMPLE)]
         parts = [parts_of(self._page, block[:_LONGEST_SEQUEL]) for block in sample if _is_small(block)]
-        shapes = [Counter(part.key for part in each) for each in parts]
+        shapes = [Counter(part.key for part in each if not part.is_caption) for each in parts]
         seen = Counter(key for shape in shapes for key in shape)
         usual = {key for key, count in seen.items() if 2 * count > len(sample)}
         if not usual:

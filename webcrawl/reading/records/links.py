@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
-from webcrawl.reading.elements import Element
+from webcrawl.reading.elements import Element, ancestors, leading_text, text_after
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.layout import HEADINGS
 from webcrawl.reading.records.sequels import Block
@@ -33,6 +33,18 @@ def target_of(page: Page, link: Element) -> str | None:
 
 def is_title(element: Element) -> bool:
     return element.tag in HEADINGS or "title" in element.get("class", "").lower()
+
+
+def is_in_a_sentence(link: Element) -> bool:
+    """As in "Did you mean <a>…</a>?" and "You can <a>create this page</a>"."""
+    for node in (link, *ancestors(link, 2)):
+        previous, parent = node.getprevious(), node.getparent()
+        before = text_after(previous) if previous is not None else leading_text(parent) if parent is not None else ""
+        if len(re.findall(r"[^\W\d]{2,}", before[-80:])) >= 2:
+            return True
+        if parent is None or parent.tag not in ("b", "strong", "em", "i", "span"):
+            break
+    return False
 
 
 def url_kind(url: str) -> str:

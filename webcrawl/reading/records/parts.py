@@ -10,7 +10,7 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.records.labels import Labelled, labelled_in
 from webcrawl.reading.records.layout import HEADINGS, lasting_classes
 from webcrawl.reading.records.sequels import Block
-from webcrawl.reading.records.text import INLINE, is_unseen, shown_text
+from webcrawl.reading.records.text import INLINE, is_unseen, shown_text, stated_text
 
 _DEEPEST = 30
 _PROSE = 40  # characters of its own that make an element one text, whatever is marked up within it
@@ -20,7 +20,7 @@ _STYLING = re.compile(
     r"clearfix|truncate|border|rounded|shadow|btn|reference|internal|external|pre|docutils|literal|notranslate"
 )
 _TAG_NAMES = {"time": "date", "img": "image", "address": "address", "dt": "title", "dd": "description"}
-_NO_DATA = ("button", "input", "label")
+_CONTROLS = ("button", "label")
 _SEPARATORS = " -–—|·•,:;/()[]"
 
 
@@ -30,10 +30,17 @@ class RecordPart(NamedTuple):
     text: str
     element: Element
     is_loose: bool = False  # text between other parts, which may only join them: "by"
+    is_caption: bool = False  # of a button or an icon, which says nothing if every record has the same
 
 
 def meaningful_class(element: Element) -> str:
     return next((name for name in lasting_classes(element) if not _STYLING.fullmatch(name)), "")
+
+
+def image_url(page: Page, image: Element) -> str | None:
+    written = (image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src"))
+    source = next((each for each in written if each and not each.startswith("data:")), "")
+    return page.resolve(source) if source else None
 
 
 def parts_of(page: Page, block: Block) -> list[RecordPart]:
@@ -64,6 +71,11 @@ class _PartReader:
             return
         elif element.tag == "img":
             yield from self._image(element)
+        elif depth and element.tag in _CONTROLS and len(element) < 3:
+            if text := shown_text(element):
+                yield RecordPart(key, name or element.tag, text, element, is_caption=True)
+        elif depth and _is_icon(element) and (stated := stated_text(element)):
+            yield RecordPart(key, name or "icon", stated, element, is_caption=True)
         elif depth > _DEEPEST or self._is_one_text(element):
             if element.node.text.strip() and (text := shown_text(element)):
                 is_title = element.tag in HEADINGS or (element.tag == "a" and not name)
@@ -77,10 +89,7 @@ class _PartReader:
                 yield from self.read(child, *_named(child, key, name), depth + 1)
 
     def _image(self, image: Element) -> Iterator[RecordPart]:
-        written = (image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src"))
-        if (source := next((each for each in written if each and not each.startswith("data:")), "")) and (
-            url := self._page.resolve(source)
-        ):
+        if url := image_url(self._page, image):
             yield RecordPart("img", "image", url, image)
 
     def _own_text(self, element: Element) -> str:
@@ -106,7 +115,13 @@ def _holds_no_data(element: Element) -> bool:
     if element.tag == "a" and not len(element):
         caption = element.node.text.lower().strip(" \n\t.…»›→>")
         return caption == "¶" or bool(says.OPENS_RECORD.fullmatch(caption))
-    return is_unseen(element) or element.tag in _NO_DATA
+    return is_unseen(element) or element.tag == "input"
+
+
+def _is_icon(element: Element) -> bool:
+    """As the stars of a rating are."""
+    is_named = element.get("title") or element.get("aria-label")
+    return bool(is_named) and element.tag != "a" and not element.node.text.strip() and element.find(".//img") is None
 
 
 def _is_prose(element: Element) -> bool:
@@ -117,7 +132,8 @@ def _is_prose(element: Element) -> bool:
     if element.tag == "dd":
         return bool(paragraphs)
     is_entry = len(element) and element[0].tag != "p"
-    return not is_entry and sum(len(squeeze(each.node.text)) > 2 * _PROSE for each in paragraphs) > 1
+    long_ones = sum(len(squeeze(each.node.text)) > 2 * _PROSE for each in paragraphs)
+    return not is_entry and (long_ones > 1 or (long_ones == 1 == len(element) and bool(meaningful_class(element))))
 
 
 def _named(element: Element, key: str, name: str) -> tuple[str, str]:

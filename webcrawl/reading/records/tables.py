@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from webcrawl.reading.elements import Element
@@ -20,6 +20,11 @@ class Row:
     cells: list[Element | None]  # One for each column: a cell that spans stands in every place that it covers.
     texts: list[str]
     section: str = ""  # The text of the last line above that ran across the whole table.
+    note: str = ""  # That of the lines below it, in a table whose rows have such lines of their own.
+
+    @property
+    def distinct_cells(self) -> tuple[Element, ...]:
+        return tuple(cell for cell in dict.fromkeys(self.cells) if cell is not None)
 
     @property
     def is_footer(self) -> bool:
@@ -127,9 +132,19 @@ def _data_rows(rows: list[Row], head: list[Row]) -> Iterator[Row]:
     repeated_headings = [row.texts for row in head]
     # With no headings above, a few bold words alone in their rows divide the others, as the letters of an index do.
     alone = {row.element for row in rows if not head and _is_lone_heading(row)}
-    section = ""
-    for row in rows:
-        if _runs_across(row) or (row.element in alone and 4 * len(alone) < len(rows)):
-            section = max(row.texts)
-        elif any(row.texts) and row.texts not in repeated_headings:
-            yield Row(row.element, row.cells, row.texts, section)
+    lines = {row.element for row in rows if _runs_across(row) or (row.element in alone and 4 * len(alone) < len(rows))}
+    rows = [row for row in rows if any(row.texts) and (row.element in lines or row.texts not in repeated_headings)]
+    runs = [list(run) for _, run in groupby(rows, lambda row: row.element in lines or row.element)]
+    texts = [" ".join(max(row.texts) for row in run) if run[0].element in lines else None for run in runs]
+    are_notes, section = _are_notes(texts), ""
+    for run, text, following in zip(runs, texts, [*texts[1:], None], strict=False):
+        if text is None:
+            yield replace(run[0], section=section, note=following or "" if are_notes else "")
+        elif not are_notes:
+            section = text
+
+
+def _are_notes(texts: list[str | None]) -> bool:
+    """Whether lines across a table go with the row above them. None stands for a row."""
+    rows = texts.count(None)
+    return rows > 1 and texts[0] is None and 2 * (len(texts) - rows) > rows

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from webcrawl.reading.elements import Element, leading_text, squeeze, text_after, walk
+from webcrawl.reading.elements import Element, kind_of, leading_text, squeeze, text_after, walk
 
 INLINE = frozenset(
     "a abbr b bdi big cite code data del em font i ins kbd mark nobr q s samp small span strong sub sup time tt u "  # noqa: SIM905
@@ -31,6 +31,23 @@ def shown_text(element: Element) -> str:
         gap = "" if node.tag in INLINE else " "
         pieces.append(gap + (leading_text(node) if starts else "" if node is element else text_after(node)))
     return squeeze("".join(pieces)) or squeeze(" ".join(image.get("alt", "") for image in element.iter("img")))
+
+
+def stated_text(element: Element) -> str:
+    """What an element with no words stands for: a control's value, or the name of an icon."""
+    for node in element.iter():
+        if node.tag == "select":
+            options = list(node.iter("option"))
+            chosen = [option for option in options if option.get("selected") is not None] or options[:1]
+            return ", ".join(squeeze(option.node.text) for option in chosen)
+        if node.tag == "input" and kind_of(node) in ("checkbox", "radio"):
+            return "no" if node.get("checked") is None else "yes"
+        if node.tag == "input" and kind_of(node) not in ("hidden", "password", "submit", "button", "image", "reset"):
+            return squeeze(node.get("value", ""))
+        name = node.node.text if node.tag == "title" else node.get("aria-label") or node.get("title") or ""
+        if name := squeeze(name):
+            return name
+    return ""
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, leading_text, text_after, text_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, Zone
+from webcrawl.reading.records.links import is_in_a_sentence
 from webcrawl.search.results.hidden_links import PlainLinks
 from webcrawl.search.results.links import WordedLink, link_groups, read_link
 from webcrawl.search.results.mentions import QueryTerms
@@ -120,7 +121,7 @@ class GroupScorer:
             - 3 * (1 - variety)
             - 6 * share(self._repeats_the_search)
             - 6 * share(self._is_advert)
-            - 3 * share(self._is_in_a_sentence)
+            - 3 * share(lambda record: is_in_a_sentence(record.link.element))
             - 1
         )
 
@@ -187,23 +188,9 @@ class GroupScorer:
         worded = (link for link in record.element.iter("a") if link.get("href") and len(text_of(link, 20)) > 1)
         return next(worded, None) is record.link.element
 
-    def _is_in_a_sentence(self, record: Record) -> bool:
-        """As in "Did you mean <a>…</a>?" and "You can <a>create this page</a>"."""
-        link = record.link.element
-        for node in (link, *ancestors(link, 2)):
-            previous, parent = node.getprevious(), node.getparent()
-            before = (
-                text_after(previous) if previous is not None else leading_text(parent) if parent is not None else ""
-            )
-            if len(re.findall(r"[^\W\d]{2,}", before[-80:])) >= 2:
-                return True
-            if parent is None or parent.tag not in ("b", "strong", "em", "i", "span"):
-                break
-        return False
-
     def _offers_to_create(self, record: Record) -> bool:
         """A link that only gives the query back, in a sentence: a wiki makes it up, and has found nothing."""
-        return self.query.is_all_of(record.link.text) and self._is_in_a_sentence(record)
+        return self.query.is_all_of(record.link.text) and is_in_a_sentence(record.link.element)
 
     def _repeats_the_search(self, record: Record) -> bool:
         """Whether the link sorts, narrows or re-spells this search, or passes it to another engine."""
