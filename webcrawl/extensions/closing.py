@@ -7,9 +7,9 @@ import sqlite3
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Self, cast
+from typing import Self, cast
 
 from scrapy import Spider, signals
 from scrapy.crawler import Crawler
@@ -18,6 +18,7 @@ from scrapy.exceptions import DontCloseSpider
 from webcrawl.errors import Exit, WebcrawlError, complain
 from webcrawl.extensions.feeds import FeedExtension
 from webcrawl.extensions.progress import QUIET_SETTING, ProgressExtension
+from webcrawl.extensions.results import ResultGiver
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
 from webcrawl.fetching.plan import COMMAND_SETTING, plan_of
@@ -43,6 +44,7 @@ class ClosingExtension:
         self._began = time.monotonic()
         self._run: OpenRun | None = None
         self._cut_short = ""
+        self._results = ResultGiver(crawler)
         self._concluding: asyncio.Future[Summary | None] | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._conclude, pipelines_closing)
@@ -56,6 +58,9 @@ class ClosingExtension:
 
     def _open(self) -> None:
         self._run = run_of(self._crawler)
+        feeds, early = self._crawler.get_extension(FeedExtension), getattr(self._crawler.spider, "early_results", None)
+        if self._run and early and feeds and self._plan.items is listing.ItemSource.RESULTS and feeds.has_ready_pipe():
+            self._results.start_early(self._run.store, early)
 
     def _conclude_before_closing(self) -> None:
         """A pipeline may download something for the items that come last, so the engine must still be open."""
@@ -78,6 +83,7 @@ class ClosingExtension:
         """Work out what the run came to, and give the items that could not be known before."""
         if progress := self._crawler.get_extension(ProgressExtension):
             await progress.stop()
+        await self._results.stop_early()
         if self._run:
             cast(VisitScheduler, self._crawler.engine.scheduler).tick()
         if not (run := self._run) or not self._control.can_write:
@@ -90,17 +96,9 @@ class ClosingExtension:
                 if self._plan.items is not listing.ItemSource.ITEMS:
                     feeds.expect_columns(listing.columns(run.store))
             if self._plan.items is not listing.ItemSource.ITEMS:
-                await self._give(listing.items(run.store))
+                await self._results.give_rest(run.store)
             return summary
         return None
-
-    async def _give(self, items: Iterable[Any]) -> None:
-        scraper = self._crawler.engine.scraper
-        for item in items:
-            await scraper.start_itemproc_async(item, response=None)
-            # If the crawl was stopped meanwhile, Scrapy waits for this item and never looks again by itself.
-            if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
-                scraper._check_if_closing()
 
     def _summary(self, run: OpenRun) -> Summary:
         store, scope = run.store, run.frontier.rules.scope

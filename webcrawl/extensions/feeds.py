@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +76,11 @@ class FeedExtension(FeedExporter):
 
     def open_spider(self, spider: Spider) -> None:
         self._spider, self._run = spider, run_of(self.crawler)
+        self._named_pipes = {uri for uri in self.feeds if _is_pipe(uri) and uri != feeds.STANDARD_OUTPUT}
         super().open_spider(spider)
         if self._run and self._plan.items is listing.ItemSource.ITEMS:
             ordered = [slot for slot in self.slots if self._is_ordered(slot)]
-            self._deferred = [slot for slot in ordered if self._needs_every_item_first(slot)]
+            self._deferred = [slot for slot in ordered if self._needs_every_item_first(slot.uri, slot.feed_options)]
             self._piped = [slot for slot in ordered if slot not in self._deferred and not _file_of(slot)]
             self.slots = [slot for slot in self.slots if slot not in (*self._deferred, *self._piped)]
             if self._piped:
@@ -91,10 +92,16 @@ class FeedExtension(FeedExporter):
         exporter = self.exporters[feed_options["format"]]
         return isinstance(exporter, type) and issubclass(exporter, kind)
 
-    def _needs_every_item_first(self, slot: FeedSlot) -> bool:
+    def _needs_every_item_first(self, uri: str, options: dict[str, Any]) -> bool:
         """The header of a CSV cannot be mended once it is in a pipe."""
-        has_open_header = self._is_of_kind(slot.feed_options, SpreadsheetExporter) and not self._plan.has_all_columns
-        return self._is_of_kind(slot.feed_options, TableExporter) or (has_open_header and not _file_of(slot))
+        has_columns = self._plan.has_all_columns or options["fields"]
+        has_open_header = self._is_of_kind(options, SpreadsheetExporter) and not has_columns
+        return self._is_of_kind(options, TableExporter) or (has_open_header and not _is_file(uri))
+
+    def has_ready_pipe(self) -> bool:
+        """Whether a pipe waits for items, and no feed but a file needs to know them all first."""
+        others = {uri: options for uri, options in self.feeds.items() if not _is_file(uri)}
+        return any(map(_is_pipe, others)) and not any(starmap(self._needs_every_item_first, others.items()))
 
     async def _keep_piping(self, store: Store) -> None:
         """The start pages keep their order. A slow page further in holds up the others only for a moment."""
@@ -179,6 +186,8 @@ class FeedExtension(FeedExporter):
             plain = stored_item(item)
             super().item_scraped(fields_of(plain), self._spider)
         self._counts[slot.uri_template] += 1
+        if slot.uri_template in self._named_pipes and slot.file and not slot.file.closed:
+            slot.file.flush()
 
     @contextmanager
     def _writing(self, slot: FeedSlot) -> Iterator[None]:
@@ -266,6 +275,14 @@ class FeedExtension(FeedExporter):
                 yield f"{content} in {urls.without_credentials(where)}"
 
 
+def _is_pipe(uri: str) -> bool:
+    path = feeds.local_path(uri)
+    return feeds.is_stream(path) if path else uri == feeds.STANDARD_OUTPUT
+
+
+def _is_file(uri: str) -> bool:
+    return bool(feeds.local_path(uri)) and not _is_pipe(uri)
+
+
 def _file_of(slot: FeedSlot) -> Path | None:
-    path = feeds.local_path(slot.uri)
-    return path if path and not feeds.is_stream(path) else None
+    return feeds.local_path(slot.uri) if _is_file(slot.uri) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import cached_property
 from typing import Any
 
 from scrapy import Request
@@ -20,7 +21,7 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Template
 from webcrawl.scrape import paging
 from webcrawl.scrape.clicking import Clicker, without_overlap
-from webcrawl.scrape.details import joined_rows
+from webcrawl.scrape.details import RowJoiner
 from webcrawl.scrape.examining import Examination, Examined, rows_of
 from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
 from webcrawl.scrape.fragments import Fragment
@@ -214,6 +215,13 @@ class ScrapeSpider(BaseSpider):
             return None
         return found
 
+    @cached_property
+    def _joiner(self) -> RowJoiner | None:
+        return RowJoiner(self._detail) if self._detail else None
+
+    def early_results(self, store: Store) -> Iterable[Record]:
+        return self._joiner.ready_rows(store) if self._joiner else ()
+
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         if self.options.depth == 0 or self._is_of_whole_crawl:  # no link was meant to be followed
             summary.reasons = [each for each in summary.reasons if each.outcome != Outcome.OUTSIDE]
@@ -221,8 +229,9 @@ class ScrapeSpider(BaseSpider):
         shortfalls = Shortfalls()
         for facts in scraped.facts_of_pages(store):
             shortfalls.add_stored(facts.get("shortfalls", ()))
-        if self._detail:
-            listing.set_results(store, joined_rows(store, self._detail, shortfalls))
+        if self._joiner:
+            self._joiner.finish(store)
+            shortfalls.add_stored(self._joiner.shortfalls.as_json())
         shortfalls.report(summary)
         if summary.status is Exit.COMPLETE and next(listing.items(store), None) is None:
             if required := ", ".join(self.options.fields.required_names if self.options.fields else ()):

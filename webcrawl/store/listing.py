@@ -45,6 +45,10 @@ def forget_start_items(store: Store) -> None:
 
 def set_results(store: Store, results: Iterable[Item]) -> None:
     store.db.execute("DELETE FROM results")
+    add_results(store, results)
+
+
+def add_results(store: Store, results: Iterable[Item]) -> None:
     store.db.executemany("INSERT INTO results (data) VALUES (?)", ((json.dumps(result),) for result in results))
 
 

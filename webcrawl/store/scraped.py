@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from webcrawl.items import StoredItem
 from webcrawl.store.database import Store
+from webcrawl.web.links import DETAIL
 from webcrawl.web.rules import MAX_HOPS
 
 
@@ -17,6 +18,14 @@ class PagePosition(NamedTuple):
     id: int
 
 
+class Behind(NamedTuple):
+    """The page that a URL leads to, after any redirects."""
+
+    facts: dict[str, Any] | None = None
+    reason: str | None = None  # why it was not fetched
+    is_pending: bool = False
+
+
 _AFTER_ALL = PagePosition(2**62, 0, 0)
 
 
@@ -26,19 +35,40 @@ def facts_of_pages(store: Store) -> Iterator[dict[str, Any]]:
         """SELECT id FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched' AND facts NOT NULL
            ORDER BY depth, place, url, variant"""
     )
-    return (json.loads(store.value("SELECT facts FROM pages WHERE url_id = ?", url_id)) for (url_id,) in ids)
+    return (facts_of(store, url_id) for (url_id,) in ids)
 
 
-def facts_behind(store: Store, url: str, variant: str) -> tuple[dict[str, Any] | None, str | None]:
-    """Those of the page that a URL leads to, after any redirects; or else the reason why it was not fetched."""
-    query = "SELECT outcome, reason, redirect, facts FROM latest LEFT JOIN pages ON url_id = id WHERE "
+def facts_of(store: Store, url_id: int) -> dict[str, Any]:
+    facts: dict[str, Any] = json.loads(store.value("SELECT facts FROM pages WHERE url_id = ?", url_id) or "{}")
+    return facts
+
+
+def behind(store: Store, url: str, variant: str) -> Behind:
+    query = """SELECT state, outcome, reason, redirect, facts FROM urls LEFT JOIN pages ON url_id = id
+               WHERE run = (SELECT max(id) FROM runs) AND """
     row = store.db.execute(query + "url = ? AND variant = ?", (url, variant)).fetchone()
     for _ in range(MAX_HOPS):
-        if row and row["outcome"] == "redirected":
+        if row and row["state"] != 1 and row["outcome"] == "redirected":
             row = store.db.execute(query + "id = ?", (row["redirect"],)).fetchone()
-    if row and row["outcome"] == "fetched" and row["facts"]:
-        return json.loads(row["facts"]), None
-    return None, row["reason"] if row else None
+    if not row or row["state"] == 1:
+        return Behind(is_pending=bool(row))
+    return (
+        Behind(json.loads(row["facts"]))
+        if row["outcome"] == "fetched" and row["facts"]
+        else Behind(None, row["reason"])
+    )
+
+
+def take_list_pages(store: Store, before: PagePosition | None) -> list[int]:
+    """The ids of the pages that have ended, in the order of their items, which no earlier call has given."""
+    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS listed (id INTEGER PRIMARY KEY)")
+    ended = store.db.execute(
+        """SELECT id FROM latest WHERE (depth, place) < (?, ?) AND outcome = 'fetched' AND variant != ?
+           AND id NOT IN listed ORDER BY depth, place, url, variant""",
+        (*(before or _AFTER_ALL)[:2], DETAIL),
+    ).fetchall()
+    store.db.executemany("INSERT INTO listed VALUES (?)", ended)
+    return [url_id for (url_id,) in ended]
 
 
 def first_pending_turn(store: Store) -> PagePosition | None:
