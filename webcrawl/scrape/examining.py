@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.listing import Template
+from webcrawl.reading.records.columns import Template
 from webcrawl.reading.result import Reading
 from webcrawl.scrape.fields import Fields, Record
 from webcrawl.scrape.fragments import Fragment
