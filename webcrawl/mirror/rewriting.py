@@ -117,19 +117,14 @@ class _Rewriter:
             yield len(self.page.text), len(self.page.text), tag  # it works anywhere, and here it displaces nothing
 
     def markup_edits(self, rendered: bool) -> Iterator[Edit]:
-        right_as_written: set[str] = set()
-        for element, attribute, value in self.page.anchors:
-            if (target := value.partition("#")[0]) in right_as_written:
-                continue
-            if self.local(target) == target:
-                right_as_written.add(target)
-            else:
+        for target, anchors in self.page.anchors_by_target.items():
+            for element, attribute, value in anchors if self.local(target) != target else ():
                 yield from self._set(element, attribute, self.local(value))
         if self.page.reader:
             yield from self._edits(self.page.text, self.page.reader)
         for _, holders in groupby(self.page.holders, key=lambda holder: holder[:2]):
             yield from self._relink_holders(list(holders))
-        for element in self.page.document.iter_elements(_MAY_HAVE_OBSTACLE):
+        for element in self.page.notable(*_MAY_HAVE_OBSTACLE):
             for attribute in _obstacles(element):
                 yield from self._set(element, attribute, None)
             if rendered and element.tag == "script" and is_program(element):
@@ -178,7 +173,8 @@ class _Rewriter:
 
     @cached_property
     def _dropped_returns(self) -> list[int]:
-        return [found.start() - n for n, found in enumerate(re.finditer("\r\n", self.page.text))]
+        pairs = re.finditer("\r\n", self.page.text) if b"\r" in self.page.body else ()
+        return [found.start() - n for n, found in enumerate(pairs)]
 
 
 @lru_cache(maxsize=8192)  # the pages of a folder share most of their links

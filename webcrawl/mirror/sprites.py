@@ -18,7 +18,7 @@ _HOLDER = '<svg aria-hidden="true" style="position:absolute;width:0;height:0;ove
 
 
 def uses_sprites(page: Page) -> bool:
-    return page.is_html and b"<use" in page.body and bool(_EXTERNAL_USE.search(page.text))
+    return page.is_html and bool(page.notable("use")) and bool(_EXTERNAL_USE.search(page.text))
 
 
 def with_sprites(page: Page, read: Callable[[str], Page | None]) -> Page:

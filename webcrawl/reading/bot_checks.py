@@ -35,7 +35,7 @@ _BY_MARKUP = (
     ("Sucuri", b"sucuri_cloudproxy_js", "script"),
     ("Fastly", b"/_fs-ch-", "link[href*='/_fs-ch-']"),
 )
-_MANY_LINKS = re.compile(rb"(?>.*?<a ){%d}" % (2 * MOST_LINKS), re.S)  # spares most real pages the searches below
+_MANY_LINKS = 2 * MOST_LINKS  # counting them spares most real pages the searches below
 _TITLE = re.compile(
     rb"<title[^<>]{0,100}>\s*(?:just a moment|one moment, please|checking your browser|are you (?:a )?(?:robot|human)"
     rb"|(?:please )?verify(?:ing)? (?:that )?you(?: are|.{1,6}re) (?:a )?human|(?:bot|human) verification"
@@ -53,7 +53,7 @@ def bot_check(header: Callable[[str], str], body: bytes, page: Callable[[], Page
         for path, guard in _BY_PATH.items():
             if urls.split(url).path.startswith(path):
                 return _reason(guard)
-    if len(body) > MOST_BYTES or _MANY_LINKS.match(body):
+    if len(body) > MOST_BYTES or len(body.split(b"<a ", _MANY_LINKS)) > _MANY_LINKS:
         return None
     signs = [(guard, word, proof) for guard, word, proof in _BY_MARKUP if word in body]
     if _TITLE.search(body, 0, 4096):

@@ -6,7 +6,6 @@ from turbohtml import Document, Element, Text
 
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import is_program
-from webcrawl.reading.references.scripts import scripts_of
 
 LITTLE_TEXT = 250
 MOST_LINKS_OF_A_SHELL = 30
@@ -62,7 +61,7 @@ def is_empty_shell(page: Page) -> bool:
 
 def is_taken_over_by_router(page: Page) -> bool:
     """Whether the server drew it, and a framework then draws it again by its address. At a file's, that is its 404."""
-    if not (scripts := scripts_of(page)) or not (body := page.document.find("body")):
+    if not (scripts := page.scripts) or not (body := page.document.find("body")):
         return False
     is_marked = any(isinstance(each, Element) and each.matches(_ROUTED_ROOTS) for each in body.children) or any(
         script.text.lstrip("(").startswith(_ROUTER_DATA) for script in scripts

@@ -1,6 +1,7 @@
 """A fetched body, read on demand: its text, its tree and the URLs that it names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property, partial
@@ -21,6 +22,7 @@ from webcrawl.reading.references.markup import (
     destination_of,
     holders,
     keyword,
+    notable_elements,
     own_policy,
 )
 from webcrawl.web import charsets, media, urls
@@ -177,27 +179,39 @@ class Page:
         return charsets.decode(self.body, self.charset)
 
     @cached_property
+    def _notable(self) -> list[Element]:
+        return notable_elements(self.document)
+
+    def notable(self, *tags: str) -> list[Element]:
+        """The elements of these names, which must be among `notable_elements`."""
+        return [element for element in self._notable if element.tag in tags]
+
+    @cached_property
+    def scripts(self) -> list[Element]:
+        return self.notable("script") if self.is_html else []
+
+    @cached_property
     def base(self) -> str:
-        for element in self.document.iter_elements("base") if self.is_html else ():
+        for element in self.notable("base") if self.is_html else ():
             if (written := element.attr("href")) is not None:
                 return self._resolve(written, self.url) or self.url
         return self.url
 
     @cached_property
     def title(self) -> str | None:
-        element = self.document.find("title") if self.is_html else None
+        element = next(iter(self.notable("title")), None) if self.is_html else None
         return label(element.text) if element and not element.closest("svg") else None
 
     @cached_property
     def canonical(self) -> str | None:
-        for element in self.document.iter_elements("link") if self.is_html else ():
+        for element in self.notable("link") if self.is_html else ():
             if keyword(element, "rel") == "canonical":
                 return self.address(element.attr("href") or "")
         return None
 
     def meta(self, *names: str) -> Iterator[str]:
         """The contents of the <meta> elements with these names."""
-        for element in self.document.iter_elements("meta") if self.is_html else ():
+        for element in self.notable("meta") if self.is_html else ():
             if keyword(element, "name") in names:
                 yield keyword(element, "content")
 
@@ -249,9 +263,17 @@ class Page:
         return list(anchors(self.document))
 
     @cached_property
+    def anchors_by_target(self) -> dict[str, list[tuple[Element, str, str]]]:
+        """The same, by the URL as written, less its fragment."""
+        grouped = defaultdict(list)
+        for anchor in self.anchors:
+            grouped[anchor[2].partition("#")[0]].append(anchor)
+        return grouped
+
+    @cached_property
     def holders(self) -> list[Holder]:
         """Every other place in the markup that holds URLs."""
-        return list(holders(self.document, self.text.encode() if "16" in self.charset else self.body))
+        return list(holders(self.document, self._notable, self.text.encode() if "16" in self.charset else self.body))
 
     @cached_property
     def variable_urls(self) -> list[syntax.Mention]:
@@ -287,11 +309,9 @@ class Page:
             yield from ((each.written, self.role_of(each, Role.ASSET), None) for each in self.reader(self.text))
         if not self.is_markup:
             return
-        seen = {""} if self.base == self.url else set()  # a jump within the page is no link
-        acting = acting_links(self.document, self.body)
-        for element, _, value in self.anchors:
-            if (written := value.partition("#")[0]) not in seen:
-                seen.add(written)
+        acting = acting_links(self.document)
+        for written, ((element, _, _), *_) in self.anchors_by_target.items():
+            if written or self.base != self.url:  # a jump within the page is no link
                 yield written, Role.ACTION if element in acting else Role.LINK, element
         for holder in self.holders:
             if holder.role is Role.ADDRESS:

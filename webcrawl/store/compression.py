@@ -1,6 +1,7 @@
 """A body as the store keeps it: one zstd frame if that is shorter, and otherwise the bytes as they came."""
 
 import sys
+from functools import cache
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -11,7 +12,13 @@ LEVEL = 1  # on HTML, level 3 takes a third longer to save 5% more
 
 
 def compressed(body: bytes) -> bytes:
-    return min(body, zstd.compress(body, LEVEL), key=len)
+    return min(body, _compressor().compress(body, zstd.ZstdCompressor.FLUSH_FRAME), key=len)
+
+
+@cache
+def _compressor() -> zstd.ZstdCompressor:
+    """To make one takes a third as long as a small page does."""
+    return zstd.ZstdCompressor(LEVEL)
 
 
 def original(data: bytes, size: int) -> bytes | None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
-from webcrawl.reading.references.scripts import scripts_of
 from webcrawl.web import media, urls
 
 
@@ -24,7 +23,7 @@ def conventional_urls(page: Page, *, document: str) -> Iterator[str]:
 
 def _of_page(page: Page) -> Iterator[str]:
     """What the router fetches in place of this page, when a link leads here."""
-    scripts = "\n".join(f"{each.attr('src') or ''} {each.text}" for each in scripts_of(page))
+    scripts = "\n".join(f"{each.attr('src') or ''} {each.text}" for each in page.scripts)
     path = urls.split(page.url).path
     folder = path.removesuffix("index.html").removesuffix("/")
     if "__sveltekit" in scripts and re.search(r'type"?:\s*"data"', scripts):

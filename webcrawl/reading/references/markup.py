@@ -74,7 +74,6 @@ _ON_ANY_ELEMENT: dict[str, Reader] = {
 _FOR_SCRIPTS = (re.compile(rb"data-[\w-]++(?=\s*=)"), re.compile(rb"on(?<=[\s\"']on)[a-z]++(?=\s*=)"))
 _LONGEST_FORWARDER = 400
 _DEPENDS = re.compile(r"\bif\b|&&|\?\s|click|\.open|function\s+\w")
-_SIGNS_OF_ACTING = (b"-method", b"data-post", b" hx-", b"confirm", b"to_cart", b"to-cart")
 _ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-post],
     [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
     [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
@@ -92,16 +91,21 @@ def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
             yield element, "xlink:href", value
 
 
-def acting_links(document: Document, source: bytes) -> set[Element]:
+def acting_links(document: Document) -> set[Element]:
     """The links that a script sends with another method than GET, or that ask "are you sure?" first."""
-    return set(document.select(_ACTS)) if any(sign in source for sign in _SIGNS_OF_ACTING) else set()
+    return set(document.select(_ACTS))
 
 
-def holders(document: Document, source: bytes) -> Iterator[Holder]:
+def notable_elements(document: Document) -> list[Element]:
+    """Those that readers look for by name, other than hyperlinks. One walk of the tree serves them all."""
+    return list(document.iter_elements((*_ATTRIBUTES, "base", "title")))
+
+
+def holders(document: Document, notable: list[Element], source: bytes) -> Iterator[Holder]:
     """Everything but hyperlinks that holds URLs."""
     yield from _for_scripts(document, source.lower())
-    for element in document.iter_elements(_ATTRIBUTES):
-        for attribute, read, role in _ATTRIBUTES[element.tag]:
+    for element in notable:
+        for attribute, read, role in _ATTRIBUTES.get(element.tag, ()):
             value = element.attr(attribute)
             if value and value.strip() and not value.startswith("#"):
                 yield Holder(element, attribute, value, read, role)

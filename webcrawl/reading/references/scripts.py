@@ -3,10 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
-
-from turbohtml import Element
 
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.chunks import chunk_names
@@ -39,8 +36,8 @@ _BARE_SPECIFIER = re.compile(r"""(?:from|import)\s*\(?\s*["']([@\w][^"'\s]*/[^"'
 def guesses(page: Page, *, document: str, prefixes: Mapping[str, str]) -> Iterator[Guess]:
     """`document` is a page that loads this one, or the page itself. `prefixes` are those of its import map."""
     if page.is_html:
-        inline = "\n".join(each.text for each in scripts_of(page) if _may_name_files(each.attr("type")))
-        if "-url" in inline or (scripts_of(page) and b".json" in page.body):  # Astro's islands name their code so
+        inline = "\n".join(each.text for each in page.scripts if _may_name_files(each.attr("type")))
+        if "-url" in inline or (page.scripts and b".json" in page.body):  # Astro's islands name their code so
             named = (page.address(found[1].replace("&amp;", "&")) for found in _IN_ATTRIBUTE.finditer(page.text))
             yield from (Guess(url) for url in named if url)
         yield from _in_code(inline, page.base, page.base, prefixes) if inline.strip() else ()
@@ -50,15 +47,10 @@ def guesses(page: Page, *, document: str, prefixes: Mapping[str, str]) -> Iterat
         yield from _named_files(page.text, page.url, document, needs_folder=True)
 
 
-@lru_cache(maxsize=1)  # several readers ask in a row
-def scripts_of(page: Page) -> list[Element]:
-    return list(page.document.iter_elements("script")) if page.is_html else []
-
-
 def import_prefixes(page: Page) -> dict[str, str]:
     """The entries of a page's import map that stand for a whole folder."""
     prefixes = {}
-    for script in (each for each in scripts_of(page) if each.attr("type") == "importmap"):
+    for script in (each for each in page.scripts if each.attr("type") == "importmap"):
         for prefix, folder in re.findall(r'"([^"]+/)"\s*:\s*("[^"]+/")', script.text.replace("\\/", "/")):
             if "\\" not in folder and (url := page.web_url(json.loads(folder, strict=False))):
                 prefixes[prefix] = url
