@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import webcrawl
 
@@ -21,13 +21,18 @@ compileall.compile_dir(Path(webcrawl.__file__).parent, quiet=1)  # as an install
 class Cost(NamedTuple):
     seconds: float
     peak_mb: float
+    processor_seconds: float  # with those of its children
 
 
-def measure(command: Sequence[object], *, accept: Sequence[int] = (0,), folder: Path | None = None) -> Cost:
+def measure(
+    command: Sequence[object], *, accept: Sequence[int] = (0,), folder: Path | None = None, **streams: Any
+) -> Cost:
     began = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), cwd=folder, env=ENVIRONMENT, stdin=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        list(map(str, command)), cwd=folder, env=ENVIRONMENT, stdin=subprocess.DEVNULL, **streams
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in accept:
         raise SystemExit(f"status {process.returncode} from {' '.join(map(str, command))}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)

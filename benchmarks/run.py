@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import against_released
 import hosts
 import ordinary
 import recrawl
@@ -18,6 +19,10 @@ def _script(name: str) -> bool:
 
 
 BENCHMARKS = {
+    "check": against_released.check,
+    "scrape": against_released.scrape,
+    "mirror": against_released.mirror,
+    "start-up": against_released.start_up,
     "apache": speed.apache,
     "python": speed.python,
     "postgresql": speed.postgresql,

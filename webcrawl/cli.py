@@ -1,7 +1,6 @@
 """The `webcrawl` command."""
 
 import gc
-import sqlite3
 import sys
 from importlib import import_module
 
@@ -9,10 +8,23 @@ from webcrawl import __version__
 from webcrawl.commands import COMMANDS, SPIDERS
 from webcrawl.errors import Exit, OptionError, WebcrawlError, complain, suggestion
 
+_HELP = ("-h", "--help")
+
 
 def main() -> int:
+    """Each part is imported only when it is needed: start-up is much of a small job's time."""
+    name, *words = sys.argv[1:] or [""]
+    if name in ("", "help", *_HELP):
+        print(_usage(), file=sys.stdout if name else sys.stderr)
+        return Exit.COMPLETE if name else Exit.USAGE
+    if name in ("-V", "--version"):
+        print(f"webcrawl {__version__}")
+        return Exit.COMPLETE
+    import sqlite3
+
     try:
-        return _dispatch(sys.argv[1:])
+        gc.disable()  # importing makes many objects and no garbage
+        return _run_command(name, words) if name in COMMANDS else _run_spider(name, words)
     except WebcrawlError as error:
         return complain(error)
     except (OSError, sqlite3.Error) as error:
@@ -21,23 +33,25 @@ def main() -> int:
         return Exit.INCOMPLETE
 
 
-def _dispatch(words: list[str]) -> int:
-    if not words or words[0] in ("-h", "--help", "help"):
-        print(_usage(), file=sys.stdout if words else sys.stderr)
-        return Exit.COMPLETE if words else Exit.USAGE
-    name, *rest = words
-    if name in ("-V", "--version"):
-        print(f"webcrawl {__version__}")
+def _run_command(name: str, words: list[str]) -> int:
+    command = import_module(f"webcrawl.commands.{name}")
+    gc.freeze()
+    gc.enable()
+    return int(command.main(words))
+
+
+def _run_spider(name: str, words: list[str]) -> int:
+    """The crawl switches the garbage collector on again."""
+    if name in SPIDERS and len(words) == 1 and words[0] in _HELP:
+        from webcrawl.commands.flags import built_in_parser
+
+        built_in_parser(name).print_help()
         return Exit.COMPLETE
-    # Each command is imported only when it is run: start-up is much of a small crawl's time.
-    if name in COMMANDS:
-        return int(import_module(f"webcrawl.commands.{name}").main(rest))
-    gc.disable()  # until the crawl starts: importing makes many objects and no garbage
     from webcrawl.commands import spider
     from webcrawl.project import UnknownSpiderError
 
     try:
-        return spider.main(name, rest)
+        return spider.main(name, words)
     except UnknownSpiderError as error:
         nearest = suggestion(name, [*error.known, *COMMANDS]) or "; webcrawl --help lists them"
         raise OptionError(f"there is no command or spider named {name}{nearest}") from None

@@ -1,6 +1,5 @@
 """How a command can end."""
 
-import difflib
 import re
 import sys
 from collections.abc import Iterable
@@ -33,7 +32,9 @@ class OptionError(WebcrawlError, ValueError):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The end of a message about a name that is not known."""
-    nearest = difflib.get_close_matches(name.lower(), list(known), n=1, cutoff=0.5)
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower(), list(known), n=1, cutoff=0.5)
     return f"; did you mean {nearest[0]}?" if nearest else ""
 
 

@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import signal
-import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -18,9 +17,8 @@ from webcrawl.commands import SPIDERS
 from webcrawl.errors import Exit
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.control import control_of
-from webcrawl.fetching.plan import (
-    COMMAND_SETTING,
-)
+from webcrawl.fetching.open_run import TEMPORARY_SETTING
+from webcrawl.fetching.plan import COMMAND_SETTING
 from webcrawl.project import arguments_for, own_settings
 
 OPEN_FILES = 8192
@@ -35,9 +33,8 @@ def load_only(name: str, settings: Settings) -> None:
 def run_and_forget(spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:
     """For a command that looks at one page: it says nothing of the crawl, and leaves no folder."""
     settings = own_settings()
-    settings.set(QUIET_SETTING, True)
-    with tempfile.TemporaryDirectory(prefix="webcrawl-", ignore_cleanup_errors=True) as folder:
-        return run_spider(AsyncCrawlerProcess(settings), spider, {**arguments, "out": folder})
+    settings.setdict({QUIET_SETTING: True, TEMPORARY_SETTING: True, "SPIDER_MODULES": []})
+    return run_spider(AsyncCrawlerProcess(settings), spider, arguments)
 
 
 def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:

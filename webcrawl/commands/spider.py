@@ -1,20 +1,16 @@
-"""`webcrawl SPIDER START --option value`: a spider's table of options, as flags."""
+"""`webcrawl SPIDER START --option value`: run a spider."""
 
 import inspect
-from argparse import SUPPRESS, ArgumentParser, Namespace
-from collections.abc import Iterable
-from typing import Any
 
-from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
 from webcrawl.commands import SPIDERS
-from webcrawl.commands.parser import Parser
+from webcrawl.commands.flags import given, pairs, parser_for, with_bare_switches
 from webcrawl.commands.running import load_only, run_spider
-from webcrawl.errors import Exit, OptionError
+from webcrawl.errors import Exit
 from webcrawl.exports.feeds import named_feeds
 from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.options import Option, Options
+from webcrawl.options import Options
 from webcrawl.project import own_settings, project_settings, spider_named
 
 
@@ -23,92 +19,10 @@ def main(name: str, words: list[str]) -> Exit:
     load_only(name, settings)
     spider = spider_named(name, settings)
     table = list(getattr(spider, "options_class", Options).table())
-    parsed = parser_for(spider, table).parse_intermixed_args(with_bare_switches(words, table))
+    about = SPIDERS.get(name) or (inspect.getdoc(spider) or "").partition("\n")[0]
+    parsed = parser_for(name, about, table).parse_intermixed_args(with_bare_switches(words, table))
     settings.set("FEEDS", named_feeds(parsed.output) | named_feeds(parsed.append, overwrite=False), "cmdline")
-    settings.setdict(_pairs(parsed.settings, "-s") | {QUIET_SETTING: parsed.quiet}, "cmdline")
+    settings.setdict(pairs(parsed.settings, "-s") | {QUIET_SETTING: parsed.quiet}, "cmdline")
     if parsed.loglevel:
         settings.set("LOG_LEVEL", parsed.loglevel, "cmdline")
-    return run_spider(AsyncCrawlerProcess(settings), spider, _pairs(parsed.arguments, "-a") | given(parsed, table))
-
-
-def parser_for(spider: type[Spider], table: list[Option]) -> Parser:
-    about = (inspect.getdoc(spider) or "").partition("\n")[0]
-    parser = Parser(prog=f"webcrawl {spider.name}", usage="%(prog)s START... [options]", description=about)
-    parser.add_argument("starts", nargs="*", metavar="START", help=table[0].help)
-    shared = {row.name for row in Options.table()}
-    add_flags(parser, [row for row in table if row.name not in shared], f"options of {spider.name}")
-    add_flags(parser, [row for row in table if row.name in shared], "options of every spider")
-    output = parser.add_argument_group("output")
-    repeatable: dict[str, Any] = {"action": "append", "default": []}
-    output.add_argument(
-        "-O",
-        dest="output",
-        metavar="FILE",
-        help="Write the items: .json, .jsonl, .csv, .xml, .xlsx, .sqlite or .parquet; - is standard output.",
-        **repeatable,
-    )
-    output.add_argument("-o", dest="append", metavar="FILE", help="The same, but add to the file.", **repeatable)
-    output.add_argument(
-        "-a", dest="arguments", metavar="NAME=VALUE", help="An option, or an argument of your own spider.", **repeatable
-    )
-    output.add_argument("-s", dest="settings", metavar="NAME=VALUE", help="A Scrapy setting.", **repeatable)
-    output.add_argument(
-        "-L",
-        dest="loglevel",
-        type=str.upper,
-        choices=("DEBUG", "INFO", "WARNING", "ERROR"),
-        metavar="LEVEL",
-        help="DEBUG gives Scrapy's own log.",
-    )
-    output.add_argument("-q", "--quiet", action="store_true", help="Say nothing unless something goes wrong.")
-    return parser
-
-
-def add_flags(parser: ArgumentParser, table: Iterable[Option], title: str) -> None:
-    group = parser.add_argument_group(title)
-    for row in table:
-        meaning = f"{row.help} Default: {row.default}." if row.default else row.help
-        metavar = "[yes|no]" if row.is_switch else "VALUE"
-        shown = SUPPRESS if row.name == "start" else meaning.replace("%", "%%")
-        group.add_argument(_flag(row), dest=row.name, action="append", metavar=metavar.strip("[]"), help=shown)
-        if "_" in row.name:
-            group.add_argument(f"--{row.name}", dest=row.name, action="append", help=SUPPRESS)
-
-
-def with_bare_switches(words: list[str], table: list[Option]) -> list[str]:
-    """`--sitemap` alone means yes, and must not take the URL after it for its value. Other values may start with -."""
-    rows = {flag: row for row in table for flag in (_flag(row), f"--{row.name}")}
-    joined, rest = [], list(reversed(words))
-    while rest:
-        word = rest.pop()
-        if row := rows.get(word):
-            if row.is_switch and (
-                not rest or rest[-1].lower() not in ("yes", "no", "true", "false", "1", "0", "force")
-            ):
-                word += "=yes"
-            elif rest and rest[-1] not in rows:
-                word += f"={rest.pop()}"
-        elif word in ("-O", "-o") and rest and rest[-1].startswith("-:"):
-            word += rest.pop()
-        joined.append(word)
-    return joined
-
-
-def given(parsed: Namespace, table: list[Option]) -> dict[str, str]:
-    parsed.start = [*parsed.starts, *(getattr(parsed, "start", None) or ())]
-    chosen = ((row, getattr(parsed, row.name, None)) for row in table)
-    return {
-        row.name: "\n".join(values) if row.is_repeatable or row.name == "start" else values[-1]
-        for row, values in chosen
-        if values
-    }
-
-
-def _flag(row: Option) -> str:
-    return f"--{row.name.replace('_', '-')}"
-
-
-def _pairs(words: list[str], flag: str) -> dict[str, str]:
-    if not all("=" in word for word in words):
-        raise OptionError(f"{flag} takes NAME=VALUE")
-    return {name: value for name, _, value in (word.partition("=") for word in words)}
+    return run_spider(AsyncCrawlerProcess(settings), spider, pairs(parsed.arguments, "-a") | given(parsed, table))

@@ -7,10 +7,10 @@ from typing import Any
 
 from scrapy.http import Response
 
+from webcrawl.commands.flags import add_flags, given, with_bare_switches
 from webcrawl.commands.get import FETCHING_OPTIONS
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.running import run_and_forget
-from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
 from webcrawl.exports.preview import drawn

@@ -13,10 +13,10 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
 from webcrawl import values
+from webcrawl.commands.flags import add_flags, given, with_bare_switches
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.recrawl import directory_of, repeat_crawl
 from webcrawl.commands.running import run_spider
-from webcrawl.commands.spider import add_flags, given, with_bare_switches
 from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.control import control_of

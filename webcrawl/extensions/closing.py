@@ -149,18 +149,19 @@ class ClosingExtension:
             self._say(summary)
 
     def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
-        from webcrawl.report.page import write_report
-
         store = run.store
         self._note_error(summary)
         store.bodies.sweep()
-        send_or_raise(self._crawler, outputs_wanted, store=store)
         if self._plan.options.warc:
             from webcrawl.exports.warc import write_warc
 
             summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
-        write_report(store, summary)
+        if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # or the folder is about to be deleted
+            from webcrawl.report.page import write_report
+
+            send_or_raise(self._crawler, outputs_wanted, store=store)
+            write_report(store, summary)
         runs.end_run(
             store, run.run, State.UNFINISHED if self._cut_short else _STATES.get(summary.status, State.COMPLETE)
         )

@@ -56,15 +56,16 @@ class Readers:
             return
         command = [sys.executable, "-P", "-m", reader.__name__, str(self._most_seconds), self._module]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        unheard: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            with suppress(OSError):
+                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
         try:
-            ours, theirs = socket.socketpair()
-            for end in (ours, theirs):
-                with suppress(OSError):
-                    end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
             with theirs:  # in a process group of its own, Ctrl-C does not reach it
-                unheard: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
                 process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, process_group=0, **unheard)
         except OSError:
+            ours.close()
             self._most = len(self._readers)
             return
         started = _Reader(process, ours)

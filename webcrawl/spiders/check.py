@@ -1,19 +1,18 @@
 """Check a site, or local files, for unbalanced tags and broken links, and count what each page can reach."""
 
-import re
 import sys
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from webcrawl import values
 from webcrawl.check import not_found
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.inspection import Inspection
+from webcrawl.check.options import CheckOptions
 from webcrawl.check.outside import OutsidePlan
 from webcrawl.check.unknown_url import landing_of_unknown
 from webcrawl.errors import Exit, OptionError
@@ -23,7 +22,6 @@ from webcrawl.fetching.meta import SOURCE, Keep
 from webcrawl.fetching.plan import Plan, plan_of, rules_of
 from webcrawl.items import Job, Visit
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
-from webcrawl.options import CONTENT, EXTENT, Options, option
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import GUESSED, Role
 from webcrawl.spiders.base import BaseSpider
@@ -35,33 +33,6 @@ from webcrawl.web import urls
 from webcrawl.web.links import Follow
 
 _FOR_CI = {"sarif": "webcrawl.check.for_ci.SarifExporter", "junit": "webcrawl.check.for_ci.JunitExporter"}
-
-
-def _base_url(value: object) -> str:
-    url = urls.address(str(value).strip())
-    if not url or not url.startswith(urls.WEB_SCHEMES) or "?" in url:
-        raise ValueError("expected an address such as https://example.com/docs/")
-    return url.rstrip("/") + "/"
-
-
-@dataclass(frozen=True, kw_only=True)
-class CheckOptions(Options):
-    external: bool = option("no", values.boolean, "Also test the links that leave the scope, once each.", EXTENT)
-    strict: bool = option(
-        "no",
-        values.boolean,
-        "Demand the end tags that HTML lets authors omit, and follow no links of unbalanced pages.",
-        CONTENT,
-    )
-    base_url: str | None = option(
-        "",
-        _base_url,
-        "The address at which a folder will be published; links to it are checked in the folder.",
-        CONTENT,
-    )
-    ignore: tuple[re.Pattern[str], ...] = option(
-        "", values.patterns, "Regular expressions: links whose URL holds one are not checked.", CONTENT
-    )
 
 
 class CheckSpider(BaseSpider):

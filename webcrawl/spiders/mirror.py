@@ -1,7 +1,7 @@
 """Copy a site, so that it can be read from disk with the network off."""
 
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -23,9 +23,9 @@ from webcrawl.mirror import variables
 from webcrawl.mirror.conclusion import conclude_mirror
 from webcrawl.mirror.examining import Examination, Examined
 from webcrawl.mirror.guessing import Guesser
+from webcrawl.mirror.options import MirrorOptions
 from webcrawl.mirror.preparing import Preparation
 from webcrawl.mirror.vanishing import loss_in
-from webcrawl.options import Options, option
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import NOFOLLOW, Reading
@@ -41,16 +41,6 @@ if TYPE_CHECKING:
     from webcrawl.verify.repairing import Repair
 
 EMPTY_SHELL = "empty until scripts draw it, so blank from disk and its links unknown (render=auto saves what they draw)"
-
-
-@dataclass(frozen=True, kw_only=True)
-class MirrorOptions(Options):
-    prune: bool | str = option(
-        "no",
-        values.boolean_or_force,
-        "After a complete run, delete the files of pages that are gone; force, even if that is most of the site.",
-    )
-    verify: bool = option("no", values.boolean, "End by opening the pages in Chromium, and fetching what they lack.")
 
 
 # Not properties of the spider: Scrapy reads all of those to name a feed, before the store may be opened.
