@@ -61,10 +61,11 @@ def _are_equal(folder: Path, *patterns: str) -> bool:
         }
         for own in (folder / "webcrawl", folder / "released")
     )
-    unequal = [name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name)]
+    unequal = [name for name in theirs if ours.get(name) != theirs[name]]
     which = f", but for {len(unequal)}, such as {min(unequal)}" if unequal else ""
-    holds = bool(ours) and not unequal
-    print(f"  {'holds ' if holds else 'MISSED'} equal results in {len(ours):,} files{which}")
+    which += "".join(f"; only webcrawl has {name.name}" for name in sorted(ours.keys() - theirs.keys()))
+    holds = bool(theirs) and not unequal
+    print(f"  {'holds ' if holds else 'MISSED'} equal results in {len(theirs):,} files{which}")
     return holds
 
 

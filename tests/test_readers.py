@@ -154,9 +154,9 @@ def test_readers_repay_only_much_reading_that_is_much_of_the_time(monkeypatch):
     timed = demand.Demand()
     with timed.timing():
         timed.pages, clocks["thread_time"], clocks["monotonic"] = 10, 0.1, 0.2
-    assert (timed.repays_readers(10), timed.repays_readers(100)) == (False, True)
+    assert (timed.readers_repaid(10), timed.readers_repaid(110)) == (0, 2)
     clocks["monotonic"] = 10  # a polite crawl
-    assert not timed.repays_readers(100)
+    assert not timed.readers_repaid(110)
 
 
 @pytest.mark.parametrize(("cores", "quota", "readers"), [(1, "max", 0), (4, "max", 4), (64, "max", 8), (64, 250, 3)])

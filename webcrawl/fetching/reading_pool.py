@@ -39,11 +39,11 @@ class ReadingPool:
         if self._readers or self._chosen == 0:
             return
         run = run_of(self._crawler)
-        if self._chosen or (run and self._demand.repays_readers(run.frontier.pending)):
+        if wanted := self._chosen or (run and self._demand.readers_repaid(run.frontier.pending)):
             # Windows can neither hand a socket to a process in this way nor limit its time.
             self._readers = Readers((self._chosen or usable_readers()) if os.name == "posix" else 0, module)
             self._control.cleanup.callback(self._readers.close)
-            self._readers.grow()
+            self._readers.grow(wanted)
 
     async def result_of(self, work: Callable[[], Any]) -> Any:
         """None if the crawl must do it itself. Raises PageError and StoppedError."""

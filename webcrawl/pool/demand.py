@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MOST_READERS = 8  # one crawl's process cannot keep more busy
-WORTH_READERS = 0.5  # seconds of reading that lie ahead; a reader takes a third of that to start
+WORTH_A_READER = 0.5  # seconds of reading that lie ahead; it takes a third of that to start
 LEAST_SHARE = 0.05  # of the crawl's time; below it the pace or the site sets the speed
 LEAST_PAGES = 3
 
@@ -37,7 +37,7 @@ class Demand:
         yield
         self._seconds += time.thread_time() - began
 
-    def repays_readers(self, pending: int) -> bool:
+    def readers_repaid(self, pending: int) -> int:
         if self.pages < LEAST_PAGES or self._seconds < LEAST_SHARE * (time.monotonic() - self._began):
-            return False
-        return pending * self._seconds / self.pages > WORTH_READERS
+            return 0
+        return int(pending * self._seconds / self.pages / WORTH_A_READER)

@@ -40,7 +40,7 @@ class _Reader:
 
 
 class Readers:
-    """Up to `most` processes, each started when the others all have work waiting. They import `module` first."""
+    """Up to `most` processes, with one more started whenever all have work waiting. They import `module` first."""
 
     def __init__(self, most: int, module: str, most_seconds: float = MOST_SECONDS) -> None:
         self._most, self._module, self._most_seconds = most, module, most_seconds
@@ -51,9 +51,11 @@ class Readers:
     def is_ready(self) -> bool:
         return any(each.writer for each in self._readers)
 
-    def grow(self) -> None:
-        if len(self._readers) >= self._most:
-            return
+    def grow(self, count: int = 1) -> None:
+        for _ in range(min(count, self._most - len(self._readers))):
+            self._start_reader()
+
+    def _start_reader(self) -> None:
         command = [sys.executable, "-P", "-m", reader.__name__, str(self._most_seconds), self._module]
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         unheard: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

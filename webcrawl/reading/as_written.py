@@ -4,9 +4,11 @@ A browser's tree has a <tbody> in every table, and no rows in a form that opens 
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 
 from turbohtml import Document, DocumentFragment, Element, Node
 
@@ -23,9 +25,12 @@ class WrittenTree:
     def __init__(self, page: Page) -> None:
         self.page = page
         self._originals: dict[Element, Element] = {}
+        self._pairs: Iterator[tuple[Element, Element]] = iter(())  # the rest of those, in document order
 
     def original(self, element: Element) -> Element:
         """The element of the page's own tree for one that was found under `root`."""
+        while element not in self._originals and (pair := next(self._pairs, None)):
+            self._originals[pair[0]] = pair[1]
         return self._originals.get(element, element)
 
     def opens_with_line_break(self, element: Element) -> bool:
@@ -40,21 +45,29 @@ class WrittenTree:
     @cached_property
     def root(self) -> Element:
         document = self.page.document
-        implied = [element for element in document.iter_elements(_MAY_BE_IMPLIED) if element.position is None]
-        emptied = [form for form in document.iter_elements("form") if _stands_between_cells(form)]
-        capitalised = list(filter(_has_capitals, document.select("svg, svg *")))
-        if not (implied or emptied or capitalised or document.find("template")):
+        suspects: defaultdict[str, list[Element]] = defaultdict(list)
+        for element in document.iter_elements((*_MAY_BE_IMPLIED, "form", "svg", "template")):
+            suspects[element.tag].append(element)
+        implied = {element for tag in _MAY_BE_IMPLIED for element in suspects[tag] if element.source_line is None}
+        emptied = list(filter(_stands_between_cells, suspects["form"]))
+        capitalised = list(filter(_has_capitals, document.select("svg, svg *") if suspects["svg"] else ()))
+        if not (implied or emptied or capitalised or suspects["template"]):
             return self.page.tree.node
         twin = deepcopy(document)
-        copies = dict(zip(document.iter_elements(), twin.iter_elements(), strict=True))
-        self._originals = {copy: original for original, copy in copies.items()}
+        tags = {element.tag for element in (*implied, *emptied, *capitalised)} or {"template"}
+        copies = dict(zip(document.iter_elements(tags), twin.iter_elements(tags), strict=True))
         for element in implied:
             copies[element].unwrap()
+        # No edit changes the order of the elements that remain.
+        self._pairs = zip(
+            twin.iter_elements(), filterfalse(implied.__contains__, document.iter_elements()), strict=True
+        )
         for form in emptied:
             self._refill(copies[form])
         for element in capitalised:
             _to_lower_case(copies[element])
-        _open_templates(twin)
+        if suspects["template"]:
+            _open_templates(twin)
         assert twin.root
         return twin.root
 
