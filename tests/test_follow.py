@@ -134,3 +134,12 @@ def test_hosts_widen_a_crawl_round_by_round(serve, run, tmp_path):
     assert (
         run.crawl("follow", None, out="wider", start_file=tmp_path / "hosts.txt").item(f"{other.url}/")["status"] == 200
     )
+
+
+def test_a_link_that_was_on_another_site_is_taken_once_a_start_has_moved_there(serve, run):
+    other = serve({"/": linking("/inner"), "/inner": html()})
+    site = serve(
+        {"/": linking(f"{other.url}/inner"), "/moved": Answer(status=302, headers={"Location": other.url}, pause=0.5)}
+    )
+    run.crawl("follow", f"{site.url}\n{site.url}/moved", concurrency=1)
+    assert other.targets == ["/", "/inner"]

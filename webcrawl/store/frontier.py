@@ -22,7 +22,7 @@ from webcrawl.web.rules import PAGE_LIMIT, Offer, Refusal, Rules
 # A start URL's place orders its items, and leaves room for the pages that continue it.
 _PLACES_FOR_EACH_START = 2**24
 
-# Only the links that could change their target: most lead to what is already taken.
+# Only the links that could change their target: most lead to what is already taken, or known to be on another site.
 _OPEN_LINKS = f"""
     SELECT urls.*, follow, text, links.destination AS loaded_as, links.policy AS link_policy
     FROM links JOIN urls ON urls.id = target
@@ -30,6 +30,8 @@ _OPEN_LINKS = f"""
         run != :run OR state = {UNASKED}
         OR (follow = {Follow.ASSET:d} OR follow = {Follow.REDIRECT:d} AND :asset) > asset
         OR (:depth + (follow = {Follow.PAGE:d}), :url) < (depth, referrer) OR follow = {Follow.REDIRECT:d} AND :start)
+    AND (:scope_has_grown OR NOT (
+        cause IS '{Cause.OTHER_SITE}' AND run = :run AND follow = {Follow.PAGE:d} AND request IS NULL))
     ORDER BY position"""
 
 
@@ -38,6 +40,8 @@ class Frontier:
         self._store, self._db, self.run, self.rules, self._refresh = store, store.db, run, rules, refresh
         self._unspread: deque[int] = deque()
         self._seeded = 0
+        self._has_left_out = bool(store.value("SELECT 1 FROM urls WHERE run = ? AND state = 0", run.id))
+        self._scope_has_grown = False  # since something was left out
         self._held_back = HeldBack(store, run.id)
         self._id_of = lru_cache(maxsize=16384)(self._find_or_add)  # a site's pages share most of their links
         self.pending: int = store.value("SELECT count(*) FROM urls WHERE state = 1")
@@ -177,6 +181,7 @@ class Frontier:
             self._settle_folder(source)
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
             offered: set[int] = set()
+            source["scope_has_grown"] = self._scope_has_grown
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
                 offer = _offer(source, target, Follow(target["follow"]), target["text"], look_alikes)
                 offer = offer._replace(**_request_context(source, target))
@@ -264,6 +269,7 @@ class Frontier:
 
     def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
         self._reach(row, offer._replace(start=False), UNASKED, *refusal)
+        self._has_left_out = True
         if refusal.reason.cause is Cause.NOISE:
             plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
             self.set_links(row["id"], [plain])
@@ -299,6 +305,7 @@ class Frontier:
         )
 
     def _widen_scope(self, url: str, referrer: str | None) -> None:
+        self._scope_has_grown |= self._has_left_out
         if referrer:
             self.rules.scope.move_start(referrer, url)
         else:

@@ -34,13 +34,6 @@ class GraphPage(NamedTuple):
     title: str | None
 
 
-class GraphLink(NamedTuple):
-    source: str
-    target: str
-    kind: str
-    text: str
-
-
 class LinkingPages(NamedTuple):
     first: list[str]  # the shallowest
     total: int
@@ -51,10 +44,10 @@ def graph_pages(store: Store) -> Iterator[GraphPage]:
     return map(GraphPage._make, store.db.execute(f"{PAGES} ORDER BY url, variant DESC"))
 
 
-def graph_links(store: Store) -> Iterator[GraphLink]:
-    rows = store.db.execute(f"""SELECT page.url, other.url, {_KIND}, text {_LINKS}
+def graph_links(store: Store) -> Iterator[tuple[str, str, str, str]]:
+    """Each one's source, target, kind and text."""
+    return store.db.execute(f"""SELECT page.url, other.url, {_KIND}, text {_LINKS}
             CROSS JOIN urls AS other ON other.id = target {_BY_SOURCE}""")
-    return map(GraphLink._make, rows)
 
 
 def links_by_id(store: Store) -> Iterator[tuple[str, int, str, str]]:
