@@ -45,6 +45,12 @@ LISTINGS = {
     ),
     "a CSS grid": "<div class=all><div class=table-header>What</div><div class=table-header>Cost</div>"
     + "".join(f"<div class=cell><a href=/{n}>Item {n}</a></div><div class=cell>{n} kr</div>" for n in (1, 2, 3)),
+    "rows that are lists": "".join(
+        f"<ul class=topic><li class=what><a href=/{n}>Item {n}</a><li class=cost>{n} kr</ul>" for n in (1, 2, 3)
+    ),
+    "rows that are definitions": "<ul>"
+    + "".join(f"<li><dl><dt><a href=/{n}>Item {n}</a><dd>{n} kr</dl>" for n in (1, 2, 3)),
+    "in a widget": f"<div class=widget>{card(1)}{card(2)}{card(3)}</div><p>{'Words. ' * 9}",
     "roles": "<div role=table><p role=row><b role=columnheader>What</b><b role=columnheader>Cost</b>"
     + "".join(f"<p role=row><a role=cell href=/{n}>Item {n}</a><i role=cell>{n} kr</i>" for n in (1, 2, 3)),
 }
@@ -56,6 +62,12 @@ def test_records_are_found_and_suggested_fields_give_the_same(markup):
     rows = [entry.values for entry in read_listing(listed).entries]
     assert [list(row.values()) for row in rows] == [[f"Item {n}", f"{n} kr", f"http://h.test/{n}"] for n in (1, 2, 3)]
     assert read_fields(fields_file_for(listed)).records(Fragment(listed)) == rows
+
+
+def test_posts_are_the_records_and_not_their_sections():
+    sections = "".join(f"<h2>Step {n}</h2>{prose(n)}" for n in range(4))
+    posts = "".join(f"<article><h1><a href=/{n}>Post {n}</a></h1><div>{sections}</div></article>" for n in (1, 2))
+    assert [entry.values["title"] for entry in read_listing(page(posts)).entries] == ["Post 1", "Post 2"]
 
 
 def test_a_later_page_keeps_the_columns_and_an_empty_one_has_no_records():

@@ -29,6 +29,7 @@ WITH_AN_ODD_ONE = {
     "a wrapper": f"<div><div class=glow>{card(1)}</div>{REST}</div>",
     "above the list": f"<section class=top>{card(1, 'class=big', 'h2')}</section><div>{REST}</div>",
     "a featured aside": f"<aside id=featured>{card(1, '')}</aside><div>{REST}</div>",
+    "a class of furniture": f"<div>{card(1, 'class=' + repr('card tag-widget'))}{REST}</div>",
     "folded away": f"<div>{card(1, 'class=card hidden')}{REST}</div>",
 }
 

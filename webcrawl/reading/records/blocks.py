@@ -1,12 +1,14 @@
 """Finding the table or the repeated block that a page is there to show."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
+from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, squeeze, text_after
 from webcrawl.reading.records.data_tables import data_tables
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
@@ -17,6 +19,7 @@ from webcrawl.reading.records.tables import Table
 
 _NEVER_RECORDS = frozenset(["br", "hr", "option", "th", "thead", "tbody", "table", "dd", "img", "input", "path", "pre"])
 _FRAMING = ("div", "section", "header", "form", "table", "tbody", "td", "span")
+_VAGUE_NAME = re.compile(r"\b(?:widget|tabs)\b")  # a theme may put its main content in these
 _TAKES_SIBLINGS = ("dt", "tr", *HEADINGS)
 _ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")  # only some may have a class, such as `new`
 _LONGEST_SEQUEL = 8  # elements of one record that are weighed
@@ -61,6 +64,7 @@ class RecordFinder:
     def __init__(self, layout: PageLayout, within: Element | None = None) -> None:
         self._layout, self._page = layout, layout.page
         self._root = self._page.tree if within is None else within
+        self._whole = len(self._root.node.text)
 
     def best(self) -> Found | None:
         return self._ranked[0][1] if self._ranked else None
@@ -79,12 +83,14 @@ class RecordFinder:
     def _ranked(self) -> list[tuple[float, Found]]:
         groups = sorted(self._groups(), key=self._bulk, reverse=True)[:_GROUPS_WEIGHED]
         scored = [*self._scored_tables(), *((self._score(blocks), Found(blocks=blocks)) for blocks in groups)]
-        return sorted((each for each in scored if each[0]), key=lambda each: -each[0])
+        return sorted(
+            ((score * self._weight(found), found) for score, found in scored if score), key=lambda each: -each[0]
+        )
 
     @cached_property
     def _tables(self) -> list[Table]:
         tables = (table for table in data_tables(self._page) if table.element in self._content)
-        return [table for table in tables if table.rows and (table.has_headings or _is_plain_grid(table))]
+        return list(filter(is_read_as_table, tables))
 
     def _scored_tables(self) -> Iterator[tuple[float, Found]]:
         alike: defaultdict[tuple[object, ...], list[Table]] = defaultdict(list)
@@ -114,20 +120,34 @@ class RecordFinder:
 
     @cached_property
     def _content(self) -> dict[Element, None]:
-        """In document order, without menus and sidebars. What holds a title or most of the text may have any name."""
-        titled = {outer for heading in self._root.iter("h1") for outer in heading.iterancestors()}
-        whole = len(self._root.node.text)
+        """In document order, without menus and sidebars."""
 
         def is_content(node: Element) -> bool:
-            if not self._layout.is_furniture(node):
-                return node.tag not in ("head", "select")
-            return node.tag in _FRAMING and (node in titled or len(node.node.text) >= 0.8 * whole)
+            if self._is_furniture(node):
+                return node.tag != "header" and node.tag in _FRAMING and not self._is_plainly_named(node)
+            return node.tag not in ("head", "select")
 
         content = {self._root: None}
         for node in islice(self._root.iter(), 1, None):
             if node.getparent() in content and node not in self._page.hidden and is_content(node):
                 content[node] = None
         return content
+
+    def _is_furniture(self, node: Element) -> bool:
+        """What holds a title or most of the text may have any name."""
+        if not self._layout.is_furniture(node):
+            return False
+        is_frame = next(node.iter("h1"), None) is not None or len(node.node.text) >= 0.8 * self._whole
+        return not (is_frame and node.tag in _FRAMING)
+
+    def _is_plainly_named(self, furniture: Element) -> bool:
+        return bool(says.FURNITURE.search(_VAGUE_NAME.sub("", self._layout.names[furniture])))
+
+    def _weight(self, found: Found) -> float:
+        """Less for what is probably a part of something else."""
+        first = found.elements[0]
+        around = takewhile(lambda node: node is not self._root, (first, *first.iterancestors()))
+        return 0.25 if any(map(self._is_furniture, around)) or _are_sections_of_posts(found.elements) else 1
 
     def _bulk(self, blocks: list[Block]) -> float:
         return sum(_worth(_length(block)) for block in blocks)
@@ -172,6 +192,17 @@ def _is_in_prose(element: Element) -> bool:
     return element.tag in ("a", "span", "code", "em", "b", "i", "strong") and not is_link and not len(element)
 
 
+def _are_sections_of_posts(heads: list[Element]) -> bool:
+    if heads[0].tag not in ("p", *HEADINGS):
+        return False
+    return len({post for head in heads for post in islice(head.iterancestors("article"), 1)}) > 1
+
+
+def is_read_as_table(table: Table) -> bool:
+    """If not, its rows or cells may be blocks."""
+    return bool(table.rows) and (table.has_headings or _is_plain_grid(table))
+
+
 def _is_plain_grid(table: Table) -> bool:
     is_nesting = any(node is not table.element for node in table.element.iter("table", "form", *HEADINGS))
     is_even = 2 * sum(None not in row.cells and len(set(row.cells)) == len(row.cells) for row in table.rows)
@@ -180,9 +211,11 @@ def _is_plain_grid(table: Table) -> bool:
 
 def _by_class(group: list[Element]) -> Iterable[list[Element]]:
     """A title's row and the row of its details share a place, as do links with different jobs."""
-    if group[0].tag in _ALIKE_WHATEVER_CLASS:
-        return [group]
     kinds: defaultdict[str, list[Element]] = defaultdict(list)
     for element, name in commonest_classes(group).items():
         kinds[name].append(element)
+    parents = len({element.getparent() for element in group})
+    are_columns = parents > 2 and all(name and len(members) == parents for name, members in kinds.items())
+    if group[0].tag in _ALIKE_WHATEVER_CLASS and not are_columns:
+        return [group]
     return kinds.values()

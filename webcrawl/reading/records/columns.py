@@ -30,6 +30,10 @@ class Template:
     lists: list[str] = field(default_factory=list)  # keys whose parts are joined in one column
     fillers: list[str] = field(default_factory=list)  # words that every record has between its parts, or on a button
 
+    @property
+    def is_of_table(self) -> bool:
+        return any(key.startswith("heading ") for key in self.names)
+
 
 @dataclass(frozen=True)
 class Entry:

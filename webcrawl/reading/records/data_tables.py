@@ -17,11 +17,11 @@ _LONGEST_HEADING = 40
 
 def data_tables(page: Page) -> list[Table]:
     """Not those that lay out the page or a form."""
-    elements = (table for table in page.tree.iter("table") if table not in page.hidden and not _is_layout(table))
+    elements = (table for table in page.tree.iter("table") if table not in page.hidden and not is_layout(table))
     return [*map(read_table, elements), *grids(page)]
 
 
-def _is_layout(table: Element) -> bool:
+def is_layout(table: Element) -> bool:
     if table.get("role") == "presentation" or next(table.iter("h1"), None) is not None:
         return True
     rows = [row for group in table for row in group if row.tag == "tr"]

@@ -16,7 +16,7 @@ from webcrawl.reading.page import Page
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
-_PART_OF_AN_ENTRY = re.compile(r"\b(?:card|entry|item|post|result|hit) header")
+_NAMED_ENTRY = re.compile(r"\b(?:card|entry|item|post|result|hit) header|\bhentry\b")
 _ABOUT_CONTENTS = re.compile(r"\b(?:no|has|with|without|empty) \w+")  # `no-footer` is no footer
 _PLAIN_CLASS = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _STATE = re.compile(
@@ -81,7 +81,7 @@ class PageLayout:
             return True
         names = self.names[node]
         # An entry's classes may hold any word: `tag-popular`.
-        if not names or node in self.frames or node.tag in ("article", "li", "tr") or _PART_OF_AN_ENTRY.search(names):
+        if not names or node in self.frames or node.tag in ("article", "li", "tr") or _NAMED_ENTRY.search(names):
             return False
         return bool(says.FURNITURE.search(_ABOUT_CONTENTS.sub("", names)))
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from webcrawl.reading import selectors
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at
+from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at, is_read_as_table
 from webcrawl.reading.records.columns import Entry, Template, entries_of
-from webcrawl.reading.records.data_tables import grids
+from webcrawl.reading.records.data_tables import grids, is_layout
 from webcrawl.reading.records.layout import PageLayout
 from webcrawl.reading.records.naming import selector_for
 from webcrawl.reading.records.odd_ones import OddOnes
-from webcrawl.reading.records.tables import read_table
+from webcrawl.reading.records.tables import Table, read_table
 
 _LISTS = ("ul", "ol", "dl", "tbody")
 
@@ -39,7 +39,7 @@ def read_listing(page: Page, css: str | None = None, known: Template | None = No
             return inner
     if not elements:
         return None
-    found = _as_records(page, elements)
+    found = _as_records(page, elements, known)
     selector = css if found.elements == selectors.select(page, css) else selector_for(page, found.elements)
     entries, template = entries_of(page, found, replace(known or Template(), selector=selector))
     return Listing(template, entries)
@@ -54,7 +54,7 @@ def _main_listing(layout: PageLayout, root: Element, known: Template | None) -> 
     page, finder = layout.page, RecordFinder(layout, root)
     matched = selectors.select(page, known.selector) if known else []
     if known and (elements := [each for each in matched if root in (each, *each.iterancestors())]):
-        return _with_odd_ones(layout, root, _as_records(page, elements), known)
+        return _with_odd_ones(layout, root, _as_records(page, elements, known), known)
     if not (found := finder.best()):
         return None
     selector = selector_for(page, found.elements)
@@ -90,13 +90,18 @@ def _is_alike(template: Template, known: Template) -> bool:
     return 2 * len(template.names.keys() & known.names.keys()) > len(template.names.keys() | known.names.keys())
 
 
-def _as_records(page: Page, elements: list[Element]) -> Found:
+def _are_its_rows(chosen: set[Element], table: Table) -> bool:
+    is_whole = table.has_headings or chosen.issuperset(row.element for row in table.rows)
+    return is_whole and is_read_as_table(table) and not is_layout(table.element)
+
+
+def _as_records(page: Page, elements: list[Element], known: Template | None = None) -> Found:
     chosen = set(elements)
     if all(element.tag == "table" for element in elements):
         return Found(tables=list(map(read_table, elements)))
     if all(element.tag == "tr" for element in elements):
         tables = list(map(read_table, dict.fromkeys(next(row.iterancestors("table"), row) for row in elements)))
-        is_table = all(table.has_headings or chosen.issuperset(row.element for row in table.rows) for table in tables)
+        is_table = known.is_of_table if known and known.names else all(_are_its_rows(chosen, each) for each in tables)
     else:
         tables = [
             grid for grid in grids(page) if not chosen.isdisjoint([grid.element, *(r.element for r in grid.rows)])

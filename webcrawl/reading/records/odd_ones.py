@@ -42,7 +42,7 @@ class OddOnes:
         for element in self._built_alike() if self._found.blocks else ():
             link = main_link(self._page, (element,))
             is_hidden = element in self._page.hidden
-            if (link and link[0] in self._known_urls) or (is_hidden and not link):
+            if (link and link[0] in self._known_urls and not self._is_a_fellow(element)) or (is_hidden and not link):
                 continue  # the same record again, or a script's blank for new ones
             self._known_urls.update(link[:1] if link else ())
             if self._is_in_content(element) and (not is_hidden or element.getparent() in self._parents):
@@ -74,7 +74,9 @@ class OddOnes:
         def is_one_record(node: Element) -> bool:
             return node in traits and held[node] == 1 and len(squeeze(node.node.text)) <= longest
 
-        for node in reversed(smallest):
+        fellows = dict.fromkeys(node for node in self._outside if traits.get(node) and self._is_a_fellow(node))
+        yield from fellows
+        for node in (node for node in reversed(smallest) if fellows.keys().isdisjoint((node, *ancestors(node)))):
             if wrappers := list(takewhile(is_one_record, (node, *ancestors(node)))):
                 element = next(filter(self._is_named_like_records, reversed(wrappers)), wrappers[-1])
                 if self._is_convincing(element, traits[element], is_beside=wrappers[-1].getparent() in self._parents):
@@ -97,6 +99,14 @@ class OddOnes:
         head = self._records[0][0]
         return element.tag == head.tag and not set(lasting_classes(head)).isdisjoint(lasting_classes(element))
 
+    def _is_a_fellow(self, element: Element) -> bool:
+        is_beside = element.getparent() in self._parents and element not in self._page.hidden
+        return (
+            is_beside
+            and self._layout.places[element] == self._layout.places[self._records[0][0]]
+            and self._is_named_like_records(element)
+        )
+
     def _is_convincing(self, element: Element, traits: set[str], *, is_beside: bool) -> bool:
         """Much of a page has a heading, a picture and a paragraph. Classes tell more."""
         link = main_link(self._page, (element,))
@@ -109,6 +119,8 @@ class OddOnes:
 
     def _is_in_content(self, element: Element) -> bool:
         """A sidebar may show other records, but a lone one that is named as featured heads the list."""
+        if self._is_a_fellow(element):
+            return True  # its other classes may hold any word: `tag-widget`
         around = list(takewhile(lambda node: node not in self._holders, (element, *ancestors(element))))
         boxes = [node for node in around if self._layout.is_furniture(node)]
         return all(self._features_only(box, element) for box in boxes)

@@ -46,7 +46,7 @@ def image_url(page: Page, image: Element) -> str | None:
 def parts_of(page: Page, block: Block) -> list[RecordPart]:
     """In the order written. Several may have one key, as a list of tags does."""
     pairs = (pair for element in block if element.tag != "dt" for pair in labelled_in(element))
-    reader = _PartReader(page, [pair for pair in pairs if pair.is_marked_up])
+    reader = _PartReader(page, [pair for pair in pairs if pair.is_marked_up and not _is_headline(pair.elements[0])])
     parts: list[RecordPart] = []
     for element in block:
         key = "" if element is block[0] else f"+{element.tag}"
@@ -109,6 +109,11 @@ class _PartReader:
         is_marked = any(meaningful_class(node) or node.tag in _TAG_NAMES for node in inside)
         is_wrapper = len(element) == 1 and not is_marked and element.tag != "li" and len(element[0]) < 2
         return own >= _PROSE or 2 * own > len(squeeze(element.node.text)) or (own > 0 and not is_marked) or is_wrapper
+
+
+def _is_headline(label: Element) -> bool:
+    """A forum may write each row as a definition list, whose term is the row's title."""
+    return label.tag == "dt" and (label.find(".//a[@href]") is not None or len(squeeze(label.node.text)) > _PROSE)
 
 
 def _holds_no_data(element: Element) -> bool:
