@@ -33,6 +33,13 @@ def test_finds_the_next_page(pager):
 
 
 @pytest.mark.parametrize(
+    ("count", "expected"), [("Page 1 / 3", "https://site.example/index2.html"), ("Photo 1 / 3", None)]
+)
+def test_a_count_of_pages_makes_a_pager_of_bare_arrows(count, expected):
+    assert next_page(f"<ul><li>{count}<li><a href=index2.html>⟩</a><li><a href=index3.html>⟫</a></ul>", URL) == expected
+
+
+@pytest.mark.parametrize(
     "html",
     [
         "<a href=?x=1>1</a> <b>2</b>",

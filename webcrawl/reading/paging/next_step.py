@@ -14,6 +14,7 @@ from webcrawl.reading.elements import (
     captions_of,
     css_path,
     names_of,
+    text_of,
     weigh,
     without_fragment,
     words,
@@ -43,6 +44,7 @@ from webcrawl.reading.selectors import select
 
 _ENOUGH_EVIDENCE = 3.0
 _MORE = re.compile(r"more(?: \w+){0,2}\W*")
+_PAGE_COUNT = re.compile(r"\W*(\w+) (\d+) ?(?:/|[^\W\d]{1,3}) ?(\d+)\W*")
 _CURSOR = re.compile(r"(?:cursor\w*|after|page_?token|continu\w+|marker|next\w*)=", re.I)
 _ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-next", "data-next-url", "data-next-page", "hx-get")
 
@@ -229,7 +231,8 @@ class _Pager:
     def _circumstances(self, control: Element, address: str | None) -> dict[str, float]:
         nearby = [names_of(node) for node in (control, *ancestors(control, 4)) if node.tag not in ("body", "html")]
         labels = (node.get("aria-label", "").lower() for node in ancestors(control, 4))
-        in_pager = any(map(says.PAGER.search, [*nearby, *labels]))
+        is_counted = any(_counts_more_pages(text_of(node, 60)) for node in ancestors(control, 2))
+        in_pager = is_counted or any(map(says.PAGER.search, [*nearby, *labels]))
         found = {
             "pager": weigh((1, in_pager)),
             "other sequence": weigh((-3, not in_pager and any(map(says.OTHER_SEQUENCE.search, nearby)))),
@@ -240,7 +243,7 @@ class _Pager:
             is_later = number is not None and number > (self.number or 0)
             found["page address"] = weigh(
                 (1, is_later or (number is None and _CURSOR.search(there.query))),
-                (-1.5, number is None and not _continues(here, there)),
+                (-1.5, number is None and not is_counted and not _continues(here, there)),
                 (0.5, here.path == there.path),
                 (1, continues_search(self.page.url, address)),
                 (-3, number is not None and self.number is not None and number < self.number),
@@ -254,6 +257,12 @@ class _Pager:
         elif postback_fields(control.get("href", "")) or control.get("name") or self._sends_hidden_fields(control):
             found["page form"] = 1
         return {name: weight for name, weight in found.items() if weight}
+
+
+def _counts_more_pages(text: str) -> bool:
+    """Whether it is no more than "Page 2 / 3" between arrows."""
+    count = _PAGE_COUNT.fullmatch(text.lower())
+    return bool(count and says.PAGE_NOUN.fullmatch(count[1]) and int(count[2]) < int(count[3]))
 
 
 def _main_sign(evidence: dict[str, float]) -> str:
