@@ -163,6 +163,13 @@ def test_an_article_loses_its_comments(form):
     assert ("on owls" in value, "on 1" in value, "Department" in value) == (True, False, False)
 
 
+def test_a_news_article_with_a_little_code_is_no_manual():
+    about = "<div class=bio><p>Jo writes about owls.</p></div>"
+    article = f"<article itemscope itemtype=https://schema.org/NewsArticle>{prose('<code>ls</code>') * 2}</article>"
+    text = main_text(page(f"{MENU}{article}{about}"))
+    assert ("on ls" in text, "Jo writes" in text) == (True, False)
+
+
 def exported(exporter_class, items):
     exporter = exporter_class(file := io.BytesIO(), dates=["day"])
     exporter.start_exporting()

@@ -25,6 +25,7 @@ _NAMED_FURNITURE = re.compile(
 _NAMED_COMMENTS = re.compile(r"\b(?:comments?|comtr|disqus|responses)\b")
 _NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
 _SIGNS_OF_ARTICLE = "meta[property^='og:'], script[type='application/ld+json'], time"
+_NEWS_OR_POST = re.compile(r"NewsArticle|BlogPosting")
 _SHORTEST_ARTICLE = 400  # characters of prose
 
 
@@ -80,7 +81,16 @@ def _own_content(page: Page) -> tuple[Element | None, bool]:
         return content, False
     _remove_comments(content)
     is_long = _prose(content) >= _SHORTEST_ARTICLE or _size(content) > 5 * _SHORTEST_ARTICLE
+    if _is_news_or_post(page) and not content.find("pre") and not _is_mostly_tables(content):
+        return content, True
     return content, is_long and not _is_manual(content, page)
+
+
+def _is_news_or_post(page: Page) -> bool:
+    """By its own word. Manuals call themselves articles too, so that says nothing."""
+    in_json = (script.text for script in page.document.select("script[type='application/ld+json']"))
+    in_markup = (element.attr("itemtype") or "" for element in page.document.select("[itemtype]"))
+    return any(map(_NEWS_OR_POST.search, (*in_json, *in_markup)))
 
 
 def _names(element: Element) -> str:
@@ -148,4 +158,8 @@ def _is_manual(content: Element, page: Page) -> bool:
     has_sections = len(content.select("h1[id], h2[id], h3[id], section[id]")) > 1
     if has_sections and not page.document.select_one(_SIGNS_OF_ARTICLE):
         return True
+    return _is_mostly_tables(content)
+
+
+def _is_mostly_tables(content: Element) -> bool:
     return 4 * sum(map(_size, _outermost(content.select("table:has(> * > tr > th), dl")))) > _size(content)
