@@ -84,6 +84,15 @@ def test_only_words_that_say_nothing_are_dropped(more, expected):
     ]
 
 
+def test_suggested_fields_hold_for_a_longer_page_or_say_that_they_may_not():
+    def grid(rows):
+        return page("<div class=all>" + "<div class=th>Name</div>" * 2 + "<div>some</div><div>thing</div>" * rows)
+
+    assert len(read_fields(fields_file_for(grid(3))).records(Fragment(grid(5)))) == 5
+    uneven = page(f"<div>{card(1, '')}{card(2, '')}<div class=ad></div>{card(3, '')}</div>")
+    assert ["by position" in fields_file_for(each) for each in (grid(3), uneven)] == [False, True]
+
+
 def test_a_heading_keeps_all_its_text_however_long():
     sections = (f"<h2><a href=/{n}>Part {n}</a></h2>" + f"<p>on {n}</p>" * n for n in (1, 10, 2, 14))
     found = rows("".join(sections))

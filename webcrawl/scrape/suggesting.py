@@ -10,7 +10,7 @@ from webcrawl.errors import harmless
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Entry
 from webcrawl.reading.records.listing import Listing, read_listing
-from webcrawl.reading.records.naming import selector_for, selectors_of
+from webcrawl.reading.records.naming import is_by_position, selector_for, selectors_of
 from webcrawl.reading.records.text import distinct
 from webcrawl.scrape.extractors import Css
 from webcrawl.scrape.fields_file import extractor
@@ -41,7 +41,8 @@ def _for_listing(whole: Fragment, listing: Listing) -> str:
     each = _each(whole.page, listing)
     sample = listing.entries[:_RECORDS_TRIED]
     parts = list(islice(Css(each).parts(whole), _RECORDS_TRIED))
-    lines = [f"each = {_quoted(each)}", "", "[fields]"]
+    warning = "  # by position: on another page it may miss records" * is_by_position(each)
+    lines = [f"each = {_quoted(each)}{warning}", "", "[fields]"]
     for name in dict.fromkeys(listing.template.names.values()):
         values = [entry.values[name] for entry in sample]
         fitting = (way for way in _selectors(name, sample) if list(map(extractor(way).first, parts)) == values)

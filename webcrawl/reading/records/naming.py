@@ -22,7 +22,23 @@ def selector_for(page: Page, elements: Sequence[Element]) -> str:
             return css
     parents = dict.fromkeys(parent for element in elements if (parent := element.getparent()) is not None)
     css = ", ".join(f"{css_path(parent)} > {_step(elements)}" for parent in parents)
-    return css if css and page.document.select(css) == wanted else ", ".join(map(css_path, elements))
+    ways = (css, _every_nth(page, elements, list(parents)))
+    return next(
+        (way for way in ways if way and page.document.select(way) == wanted), ", ".join(map(css_path, elements))
+    )
+
+
+def _every_nth(page: Page, elements: Sequence[Element], parents: list[Element]) -> str:
+    """For siblings at even steps, as the first cells of a grid's rows are. It holds for any number of them."""
+    if len(parents) != 1 or len(elements) < 2:
+        return ""
+    first, second = (1 + sum(1 for _ in element.itersiblings(preceding=True)) for element in elements[:2])
+    return f"{selector_for(page, parents)} > :nth-child({second - first}n+{first})"
+
+
+def is_by_position(css: str) -> bool:
+    """Whether it counts the elements off, so that it would miss some on a page that has more."""
+    return any(re.search(r":nth-of-type\(\d+\)$|#[\w-]*\d[\w-]*$", each) for each in css.split(", "))
 
 
 def selectors_of(elements: Sequence[Element]) -> Iterator[str]:
