@@ -1,7 +1,7 @@
 """Sign in, stay signed in, and say so when that fails."""
 
 import asyncio
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -19,11 +19,13 @@ from webcrawl.fetching.pages import page_of
 from webcrawl.fetching.plan import WORKER_SETTING, plan_of, read_password, rules_of
 from webcrawl.fetching.redirects import fetch_landing, fetch_once, location
 from webcrawl.fetching.visits import visits_of
-from webcrawl.reading.forms.signin import sign_in_form
 from webcrawl.reading.page import Page
 from webcrawl.web import reasons, traps, urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.scope import same_site
+
+if TYPE_CHECKING:
+    from webcrawl.reading.forms.signin import SignInForm
 
 LOST = Reason(Cause.SIGN_IN, "the sign-in was lost or not accepted: the site asks for it", retry=True)
 FORBIDDEN = Reason(Cause.SIGN_IN, "the site asks for a sign-in, though the session is good")
@@ -109,7 +111,7 @@ class SignInMiddleware:
     async def _submit_form(self, password: str) -> None:
         assert self._login
         page = _page_of(await self._land(Request(self._login)))
-        form = sign_in_form(page)
+        form = _sign_in_form(page)
         if not form and self._session:
             return  # many sites send a visitor who is still signed in away from the form
         if not form:
@@ -136,7 +138,7 @@ class SignInMiddleware:
         landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
         # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
         is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
-        if sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self._jar)):
+        if _sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self._jar)):
             raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
     async def _land(self, request: Request) -> Response:
@@ -165,7 +167,7 @@ class SignInMiddleware:
             return self._is_form_page(destination)
         if not self._login:
             return False
-        if b"password" not in response.body.lower() or not sign_in_form(page := _page_of(response)):
+        if b"password" not in response.body.lower() or not _sign_in_form(page := _page_of(response)):
             return response.status == 401
         words = _words(page)  # is it the sign-in page, shown in place of the one asked for?
         return response.status == 401 or len(words & self._form_words) >= 0.8 * len(words | self._form_words)
@@ -180,6 +182,12 @@ class SignInMiddleware:
 def _page_of(response: Response) -> Page:
     """What is not HTML counts as an empty page."""
     return page_of(response) if isinstance(response, HtmlResponse) else Page(response.url, b"")
+
+
+def _sign_in_form(page: Page) -> "SignInForm | None":
+    from webcrawl.reading.forms.signin import sign_in_form  # slow to import, and few crawls sign in
+
+    return sign_in_form(page)
 
 
 def _words(page: Page) -> set[str]:

@@ -6,7 +6,6 @@ web/combinations.py says which. They stand in the store as skipped, so a resumed
 from collections import Counter
 from dataclasses import dataclass, field
 
-from webcrawl.reading import vocabulary
 from webcrawl.reading.novelty import Content, Novelty, content_of
 from webcrawl.store import pages
 from webcrawl.store.database import Store
@@ -55,7 +54,7 @@ class HeldBack:
         grows = combinations.grows(url, page)
         if not grows and (is_new or choices.size < 2 or not combinations.is_variation(url, page)):
             return None
-        turns_page = combinations.turns_page(url, page, says_next=bool(vocabulary.NEXT.search(text.lower())))
+        turns_page = combinations.turns_page(url, page, says_next=_says_next(text))
         if turns_page and not self._is_on_trial(page):  # or an entry on a late page could be lost
             return None
         if self._let_through[choices.family] < NOT_HELD:
@@ -136,3 +135,9 @@ class HeldBack:
             return None
         page = pages.read(self._store, stored) if stored.content_type in media.HTML else None
         return content_of(page) if page else Content(hash(stored.digest or stored.url))
+
+
+def _says_next(text: str) -> bool:
+    from webcrawl.reading import vocabulary  # slow to import, and few crawls come this far
+
+    return bool(vocabulary.NEXT.search(text.lower()))
