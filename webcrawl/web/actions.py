@@ -27,25 +27,26 @@ _SCRIPT = r"(?:\.(?:php|aspx?|jsp|cgi|do|action))?"
 _ID = r"(?!(?:19|20)\d\d(?:/|$))(?:\d+|[\da-f-]{24,})"  # not a year
 _COMMAND = r"(?:\w*action|act|do|op|cmd|task|mode|func)"
 
-_PATH = re.compile(
+# These are left for `re` to compile when they are first used: that is slow, and many crawls use none.
+_PATH = (
     rf"/{_ID}/(?:{_VERB}{_THING}|{_ON_A_LIST})/?$|/(?:{_VERB}{_THING}|{_ON_A_LIST}|{_LIST}/{_EDIT})/(?:[a-z]+/)?{_ID}(?:/|$)"
     rf"|^(?:/\w\w|/checkout|/shop)?/(?:{_LIST}/{_EDIT}|{_ON_A_LIST}){_SCRIPT}(?:/|$)"
 )
-_PATH_BEFORE_QUERY = re.compile(rf"/(?:{_VERB}{_THING}|{_ON_A_LIST}|{_LIST}/(?:{_EDIT}|change)){_SCRIPT}/?$")
-_PARAMETER = re.compile(
+_PATH_BEFORE_QUERY = rf"/(?:{_VERB}{_THING}|{_ON_A_LIST}|{_LIST}/(?:{_EDIT}|change)){_SCRIPT}/?$"
+_PARAMETER = (
     rf"{_ON_A_LIST}(?:=.*)?|{_VERB}{_THING}(?:-?id)?=(?:[+ -]?\d+|up|down|yes|true)"
     rf"|{_COMMAND}=(?:\w+[./])?(?:{_VERB}{_THING}|{_ON_A_LIST}|add{_THING}|buy|rate)|route=[\w/]*{_LIST}[/.|]{_EDIT}"
 )
-_ONLY_SHOWS = re.compile(r"(?:lang|language|locale|hl|v|version|view|tab|page|highlight|ref|utm-\w+)=.*")
-_TOKEN = re.compile(r"(?:-wpnonce|sesskey|sectok|form-key|authenticity-token|-?[cx]srf[\w-]*)=.+")
-_NAMES_COMMAND = re.compile(rf"{_COMMAND}=(?!view|show|list|display|read|download|get).+")
-_LIST_LABEL = re.compile(
+_ONLY_SHOWS = r"(?:lang|language|locale|hl|v|version|view|tab|page|highlight|ref|utm-\w+)=.*"
+_TOKEN = r"(?:-wpnonce|sesskey|sectok|form-key|authenticity-token|-?[cx]srf[\w-]*)=.+"
+_NAMES_COMMAND = rf"{_COMMAND}=(?!view|show|list|display|read|download|get).+"
+_LIST_LABEL = (
     r"(?:add to|remove from) (?:my |your |shopping )*(?:cart|basket|bag|trolley|wish ?list|compare|favou?rites)"
     r"|in den (?:warenkorb|einkaufswagen)|ajouter au panier|a(?:ñadir|gregar) (?:al carrito|a la cesta)"
     r"|aggiungi al carrello|adicionar ao carrinho|in winkelwagen|(?:dodaj )?do koszyka"
     r"|в корзину|加入购物车|カートに入れる"
 )
-_VERB_LABEL = re.compile(
+_VERB_LABEL = (
     r"delete|remove|(?:up|down)?vote(?: up| down)?|unsubscribe|löschen|entfernen|supprimer|eliminar|удалить|删除|削除"
 )
 
@@ -57,20 +58,24 @@ def changes_something(url: str, text: str = "") -> bool:
         return False
     path, label = _plain(unquote(parts.path)), text.lower().strip(" +»›!")
     pairs = [pair for pair in re.split("[&;]", _plain(unquote_plus(parts.query))) if pair]
-    pairs = [pair for pair in pairs if not _ONLY_SHOWS.fullmatch(pair)]
-    if _PATH.search(path) or (_LIST_LABEL.fullmatch(label) and (pairs or re.search(r"/\d+(?:/|$)", path))):
+    pairs = [pair for pair in pairs if not re.fullmatch(_ONLY_SHOWS, pair)]
+    if re.search(_PATH, path) or (re.fullmatch(_LIST_LABEL, label) and (pairs or re.search(r"/\d+(?:/|$)", path))):
         return True
     if not pairs:
         return False
-    if _PATH_BEFORE_QUERY.search(path) or any(map(_PARAMETER.fullmatch, pairs)):
+    if re.search(_PATH_BEFORE_QUERY, path) or _has(_PARAMETER, pairs):
         return True
-    if any(map(_TOKEN.fullmatch, pairs)) and any(map(_NAMES_COMMAND.fullmatch, pairs)):
+    if _has(_TOKEN, pairs) and _has(_NAMES_COMMAND, pairs):
         return True
-    return len(pairs) > 1 and bool(_VERB_LABEL.fullmatch(label)) and not any(p.endswith(f"={label}") for p in pairs)
+    return len(pairs) > 1 and bool(re.fullmatch(_VERB_LABEL, label)) and not any(p.endswith(f"={label}") for p in pairs)
 
 
 def ends_in_a_verb(written: str) -> bool:
-    return bool(_PATH_BEFORE_QUERY.search(_plain(written.partition("?")[0])))
+    return bool(re.search(_PATH_BEFORE_QUERY, _plain(written.partition("?")[0])))
+
+
+def _has(pattern: str, pairs: list[str]) -> bool:
+    return any(re.fullmatch(pattern, pair) for pair in pairs)
 
 
 def _plain(text: str) -> str:
