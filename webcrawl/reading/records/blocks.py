@@ -22,7 +22,7 @@ _FRAMING = ("div", "section", "header", "form", "table", "tbody", "td", "span")
 _VAGUE_NAME = re.compile(r"\b(?:widget|tabs)\b")  # a theme may put its main content in these
 _TAKES_SIBLINGS = ("dt", "tr", *HEADINGS)
 _ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")  # only some may have a class, such as `new`
-_LONGEST_SEQUEL = 8  # elements of one record that are weighed
+_LONGEST_SEQUEL = 8  # that is weighed; the records that are chosen get all of theirs
 _LONGEST_COUNTED = 500  # characters of one record
 _GROUPS_WEIGHED = 15
 _SAMPLE = 24
@@ -47,9 +47,9 @@ class Found:
         return [row.distinct_cells if row.element in row.cells else (row.element,) for row in rows] or [*self.blocks]
 
 
-def blocks_at(heads: Sequence[Element]) -> list[Block]:
+def blocks_at(heads: Sequence[Element], most: int | None = None) -> list[Block]:
     """What stands between cards, such as an advert, belongs to none, unless the same follows nearly every one."""
-    blocks = with_sequels(heads)
+    blocks = with_sequels(heads, most)
     seen = Counter(kind for block in blocks for kind in set(map(kind_of_sibling, block[1:])))
     usual = {kind for kind, count in seen.items() if count > max(1, 0.7 * len(blocks))}
     return [
@@ -67,7 +67,8 @@ class RecordFinder:
         self._whole = len(self._root.node.text)
 
     def best(self) -> Found | None:
-        return self._ranked[0][1] if self._ranked else None
+        found = self._ranked[0][1] if self._ranked else None
+        return Found(blocks=blocks_at(found.elements)) if found and len(found.blocks) > 1 else found
 
     def rival(self) -> Found | None:
         """A list elsewhere on the page that might as well have been the one."""
@@ -106,7 +107,7 @@ class RecordFinder:
         candidates = (node for node in self._content if node.tag not in _NEVER_RECORDS and node not in in_tables)
         for group in (each for place in self._places(candidates) for each in _by_class(place)):
             if len({node.getparent() for node in group}) < len(group):
-                yield blocks_at(group)
+                yield blocks_at(group, _LONGEST_SEQUEL)
             elif len(group) == 1 and group[0].tag in ("li", "article") and main_link(self._page, (group[0],)):
                 yield [(group[0],)]
 
@@ -154,7 +155,7 @@ class RecordFinder:
 
     def _score(self, blocks: list[Block]) -> float:
         sample = blocks[:: math.ceil(len(blocks) / _SAMPLE)]
-        parts = [parts_of(self._page, block[:_LONGEST_SEQUEL]) for block in sample if _is_small(block)]
+        parts = [parts_of(self._page, block) for block in sample if _is_small(block)]
         shapes = [Counter(part.key for part in each if not part.is_caption) for each in parts]
         seen = Counter(key for shape in shapes for key in shape)
         usual = {key for key, count in seen.items() if 2 * count > len(sample)}
