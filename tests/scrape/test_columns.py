@@ -70,6 +70,19 @@ def test_posts_are_the_records_and_not_their_sections():
     assert [entry.values["title"] for entry in read_listing(page(posts)).entries] == ["Post 1", "Post 2"]
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "".join(f"<figure><a href=/{n}><img src={n}.jpg></a></figure>" for n in range(40)),
+        "<table><tr>" + "".join("<td>" * (n % 20 == 0) + f"<a href=/{n}>Topic {n}</a><br>" for n in range(40)),
+    ],
+    ids=["a gallery", "links in columns"],
+)
+def test_bare_links_are_records(markup):
+    links = [entry.values["link"] for entry in read_listing(page(markup)).entries]
+    assert links == [f"http://h.test/{n}" for n in range(40)]
+
+
 def test_a_later_page_keeps_the_columns_and_an_empty_one_has_no_records():
     known = read_listing(page(card(1) + card(2))).template
     (entry,) = read_listing(page("<div class=card><h3>Free</h3></div>"), known=known).entries

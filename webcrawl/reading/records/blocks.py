@@ -13,7 +13,7 @@ from webcrawl.reading.elements import Element, squeeze, text_after
 from webcrawl.reading.records.data_tables import data_tables
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
 from webcrawl.reading.records.links import main_link
-from webcrawl.reading.records.parts import parts_of
+from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, parts_of
 from webcrawl.reading.records.sequels import Block, kind_of_sibling, with_sequels
 from webcrawl.reading.records.tables import Table
 
@@ -112,11 +112,9 @@ class RecordFinder:
                 yield [(group[0],)]
 
     def _places(self, elements: Iterable[Element]) -> Iterable[list[Element]]:
-        """In a table that holds no data, the cells of every column are alike: they may be a grid of cards."""
-        members: defaultdict[tuple[int, bool], list[Element]] = defaultdict(list)
+        members: defaultdict[int, list[Element]] = defaultdict(list)
         for element in elements:
-            row = element.getparent() if element.tag == "td" else None
-            members[self._layout.places[element if row is None else row], row is None].append(element)
+            members[self._layout.places_across_columns[element]].append(element)
         return members.values()
 
     @cached_property
@@ -162,7 +160,8 @@ class RecordFinder:
         if not usual:
             return 0
         likeness = sum(len(usual & shape.keys()) / len(usual | shape.keys()) for shape in shapes) / len(sample)
-        width = sum(min(shape[key] for shape in shapes) or 1 for key in usual)
+        counts = (min(shape[key] for shape in shapes) for key in usual)
+        width = sum(count if 0 < count <= MOST_ALIKE_COLUMNS else 1 for count in counts)
         links = {link[0] for block in sample if (link := main_link(self._page, block))}
         head = blocks[0][0]
         is_prose = (width == 1 and not links and head.tag != "li") or _is_in_prose(head)
@@ -180,7 +179,9 @@ def _richness(columns: int) -> float:
 
 
 def _length(block: Block) -> int:
-    return sum(len(squeeze(element.node.text[: 20 * _LONGEST_COUNTED])) for element in block)
+    """A gallery's pictures have no text, and count as a short word."""
+    characters = sum(len(squeeze(element.node.text[: 20 * _LONGEST_COUNTED])) for element in block)
+    return characters or 4 * (block[0].node.select_one("a[href] img") is not None)
 
 
 def _is_small(block: Block) -> bool:

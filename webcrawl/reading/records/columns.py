@@ -9,12 +9,11 @@ from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.blocks import Found
 from webcrawl.reading.records.links import main_link
-from webcrawl.reading.records.parts import RecordPart, image_url, parts_of
+from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, RecordPart, image_url, parts_of
 from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.tables import Table
 from webcrawl.reading.records.text import distinct, stated_text
 
-_MOST_ALIKE_COLUMNS = 12  # more parts than this with one key are a list
 _LONGEST_CAPTION = 30
 _JOINING_WORDS = re.compile(
     r"(?:[^\W\d]+ )?(?:by|in|on|at|of|to|from|and|under|von|am|par|le|de|dans|por|en)|\W+", re.I
@@ -142,7 +141,7 @@ def _learn(records: list[list[RecordPart]], template: Template) -> None:
             counts[key].append(count)
     for key, each in counts.items():
         is_listed = key.endswith(">li") or (key.endswith(">a") and key != ">a") or key.startswith(".")
-        is_list = max(each) > _MOST_ALIKE_COLUMNS or (is_listed and len(set(each)) > 1) or "tag" in key
+        is_list = max(each) > MOST_ALIKE_COLUMNS or (is_listed and len(set(each)) > 1) or "tag" in key
         if is_list and key not in template.lists and f"{key} 1" not in template.names:
             template.lists.append(key)
     if not template.names:

@@ -49,10 +49,18 @@ class PageLayout:
     @cached_property
     def places(self) -> dict[Element, int]:
         """Each element's place in the template, which like siblings share, and their cousins."""
+        return self._places(by_column=True)
+
+    @cached_property
+    def places_across_columns(self) -> dict[Element, int]:
+        """The same, where a table only lays things out side by side, so that all its cells are alike."""
+        return self._places(by_column=False)
+
+    def _places(self, *, by_column: bool) -> dict[Element, int]:
         numbers: dict[tuple[int, str, bool], int] = {}
         places = {self.page.tree: -1}
         for parent in self.page.elements:
-            for child, step in _steps(parent) if len(parent) else ():
+            for child, step in _steps(parent, by_column) if len(parent) else ():
                 places[child] = numbers.setdefault((places.get(parent, -1), step, child in self.frames), len(numbers))
         return places
 
@@ -90,12 +98,12 @@ def _is_linked(heading: Element) -> bool:
     return heading.find(".//a") is not None or any(node.tag in ("a", "article", "li") for node in ancestors(heading, 3))
 
 
-def _steps(parent: Element) -> Iterator[tuple[Element, str]]:
+def _steps(parent: Element, by_column: bool) -> Iterator[tuple[Element, str]]:
     """A name for each child that is the same for children that repeat, and differs for the others."""
     tags = Counter(child.tag for child in parent)
     classes = commonest_classes(list(parent))
     for position, child in enumerate(parent):
-        if child.tag in ("td", "th") and not _is_grid_cell(child):
+        if by_column and child.tag in ("td", "th") and not _is_grid_cell(child):
             yield child, f"{child.tag} {position}"
         elif child.tag in _SECTIONS:
             identity = child.get("id", "")

@@ -103,7 +103,7 @@ class OddOnes:
         is_beside = element.getparent() in self._parents and element not in self._page.hidden
         return (
             is_beside
-            and self._layout.places[element] == self._layout.places[self._records[0][0]]
+            and self._layout.places_across_columns[element] == self._layout.places_across_columns[self._records[0][0]]
             and self._is_named_like_records(element)
         )
 

@@ -12,6 +12,8 @@ from webcrawl.reading.records.layout import HEADINGS, lasting_classes
 from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.text import INLINE, is_unseen, shown_text, stated_text
 
+MOST_ALIKE_COLUMNS = 12  # more parts than this with one key are a list
+
 _DEEPEST = 30
 _PROSE = 40  # characters of its own that make an element one text, whatever is marked up within it
 _STYLING = re.compile(
