@@ -47,6 +47,7 @@ def test_a_record_unlike_its_siblings_is_taken_in_the_same_columns(markup):
     ("other", "doubtful"),
     [
         (f"<aside>{card(1)}</aside>", ["Item 11 kr"]),
+        (f"<section hidden>{card(1)}</section>", ["Item 11 kr"]),
         ("<section><p class=title><a href=/item/1>Item 1</a></section>", ["Item 1"]),
         ("<div class=hero>Our best ever, in the shop alone</div>", ["Our best ever, in the shop alone"]),
         (f"<section>{card(2, 'class=big')}</section>", []),
@@ -56,6 +57,11 @@ def test_a_record_unlike_its_siblings_is_taken_in_the_same_columns(markup):
 def test_what_may_be_a_record_is_named_and_not_taken(other, doubtful):
     listing = read_listing(page(other + REST))
     assert (len(listing.entries), [element.node.text for element in listing.doubtful]) == (3, doubtful)
+
+
+def test_an_odd_record_is_no_repeat_because_another_mentions_it():
+    markup = card(1, "class=offer") + REST + card(5, more="<a href=/item/1>See also</a>")
+    assert [row["title"] for row in rows(markup)] == [f"Item {n}" for n in range(1, 6)]
 
 
 def test_the_summary_names_what_is_left_out_and_its_advice_works(serve, run):

@@ -39,16 +39,19 @@ class OddOnes:
     def sort_out(self) -> tuple[list[Element], list[Element]]:
         """Those that are records too, and those that may be."""
         taken, doubtful = list[Element](), list[Element]()
-        for element in self._built_alike() if self._found.blocks else ():
+        candidates = list(self._built_alike()) if self._found.blocks else []
+        given = {link[0] for record in self._records if candidates and (link := main_link(self._page, record))}
+        for element in candidates:
             link = main_link(self._page, (element,))
-            is_hidden = element in self._page.hidden
-            if (link and link[0] in self._known_urls and not self._is_a_fellow(element)) or (is_hidden and not link):
-                continue  # the same record again, or a script's blank for new ones
-            self._known_urls.update(link[:1] if link else ())
-            if self._is_in_content(element) and (not is_hidden or element.getparent() in self._parents):
-                taken.append(element)
-            elif not is_hidden:
-                doubtful.append(element)
+            is_hidden, is_in_content = element in self._page.hidden, self._is_in_content(element)
+            if link and link[0] in given and not self._is_a_fellow(element):
+                continue  # the same record again
+            if is_hidden and not (link and is_in_content):
+                continue  # a script's blank for new ones, or a menu that is closed
+            given.update(link[:1] if link else ())
+            is_record = is_in_content and (not is_hidden or element.getparent() in self._parents)
+            (taken if is_record else doubtful).append(element)
+        self._known_urls |= given
         settled = {node for element in (*taken, *doubtful) for node in element.iter()}
         for element in self._in_the_list() if self._found.blocks else ():
             if settled.isdisjoint(element.iter()):
