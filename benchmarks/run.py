@@ -32,6 +32,7 @@ BENCHMARKS = {
     "workers": hosts.workers,
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
+    "rendering-memory": rendering.rendering_memory,
     "reach": partial(_script, "reach"),
     "outputs": partial(_script, "outputs"),
     "discovery": partial(_script, "discovery"),

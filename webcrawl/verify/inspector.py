@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from playwright.async_api import Browser, Page, Request, Response, async_playwright
 from playwright.async_api import Error as PlaywrightError
 
+from webcrawl.fetching.browser.contexts import WATCH
 from webcrawl.fetching.browser.exercising import exercise
 from webcrawl.fetching.browser.launching import launch_failure, launch_options
-from webcrawl.fetching.browser.tab import STATE, WATCH
 from webcrawl.web import urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
@@ -27,12 +27,7 @@ _POLL = 0.1
 _STAYING, _EAGER, _PICTURES = (
     files(__package__).joinpath(f"{name}.js").read_text() for name in ("staying", "eager", "pictures")
 )
-# A window's own interface, a GPU in software and a new frame for each page would cost more than the pages do.
-_SPARING = (
-    "--disable-gpu",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,RenderDocument,PaintHolding,Translate,"
-    "SpareRendererForSitePerProcess,MediaRouter,OptimizationHints,AimEnabled,HttpsUpgrades,LensOverlay",
-)
+_STATE = "window.__webcrawl?.state() ?? [null, document.readyState !== 'complete']"
 _NOT_CONTENT = ("ping", "websocket", "eventsource", "cspviolationreport", "preflight")
 
 
@@ -68,8 +63,7 @@ async def inspector_for(addresses: ServedAddresses, launch: Mapping[str, Any]) -
     """`launch` is a project's PLAYWRIGHT_LAUNCH_OPTIONS."""
     async with async_playwright() as playwright:
         try:
-            chosen = {**launch, "args": [*_SPARING, *launch.get("args", ())]}
-            options = launch_options(chosen, may_reach=urls.split(addresses.local).host)
+            options = launch_options(launch, may_reach=urls.split(addresses.local).host)
             browser = await playwright.chromium.launch(**options)
         except PlaywrightError as error:
             raise launch_failure("verify", error) from None
@@ -172,7 +166,7 @@ class _OfflineTab:
         began = quiet_since = time.monotonic()
         last = None
         while True:
-            changes, is_busy = await self.page.evaluate(STATE)
+            changes, is_busy = await self.page.evaluate(_STATE)
             now = time.monotonic()
             if is_busy or self._in_flight or last != (changes, self._requests):
                 last, quiet_since = (changes, self._requests), now

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
 from playwright.async_api import Browser as PlaywrightBrowser
-from playwright.async_api import BrowserContext
 from playwright.async_api import Error as PlaywrightError
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -16,16 +15,17 @@ from scrapy.utils.misc import load_object
 from scrapy_playwright.handler import Config
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
+from webcrawl.fetching.browser.contexts import ContextPool, SiteContext, quietly
 from webcrawl.fetching.browser.launching import launch_failure, launch_options
 from webcrawl.fetching.browser.relay import AssetCache, Relay
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.plan import options_of
+from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
 MOST_TABS = 4
-CLOSING_TIME = 10.0
 
 
 class Browser:
@@ -40,30 +40,33 @@ class Browser:
         )
         self._started: asyncio.Future[PlaywrightBrowser | None] | None = None
         self._tabs = asyncio.Semaphore(MOST_TABS)
+        self._contexts = ContextPool(MOST_TABS)
 
     @asynccontextmanager
     async def open(self, response: Response, *, may_navigate: bool = False) -> AsyncIterator[Tab]:
         """A tab that shows a page which has been fetched already. Trouble with it is raised as FetchError.
 
-        Each tab has a context of its own, so that a hang or a leak ends with it. Unless it `may_navigate`,
-        the tab stays on its page and only notes where a script wanted to go.
+        It starts as if the browser were new, but for the crawl's cookies. Unless it `may_navigate`, the tab
+        stays on its page and only notes where a script wanted to go.
         """
         async with self._tabs:
-            browser, context = await self._running(), None
+            browser = await self._running()
             tab = Tab(Relay(self._crawler, self.cache, response, may_navigate=may_navigate), self._options.timeout)
+            context = await self._contexts.take(urls.split(response.url).origin)
+            is_reusable = False
             try:
-                context = await browser.new_context(
-                    user_agent=self._options.agent or None, service_workers="block", accept_downloads=False
-                )
+                if not context.is_open:
+                    self._crawler.stats.inc_value("webcrawl/browser_contexts")
+                    await tab.patiently(context.open(browser, user_agent=self._options.agent or None))
                 await tab.patiently(_show(response, tab, context))
                 yield tab
+                is_reusable = not _page_methods(response)  # they may have changed anything about it
             except PlaywrightError as error:
                 cause = "crashed" if "crash" in error.message.lower() else f"failed: {error.message.splitlines()[0]}"
                 raise FetchError(Reason(Cause.BROWSER, f"the browser {cause}"[:200], retry=True)) from error
             finally:
                 tab.relay.close()
-                if context:
-                    await _quietly(context.close())
+                await self._contexts.give_back(context, is_reusable=is_reusable)
 
     async def _running(self) -> PlaywrightBrowser:
         """It is launched for the first page, and again if it has died."""
@@ -88,23 +91,22 @@ class Browser:
 
     async def close(self) -> None:
         if self._started:
-            await _quietly(self._started)
+            await quietly(self._started)
             if self._started.done() and not self._started.cancelled() and (browser := self._started.result()):
-                await _quietly(browser.close())
-            await _quietly(self._provider.close())
+                await quietly(browser.close())
+            await quietly(self._provider.close())
 
 
-async def _show(response: Response, tab: Tab, context: BrowserContext) -> None:
-    await tab.attach(page := await context.new_page())
+async def _show(response: Response, tab: Tab, context: SiteContext) -> None:
+    await tab.attach(context)
+    page = tab.page
     await page.goto(response.url, wait_until="commit", timeout=0)
-    methods = (response.request.meta.get("playwright_page_methods") if response.request else None) or ()
-    for each in methods.values() if isinstance(methods, dict) else methods:
+    for each in _page_methods(response):
         method = partial(each.method, page) if callable(each.method) else getattr(page, each.method)
         each.result = await ensure_awaitable(method(*each.args, **each.kwargs))
         await page.wait_for_load_state()
 
 
-async def _quietly(closing: Any) -> None:
-    # Ctrl-C reaches Playwright's own process too, and then it raises a plain Exception.
-    with suppress(Exception):
-        await asyncio.wait_for(closing, CLOSING_TIME)
+def _page_methods(response: Response) -> list[Any]:
+    methods = (response.request.meta.get("playwright_page_methods") if response.request else None) or ()
+    return list(methods.values() if isinstance(methods, dict) else methods)

@@ -21,6 +21,16 @@ _FLAGS = (
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # one in software costs more than it gives; WebGL still works
+)
+_DISABLE = "--disable-features="
+_NOT_NEEDED = (
+    # A window's own interface, a spare process and a new frame for each page would cost more than the pages do.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,Translate,SpareRendererForSitePerProcess,RenderDocument",
+    # Chromium reads only the last such flag, so these repeat Playwright's.
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,HttpsFirstBalancedModeAutoEnable",
+    "LensOverlay,MediaRouter,PaintHolding,ThirdPartyStoragePartitioning,AvoidCorsURLLoaderRestartOnRedirect",
+    "OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
 )
 _HOW_TO_GET = (
     "Install Chromium (apt install chromium), or run `playwright install chromium`, "
@@ -36,7 +46,9 @@ def launch_options(chosen: Mapping[str, Any], *, may_reach: str = "") -> dict[st
     options = {"executable_path": _program(), "chromium_sandbox": not is_root, "handle_sigint": False}
     # Whatever else it tries, such as a prefetch or WebRTC, finds no network.
     rules = f"--host-resolver-rules={f'MAP {may_reach} {may_reach}, ' * bool(may_reach)}MAP * ~NOTFOUND"
-    return {**options, **chosen, "args": [*chosen.get("args", ()), rules, *_FLAGS]}
+    own = chosen.get("args", ())
+    disabled = [*_NOT_NEEDED, *(flag.removeprefix(_DISABLE) for flag in own if flag.startswith(_DISABLE))]
+    return {**options, **chosen, "args": [*own, rules, *_FLAGS, _DISABLE + ",".join(disabled)]}
 
 
 def launch_failure(purpose: str, error: PlaywrightError) -> WebcrawlError:

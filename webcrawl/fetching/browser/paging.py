@@ -53,7 +53,7 @@ class DataWatch:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self.reset()
-        tab.page.on("response", self._note)
+        tab.on_response(self._note)
 
     def reset(self) -> None:
         self.was_answered, self._error = False, ""

@@ -112,8 +112,7 @@ class Relay:
         self.in_flight[route] = time.monotonic()
         self.requests += 1
         try:
-            with suppress(PlaywrightError):  # the tab has gone on, or closed
-                await (self._navigate(route, asked) if asked.is_navigation_request() else self._load(route, asked))
+            await (self._navigate(route, asked) if asked.is_navigation_request() else self._load(route, asked))
         finally:
             del self.in_flight[route]
             if (path := asked.url.partition("?")[0]) not in self._paths:

@@ -2,29 +2,31 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from importlib.resources import files
 from typing import Any, TypeVar
 
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
+from playwright.async_api import Response as BrowserResponse
 
+from webcrawl.fetching.browser.contexts import SiteContext
 from webcrawl.fetching.browser.exercising import exercise
 from webcrawl.fetching.browser.relay import Relay
 from webcrawl.fetching.failures import FetchError
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
-QUIET = 0.3  # seconds with no request, change or timer make a page settled
+QUIET = 0.3  # seconds with no request, change or timer settle a page that cannot be shown to be idle
 RESTLESS = 6.0  # a page that only polls or animates is read after this long
 LONGEST_SETTLING = 10  # in timeouts
 MOST_SCROLLS = 20
 _POLL = 0.05
 
-WATCH, _SCROLL, _SNAPSHOT = (
-    files(__package__).joinpath(f"{name}.js").read_text() for name in ("watch", "scroll", "snapshot")
-)
-STATE = "() => [window.__webcrawl?.changes, document.readyState !== 'complete' || window.__webcrawl?.timers.size > 0]"
+_SCROLL, _SNAPSHOT = (files(__package__).joinpath(f"{name}.js").read_text() for name in ("scroll", "snapshot"))
+_LOOK = "window.__webcrawl?.look()"
+_IGNORES_SCROLLING = "window.__webcrawl?.ignoresScrolling()"
+_NO_PAGE_YET: dict[str, Any] = {"changes": None, "isBusy": True, "isIdle": False}
 
 T = TypeVar("T")
 
@@ -35,13 +37,15 @@ class Tab:
     def __init__(self, relay: Relay, timeout: float) -> None:
         self.relay, self._timeout = relay, timeout
 
-    async def attach(self, page: Page) -> None:
-        self.page = page
-        page.set_default_timeout(self._timeout * 1000)
-        await page.context.route("**", lambda route: route.abort())  # pop-ups
-        await page.route("**", self.relay.answer)
-        await page.add_init_script(WATCH)
-        await self.relay.give_cookies(page.context)
+    async def attach(self, context: SiteContext) -> None:
+        self._context, self.page = context, context.page
+        self.page.set_default_timeout(self._timeout * 1000)
+        context.relay = self.relay
+        await self.relay.give_cookies(self.page.context)
+
+    def on_response(self, listener: Callable[[BrowserResponse], None]) -> None:
+        self.page.on("response", listener)
+        self._context.until_cleared.callback(self.page.remove_listener, "response", listener)
 
     async def patiently(self, action: Awaitable[T]) -> T:
         """Raises FetchError if the page keeps the browser busy for a whole timeout, with no request to wait for."""
@@ -62,19 +66,27 @@ class Tab:
             doing.cancel()
 
     async def settle(self) -> None:
+        """Wait until the page is idle: nothing is open that could change it. Failing that, until it is quiet."""
         began = quiet_since = time.monotonic()
-        last: Any = None
+        last, loads = None, self._context.loads
         while (now := time.monotonic()) - quiet_since < QUIET and now - began < LONGEST_SETTLING * self._timeout:
             enough = max(began, self.relay.last_news) + RESTLESS
             if now > enough and not any(asked < enough for asked in self.relay.in_flight.values()):
-                return
+                break
+            events = loads.events
+            look = await self._evaluate(_LOOK) or _NO_PAGE_YET
+            if look["isIdle"] and loads.events == events and loads.are_done(look["scriptsRun"]):
+                break
+            if look["isBusy"] or self.relay.in_flight or last != (look["changes"], self.relay.requests):
+                last, quiet_since = (look["changes"], self.relay.requests), time.monotonic()
             await asyncio.sleep(_POLL)
-            changes, is_busy = await self._evaluate(STATE) or (None, True)
-            if is_busy or self.relay.in_flight or last != (changes, self.relay.requests):
-                last, quiet_since = (changes, self.relay.requests), time.monotonic()
+        loads.forget_scripts()
 
     async def scroll(self, times: int = MOST_SCROLLS) -> bool:
         """Go to the end of the page, and again while that makes it longer. Returns whether it moved at all."""
+        # For a copy it always moves, as styles may load pictures only when they come into view.
+        if not self.relay.makes_a_copy and await self._evaluate(_IGNORES_SCROLLING):
+            return False
         for done in range(times):
             if not await self._evaluate(_SCROLL):
                 return done > 0

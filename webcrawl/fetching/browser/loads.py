@@ -1,0 +1,57 @@
+"""What a page is loading, as the page itself reports it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from playwright.async_api import CDPSession, Page
+
+
+class Loads:
+    """The relay hears of a request some time after it begins, and has answered it some time before it ends.
+
+    These events instead come in order with the results of scripts, so a page that is found idle has none on its way.
+    """
+
+    def __init__(self) -> None:
+        self.events = 0
+        self._open: set[str] = set()
+        self._scripts: set[str] = set()
+        self._has_other_documents = False
+
+    async def listen(self, page: Page, session: CDPSession) -> None:
+        session.on("Network.requestWillBeSent", self._begin)
+        session.on("Network.responseReceived", self._note_answer)
+        session.on("Network.loadingFinished", self._end)
+        session.on("Network.loadingFailed", self._end)
+        page.on("frameattached", self._note_document)
+        page.on("popup", self._note_document)
+        await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1})
+
+    def are_done(self, scripts_run: Iterable[str]) -> bool:
+        """A script that no element has run may be a module, which gives no sign while it is compiled."""
+        return not self._open and not self._has_other_documents and self._scripts.issubset(scripts_run)
+
+    def forget_scripts(self) -> None:
+        self._scripts.clear()
+
+    def forget_page(self) -> None:
+        self._open.clear()
+        self._scripts.clear()
+        self._has_other_documents = False
+
+    def _begin(self, event: dict[str, Any]) -> None:
+        self.events += 1
+        self._open.add(event["requestId"])
+        if event.get("type") == "Script":
+            self._scripts.add(event["request"]["url"])
+
+    def _note_answer(self, event: dict[str, Any]) -> None:
+        if event["type"] == "Fetch":  # a body that nothing reads never finishes, and watch.js sees the reading
+            self._end(event)
+
+    def _end(self, event: dict[str, Any]) -> None:
+        self.events += 1
+        self._open.discard(event["requestId"])
+
+    def _note_document(self, _: object) -> None:
+        self._has_other_documents = True
