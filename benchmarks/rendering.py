@@ -11,13 +11,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import servers
 import speed
-from measuring import ENVIRONMENT, UNPACED, WEBCRAWL, Cost
+from measuring import ENVIRONMENT, UNPACED, WEBCRAWL
 from released import released
 
 FEW_PAGES, MANY_PAGES = 60, 500
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mb: float  # of the crawler, Playwright and Chromium together
 
 
 def _application(pages: int) -> servers.Route:

@@ -30,6 +30,7 @@ BENCHMARKS = {
     "scale": speed.scale,
     "slow-hosts": hosts.slow_hosts,
     "workers": hosts.workers,
+    "collector": hosts.collector,
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
     "rendering-memory": rendering.rendering_memory,
