@@ -17,6 +17,9 @@ LATE = {
     "channel": "const {port1, port2} = new MessageChannel();"
     "port1.onmessage = () => late() ? done() : port2.postMessage(0); port2.postMessage(0)",
     "messages": "onmessage = () => late() ? done() : postMessage(0); postMessage(0)",
+    "long computing": "let n = 0; const {port1, port2} = new MessageChannel(); port2.postMessage(0);"
+    "port1.onmessage = () => { for (const end = Date.now() + 1000; Date.now() < end;);"
+    "++n < 8 ? port2.postMessage(0) : done() }",
     "scheduler": "scheduler.postTask(done, {delay: 120})",
     "fetches": "fetch('/slow').then(reply => reply.text()).then(() => fetch('/slow')).then(done)",
     "XMLHttpRequest": "const asking = new XMLHttpRequest(); asking.open('GET', '/slow');"

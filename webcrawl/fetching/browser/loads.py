@@ -14,7 +14,7 @@ class Loads:
 
     def __init__(self) -> None:
         self.events = 0
-        self._open: set[str] = set()
+        self._open: dict[str, bool] = {}  # and whether the page is sure to hear of its end
         self._scripts: set[str] = set()
         self._has_other_documents = False
 
@@ -26,6 +26,11 @@ class Loads:
         page.on("frameattached", self._note_document)
         page.on("popup", self._note_document)
         await session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1})
+
+    @property
+    def are_arriving(self) -> bool:
+        """A large script is still being compiled long after the relay has given it."""
+        return any(self._open.values())
 
     def are_done(self, scripts_run: Iterable[str]) -> bool:
         """A script that no element has run may be a module, which gives no sign while it is compiled."""
@@ -41,7 +46,10 @@ class Loads:
 
     def _begin(self, event: dict[str, Any]) -> None:
         self.events += 1
-        self._open.add(event["requestId"])
+        # A worker's script has no loader. It ends in the worker, as a frame's document may end in another process.
+        self._open[event["requestId"]] = event.get("type") in ("Script", "Stylesheet", "XHR") and bool(
+            event["loaderId"]
+        )
         if event.get("type") == "Script":
             self._scripts.add(event["request"]["url"])
 
@@ -51,7 +59,7 @@ class Loads:
 
     def _end(self, event: dict[str, Any]) -> None:
         self.events += 1
-        self._open.discard(event["requestId"])
+        self._open.pop(event["requestId"], None)
 
     def _note_document(self, _: object) -> None:
         self._has_other_documents = True

@@ -66,21 +66,30 @@ class Tab:
             doing.cancel()
 
     async def settle(self) -> None:
-        """Wait until the page is idle: nothing is open that could change it. Failing that, until it is quiet."""
-        began = quiet_since = time.monotonic()
-        last, loads = None, self._context.loads
-        while (now := time.monotonic()) - quiet_since < QUIET and now - began < LONGEST_SETTLING * self._timeout:
-            enough = max(began, self.relay.last_news) + RESTLESS
-            if now > enough and not any(asked < enough for asked in self.relay.in_flight.values()):
-                break
+        """Wait until the page is idle: nothing is open that could change it. Failing that, until it is quiet.
+
+        Quiet is counted in looks and not in seconds, as a page that is at work or short of processor time is not quiet.
+        """
+        began = worked = time.monotonic()
+        loads, last, quiet_looks = self._context.loads, None, 0
+        while (now := time.monotonic()) - began < LONGEST_SETTLING * self._timeout and not self._is_restless(worked):
             events = loads.events
             look = await self._evaluate(_LOOK) or _NO_PAGE_YET
             if look["isIdle"] and loads.events == events and loads.are_done(look["scriptsRun"]):
                 break
-            if look["isBusy"] or self.relay.in_flight or last != (look["changes"], self.relay.requests):
-                last, quiet_since = (look["changes"], self.relay.requests), time.monotonic()
+            was_working = time.monotonic() - now > QUIET and now - began < self._timeout
+            worked = time.monotonic() if was_working else worked
+            before, last = last, (look["changes"], self.relay.requests, loads.events)
+            is_busy = was_working or look["isBusy"] or self.relay.in_flight or loads.are_arriving or last != before
+            quiet_looks = 0 if is_busy else quiet_looks + 1
+            if quiet_looks >= round(QUIET / _POLL):
+                break
             await asyncio.sleep(_POLL)
         loads.forget_scripts()
+
+    def _is_restless(self, since: float) -> bool:
+        enough = max(since, self.relay.last_news) + RESTLESS
+        return time.monotonic() > enough and not any(asked < enough for asked in self.relay.in_flight.values())
 
     async def scroll(self, times: int = MOST_SCROLLS) -> bool:
         """Go to the end of the page, and again while that makes it longer. Returns whether it moved at all."""
