@@ -1,3 +1,4 @@
+import random
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ from tests.conftest import program
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, linking, moved, text, tree
 from webcrawl.distributed import chunks
+from webcrawl.distributed.cookies import CookieExchange
 from webcrawl.distributed.queue import MOST_IN_TRANSIT
 from webcrawl.items import Download, Job, StoredItem, Visit
 from webcrawl.reading.result import Reading
@@ -135,6 +137,38 @@ def test_two_crawls_do_not_mix_and_files_travel_with_them(serve, run, cluster, t
     ]
 
 
+def test_cookies_that_a_site_sets_reach_every_worker(serve, run, cluster):
+    pages = [f"/p{n}" for n in range(120)]
+    routes = {
+        "/": Answer(linking("/renew"), headers={"Set-Cookie": "session=old"}),
+        "/renew": Answer(linking("/add"), headers={"Set-Cookie": "session=new"}),
+        "/add": Answer(linking("/drop"), headers={"Set-Cookie": "brief=1"}),
+        "/drop": Answer(linking(*pages), headers={"Set-Cookie": "brief=; Max-Age=0"}),
+    }
+    site = serve(routes | {"*": Answer(html(), pause=0.3)})
+    first, _ = cluster.workers(2)
+    collector = run.start(*run.words("follow", site.url, redis=cluster.url, concurrency=8))
+    wait_until(lambda: "/p20" in site.targets)
+    first.terminate()
+    cluster.workers(1)
+    assert "fetched by 3 workers" in run.finish(collector).stderr
+    assert {asked.headers["Cookie"] for asked in site.log if asked.target in pages} == {"session=new"}
+
+
+def test_workers_agree_on_cookies_though_redis_loses_them(cluster):
+    one, other, late = (CookieExchange(cluster.client, "crawl:") for _ in range(3))
+    one.jars["named", 1].accept([b"a=1", b"b=\xff"], "http://h.test/")
+    other.jars["named", 1].accept([b"a=2"], "http://h.test/")
+    for each in (one, other, one):
+        each.exchange()
+    cluster.client.flushall()
+    one.exchange()
+    late.exchange()
+    for each in (one, other, late):
+        assert sorted(each.jars["named", 1].header_for("http://h.test/").split(b"; ")) == [b"a=2", b"b=\xff"]
+        assert not each.jars[None].header_for("http://h.test/")
+
+
 def test_a_stalled_collector_does_not_fill_redis(serve, run, cluster):
     def big(_):
         collector.send_signal(signal.SIGSTOP)
@@ -157,7 +191,9 @@ def test_an_unreachable_redis_is_a_clear_error(run):
 
 def test_a_delivery_with_a_lost_chunk_is_dropped(tmp_path):
     job = Job(1, "http://h.test/", "h.test")
-    visit = Visit(job, download=Download(200, body=bytes(2 * chunks.CHUNK_SIZE)), items=[StoredItem("{}")])
+    visit = Visit(
+        job, download=Download(200, body=random.Random(0).randbytes(2 * chunks.CHUNK_SIZE)), items=[StoredItem("{}")]
+    )
     visit.reading = Reading(links=[Link("http://h.test/a")])
     assembler = chunks.Assembler(tmp_path)
     first, _, *rest = chunks.chunks_of(visit, "w")

@@ -11,31 +11,23 @@ from typing import Any
 
 from webcrawl.items import Download, Job, ScriptAnswer, StoredItem, Visit
 from webcrawl.reading.result import Reading
+from webcrawl.store.bodies import digest_of
+from webcrawl.store.compression import Compressed, compressed
 from webcrawl.web.links import Follow, Link
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 CHUNK_SIZE = 2**20
 
+_FOLLOW, _FOLLOWS = Link._fields.index("follow"), {each.value: each for each in Follow}
+
 
 def chunks_of(visit: Visit, worker: str) -> Iterator[bytes]:
-    """The last chunk is a `record`, and says that it is the last. Most visits are two chunks."""
-    download = visit.download or Download(0)
-    record = {
-        "worker": worker,
-        "outcome": visit.outcome,
-        "reason": visit.reason and astuple(visit.reason),
-        "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None, answers=())),
-        "answers": [[*text, sent.hex(), body.hex()] for *text, sent, body in download.answers],
-        "reading": visit.reading and _fields(visit.reading),
-        "requests": visit.requests,
-        "items": visit.items,
-    }
-    body_part = "file" if isinstance(download.body, Path) else "body"
-    parts = {body_part: download.body, "rendered": download.rendered, "record": json.dumps(record).encode()}
+    """A large file comes first, then the `record`, whose last chunk says that it is the last. Most visits are one."""
+    body = visit.download and visit.download.body
+    parts: dict[str, Path | bytes] = {"file": body} if isinstance(body, Path) else {}
+    parts["record"] = _record(visit, worker)
     delivery, number = uuid.uuid4().hex, 0
     for part, content in parts.items():
-        if content is None:
-            continue
         with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as source:
             is_whole = False
             while not is_whole:
@@ -46,12 +38,32 @@ def chunks_of(visit: Visit, worker: str) -> Iterator[bytes]:
                 number += 1
 
 
+def _record(visit: Visit, worker: str) -> bytes:
+    """A line of JSON, the body and the rendered page. The body is compressed here, to spare the collector."""
+    download = visit.download or Download(0)
+    body = download.body if isinstance(download.body, bytes) else None
+    stored = compressed(body) if body else b""
+    record = {
+        "worker": worker,
+        "outcome": visit.outcome,
+        "reason": visit.reason and astuple(visit.reason),
+        "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None, answers=())),
+        "body": None if body is None else [download.digest or digest_of(body), len(body), len(stored)],
+        "is_rendered": download.rendered is not None,
+        "answers": [[*text, sent.hex(), got.hex()] for *text, sent, got in download.answers],
+        "reading": visit.reading and _fields(visit.reading),
+        "requests": visit.requests,
+        "items": visit.items,
+    }
+    return b"".join((json.dumps(record).encode(), b"\n", stored, download.rendered or b""))
+
+
 @dataclass
 class _Delivery:
-    file: Path
     received: int = 0
-    parts: dict[str, bytearray] = field(default_factory=dict)
-    hash: Any = field(default_factory=hashlib.sha256)
+    record: list[bytes] = field(default_factory=list)
+    file: Path | None = None
+    file_hash: Any = None
 
 
 class Assembler:
@@ -67,40 +79,50 @@ class Assembler:
         job_id, name, number, part, is_last = json.loads(label)
         if job_id not in open_jobs:
             return None
-        delivery = self._deliveries.setdefault(job_id, {}).setdefault(name, _Delivery(self._scratch / uuid.uuid4().hex))
+        delivery = self._deliveries.setdefault(job_id, {}).setdefault(name, _Delivery())
         if number != delivery.received:
             return None
         delivery.received += 1
-        delivery.parts.setdefault(part, bytearray())
-        if part in ("body", "file"):
-            delivery.hash.update(data)
         if part == "file":
-            with delivery.file.open("ab") as file:
-                file.write(data)
+            self._add_to_file(delivery, data)
         else:
-            delivery.parts[part] += data
+            delivery.record.append(data)
         if not is_last:
             return None
         for other in self._deliveries.pop(job_id).values():
-            if other is not delivery:
+            if other is not delivery and other.file:
                 other.file.unlink(missing_ok=True)
         return _visit(open_jobs[job_id], delivery)
 
+    def _add_to_file(self, delivery: _Delivery, data: bytes) -> None:
+        if not delivery.file:
+            delivery.file, delivery.file_hash = self._scratch / uuid.uuid4().hex, hashlib.sha256()
+        delivery.file_hash.update(data)
+        with delivery.file.open("ab") as file:
+            file.write(data)
+
 
 def _visit(job: Job, delivery: _Delivery) -> tuple[Visit, str]:
-    record, parts = json.loads(delivery.parts["record"]), delivery.parts
+    line, _, rest = b"".join(delivery.record).partition(b"\n")
+    record = json.loads(line)
     visit = Visit(job, Outcome(record["outcome"]), requests=_links(record["requests"]))
     visit.items = [StoredItem(*item) for item in record["items"]]
     if record["reason"]:
         visit.reason = Reason(Cause(record["reason"][0]), *record["reason"][1:])
     if record["reading"]:
         visit.reading = Reading(**record["reading"] | {"links": _links(record["reading"]["links"])})
-    if record["download"]:
-        body = delivery.file if "file" in parts else bytes(parts["body"]) if "body" in parts else None
-        contents = {"body": body, "digest": None if body is None else delivery.hash.hexdigest()}
-        rendered = bytes(parts["rendered"]) if "rendered" in parts else None
+    if download := record["download"]:
+        if delivery.file:
+            download.update(body=delivery.file, digest=delivery.file_hash.hexdigest())
+        elif record["body"]:
+            digest, size, length = record["body"]
+            body, rest = Compressed(rest[:length]), rest[length:]
+            body.original_size = size
+            download.update(body=body, digest=bytes.fromhex(digest).hex())
         answers = tuple(ScriptAnswer._make([*each[:-2], *map(bytes.fromhex, each[-2:])]) for each in record["answers"])
-        visit.download = Download(**record["download"] | contents | {"rendered": rendered, "answers": answers})
+        visit.download = Download(
+            **download | {"rendered": rest if record["is_rendered"] else None, "answers": answers}
+        )
     return visit, str(record["worker"])
 
 
@@ -109,4 +131,6 @@ def _fields(record: Download | Reading) -> dict[str, Any]:
 
 
 def _links(rows: list[list[Any]]) -> list[Link]:
-    return [Link(url, kind, text, Follow(follow), *rest) for url, kind, text, follow, *rest in rows]
+    for row in rows:
+        row[_FOLLOW] = _FOLLOWS[row[_FOLLOW]]
+    return list(map(Link._make, rows))

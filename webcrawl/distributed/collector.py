@@ -31,8 +31,9 @@ from webcrawl.words import counted
 
 LONGEST_OUTAGE = 120.0
 HINT_AFTER = 5.0
-_CHUNKS_AT_ONCE = 16
-_IDLE_WAIT = 0.01
+_CHUNKS_AT_ONCE = 128
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.01, 0.1
+_WAIT_FOR_EACH_JOB = 0.0002
 _MEND_EVERY = 1.0
 
 
@@ -91,25 +92,29 @@ class CollectorScheduler(StoreScheduler):
         hint = asyncio.get_running_loop().call_later(HINT_AFTER, self._hint)
         mended = answered = time.monotonic() - _MEND_EVERY
         while not self.control.is_stopping and not self.crawler.engine.spider_is_idle():
-            is_busy = False
+            has_more = False
             try:
                 if time.monotonic() - mended >= _MEND_EVERY:
                     registry.post(self._id, shared)
                     self._queue.mend(self._open_jobs)
                     mended = time.monotonic()
                 with self.control.writing(self.store.folder):
-                    is_busy = self._exchange(registry)
+                    has_more = self._exchange(registry)
                 answered = time.monotonic()
             except RedisError:
                 if time.monotonic() - answered > LONGEST_OUTAGE:
                     raise
-            await asyncio.sleep(0 if is_busy else _IDLE_WAIT)
+            await asyncio.sleep(0 if has_more else self._wait())
         hint.cancel()
         self._wake_engine()
 
+    def _wait(self) -> float:
+        """Visits cost far less in batches, and the more jobs the workers have, the longer they can be left alone."""
+        return min(max(_WAIT_FOR_EACH_JOB * len(self._open_jobs), _SHORTEST_WAIT), _LONGEST_WAIT)
+
     def _exchange(self, registry: CrawlRegistry) -> bool:
-        """Record the visits that have come, and offer the jobs that there is room for."""
-        chunks, finished = self._queue.receive(_CHUNKS_AT_ONCE), []
+        """Record the visits that have come, and offer the jobs that there is room for. Returns whether more came."""
+        (chunks, has_more), finished = self._queue.receive(_CHUNKS_AT_ONCE), []
         for chunk in chunks:
             if whole := self._assembler.add(chunk, self._open_jobs):
                 visit, worker = whole
@@ -129,7 +134,7 @@ class CollectorScheduler(StoreScheduler):
         self._open_jobs.update((job.id, job) for job in jobs)
         registry.post_moves(self._id, self.frontier.rules.scope.moves)
         self._queue.offer(jobs)
-        return bool(chunks)
+        return has_more
 
     def _announce_items(self, visit: Visit) -> None:
         """They have passed the worker's pipelines, and this machine has the feeds."""

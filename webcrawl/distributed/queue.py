@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import asdict
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 from webcrawl.distributed.connection import NOW
@@ -11,7 +12,9 @@ from webcrawl.items import Job
 
 LEASE = 10  # seconds; a worker renews its leases for as long as it lives
 MOST_IN_TRANSIT = 32 * 2**20
+_MOST_RECEIVED = 8 * 2**20  # at once
 
+_values_of = attrgetter(*(each.name for each in fields(Job)))
 _KEYS = ("jobs", "waiting", "leases", "tries", "chunks", "transit")
 _NAMES = f"local {', '.join(_KEYS)} = unpack(KEYS)\n" + NOW
 _SCRIPTS = {
@@ -45,11 +48,16 @@ _SCRIPTS = {
         if tonumber(redis.call('GET', transit) or 0) + #ARGV[1] > {MOST_IN_TRANSIT} then return 0 end
         redis.call('INCRBY', transit, #ARGV[1])
         return redis.call('RPUSH', chunks, ARGV[1])""",
-    "receive": """
-        local received = redis.call('LRANGE', chunks, 0, ARGV[1] - 1)
-        redis.call('LTRIM', chunks, #received, -1)
-        for _, chunk in ipairs(received) do redis.call('DECRBY', transit, #chunk) end
-        return received""",
+    "receive": f"""
+        local received, size = {{}}, 0
+        while #received < tonumber(ARGV[1]) and size < {_MOST_RECEIVED} do
+            local chunk = redis.call('LPOP', chunks)
+            if not chunk then break end
+            table.insert(received, chunk)
+            size = size + #chunk
+        end
+        if size > 0 then redis.call('DECRBY', transit, size) end
+        return {{redis.call('LLEN', chunks), received}}""",
     # While chunks wait, a lease may have lapsed only because its visit is among them.
     "mend": f"""
         for _, key in ipairs(KEYS) do redis.call('EXPIRE', key, {KEY_LIFE}) end
@@ -78,11 +86,11 @@ class LeasedQueue:
 
     def offer(self, jobs: Collection[Job]) -> None:
         if jobs:
-            self._run("push", (part for job in jobs for part in (job.id, json.dumps(asdict(job)))))
+            self._run("push", (part for job in jobs for part in (job.id, json.dumps(_values_of(job)))))
 
     def lease(self, most: int) -> list[tuple[Job, int]]:
         """Jobs, each with the number of times that it has been leased."""
-        return [(Job(**json.loads(job)), tries) for job, tries in self._run("lease", [most])]
+        return [(Job(*json.loads(job)), tries) for job, tries in self._run("lease", [most])]
 
     def renew(self, job_ids: Iterable[int]) -> None:
         self._run("renew", job_ids)
@@ -94,8 +102,10 @@ class LeasedQueue:
         """False while there is no room, which is how a slow collector holds its workers back."""
         return bool(self._run("send", [chunk]))
 
-    def receive(self, most: int) -> list[bytes]:
-        return list(self._run("receive", [most]))
+    def receive(self, most: int) -> tuple[list[bytes], bool]:
+        """Chunks, and whether there are more."""
+        left, chunks = self._run("receive", [most])
+        return chunks, bool(left)
 
     def finish(self, job_ids: Collection[int]) -> None:
         if job_ids:

@@ -7,7 +7,7 @@ from typing import Any
 from webcrawl.distributed.connection import NOW
 from webcrawl.fetching.jar import PlainCookie
 
-PROTOCOL = 2
+PROTOCOL = 3
 LISTING_LIFE = 30  # seconds; a collector that is silent for so long is taken for dead
 KEY_LIFE = 3600  # and then what it left is cleared away
 

@@ -5,7 +5,6 @@ import os
 import socket
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from scrapy.crawler import Crawler
 
 from webcrawl.distributed.chunks import chunks_of
 from webcrawl.distributed.connection import RedisError, persistently
+from webcrawl.distributed.cookies import CookieExchange
 from webcrawl.distributed.limiter import RedisLimiter
 from webcrawl.distributed.queue import LEASE, LeasedQueue
 from webcrawl.distributed.registry import CrawlRegistry, SharedCrawl, key_of
@@ -38,17 +38,18 @@ _LEASED_AT_ONCE = 2  # few, so that other workers get their share
 _IDLE_WAIT = 0.02
 
 
-@dataclass(frozen=True)
 class Assignment:
-    server: Any
-    crawl_id: str
-    crawl: SharedCrawl
+    def __init__(self, server: Any, crawl_id: str, crawl: SharedCrawl) -> None:
+        self.server, self.crawl_id, self.crawl = server, crawl_id, crawl
+        self.cookies = CookieExchange(server, key_of(crawl_id))
+        self.cookies.jars[None].adopt(crawl.cookies)
 
     def prepare(self, crawler: Crawler) -> None:
         """Make a crawler that has not started yet a worker's."""
         settings = {WORKER_SETTING: self, STORE_SETTING: False, "SCHEDULER": WorkerScheduler}
         crawler.settings.setdict(settings, "cmdline")
         limiter_of.provide(crawler, RedisLimiter(self.server, key_of(self.crawl_id), lambda: options_of(crawler).pace))
+        jars_of.provide(crawler, self.cookies.jars)
 
 
 class WorkerScheduler(VisitScheduler):
@@ -61,7 +62,7 @@ class WorkerScheduler(VisitScheduler):
         assert isinstance(limiter, RedisLimiter)
         self._limiter, self._scope = limiter, rules_of(crawler).scope
         self._queue = LeasedQueue(assignment.server, key_of(assignment.crawl_id))
-        jars_of(crawler)[None].update(assignment.crawl.cookies)
+        self._cookies = assignment.cookies
         for url in self.plan.starts.urls:
             self._scope.add_start(url)
         self._registry, self._crawl_id, self._moves_read = CrawlRegistry(assignment.server), assignment.crawl_id, 0
@@ -113,6 +114,8 @@ class WorkerScheduler(VisitScheduler):
                     renewed = time.monotonic()
                 if len(self._leased) - self._limiter.waiting < self._room:
                     leased = self._queue.lease(_LEASED_AT_ONCE)
+                if leased or self._leased:
+                    self._cookies.exchange()
                 if leased:
                     self._follow_moves()
             for job, tries in leased:
@@ -143,6 +146,7 @@ class WorkerScheduler(VisitScheduler):
         delivering.add_done_callback(self._tasks.discard)
 
     async def _deliver(self, visit: Visit) -> None:
+        await persistently(self._cookies.send)  # before anyone can be given the page's links
         for chunk in chunks_of(visit, NAME):
             while not await persistently(partial(self._queue.send, chunk)):
                 await asyncio.sleep(_IDLE_WAIT)

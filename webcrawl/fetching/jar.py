@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
@@ -162,6 +162,6 @@ def _suffixes() -> "TLDExtract":
 
 
 @PerCrawler
-def jars_of(crawler: Crawler) -> defaultdict[object, Jar]:
-    """By the meta key `cookiejar`."""
+def jars_of(crawler: Crawler) -> Mapping[object, Jar]:
+    """By the meta key `cookiejar`. A jar is made when it is first asked for."""
     return defaultdict(Jar)

@@ -11,6 +11,12 @@ else:
 LEVEL = 1  # on HTML, level 3 takes a third longer to save 5% more
 
 
+class Compressed(bytes):
+    """What `compressed` gave elsewhere, as on a worker. The store takes it as it is."""
+
+    original_size: int
+
+
 def compressed(body: bytes) -> bytes:
     return min(body, _compressor().compress(body, zstd.ZstdCompressor.FLUSH_FRAME), key=len)
 
