@@ -1,7 +1,7 @@
 """The project's own Scrapy signals."""
 
+from pydispatch.dispatcher import getReceivers, liveReceivers  # type: ignore[import-untyped]
 from scrapy.crawler import Crawler
-from twisted.python.failure import Failure
 
 visit_ended = object()
 """Sent with `visit` once its items have been through the pipelines, in the transaction that records its ending."""
@@ -14,7 +14,6 @@ pipelines_closing = object()
 
 
 def send_or_raise(crawler: Crawler, signal: object, **arguments: object) -> None:
-    """Scrapy would only log what a handler raises."""
-    for _, result in crawler.signals.send_catch_log(signal, dont_log=Exception, **arguments):
-        if isinstance(result, Failure):
-            result.raiseException()
+    """Scrapy would only log what a handler raises, and inspect each one's signature at every call."""
+    for handler in liveReceivers(getReceivers(crawler, signal)):
+        handler(**arguments)
