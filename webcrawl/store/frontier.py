@@ -21,10 +21,18 @@ from webcrawl.web.rules import PAGE_LIMIT, Offer, Refusal, Rules
 
 # A start URL's place orders its items, and leaves room for the pages that continue it.
 _PLACES_FOR_EACH_START = 2**24
+_FOLLOWS = {each.value: each for each in Follow}
+_RequestContext = tuple[str | None, str | None, str | None]  # destination, policy and initiator
+
+# Whole rows would be simpler, but to fetch all their columns takes as long as the rest of the work.
+_OF_SOURCE = (
+    "id, url, run, depth, hops, place, start, asset, referrer, likeness, streak, destination, policy, initiator"
+)
+_OF_TARGET = "id, url, variant, run, state, depth, start, asset, referrer, request, outcome, cause"
 
 # Only the links that could change their target: most lead to what is already taken, or known to be on another site.
 _OPEN_LINKS = f"""
-    SELECT urls.*, follow, text, links.destination AS loaded_as, links.policy AS link_policy
+    SELECT {_OF_TARGET}, follow, text, links.destination AS loaded_as, links.policy AS link_policy
     FROM links JOIN urls ON urls.id = target
     WHERE source = :id AND target != :id AND follow AND (
         run != :run OR state = {UNASKED}
@@ -76,9 +84,8 @@ class Frontier:
         before = self.pending
         if source:
             self._know([link])
-            page = self._db.execute("SELECT * FROM urls WHERE id = ?", (source.id,)).fetchone()
             target = self._row(link)
-            self._consider(target, _offer(page, target, link.follow, link.text, 0))
+            self._consider(target, _offer(self._source(source.id), target, link.follow, link.text, 0))
             self._spread()
         else:
             self.seed([link])
@@ -107,11 +114,12 @@ class Frontier:
     def set_links(self, source: int, links: Sequence[Link]) -> None:
         targets = self._know(links)
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
+        # Python binds a plain int or str several times as fast as it does None or an enum.
         self._db.executemany(
-            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))",
             [
-                (source, n, targets[n], link.kind, int(link.follow), link.text, link.destination, link.policy)
-                for n, link in enumerate(links)
+                (source, n, targets[n], kind, int(follow), text, str(destination or ""), policy or "")
+                for n, (_, kind, text, follow, _, _, destination, policy) in enumerate(links)
             ],
         )
 
@@ -166,25 +174,28 @@ class Frontier:
 
     def _find_or_add(self, url: str, variant: str) -> int:
         known = self._store.value("SELECT id FROM urls WHERE url = ? AND variant = ?", url, variant)
-        return int(
-            known or self._store.value("INSERT INTO urls (url, variant) VALUES (?, ?) RETURNING id", url, variant)
-        )
+        adding = "INSERT INTO urls (url, variant) VALUES (?, ?)"
+        return int(known or self._db.execute(adding, (url, variant)).lastrowid or 0)
 
     def _row(self, link: Link) -> sqlite3.Row:
         query = "SELECT * FROM urls WHERE url = ? AND variant = ?"
         row: sqlite3.Row = self._db.execute(query, (link.url, link.variant)).fetchone()
         return row
 
+    def _source(self, url_id: int) -> dict[str, Any]:
+        row = self._db.execute(f"SELECT {_OF_SOURCE} FROM urls WHERE id = ?", (url_id,)).fetchone()
+        return dict(zip(row.keys(), row, strict=True))
+
     def _spread(self) -> None:
         while self._unspread:
-            source = dict(self._db.execute("SELECT * FROM urls WHERE id = ?", (self._unspread.popleft(),)).fetchone())
+            source = self._source(self._unspread.popleft())
             self._settle_folder(source)
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
             offered: set[int] = set()
-            source["scope_has_grown"] = self._scope_has_grown
+            source["scope_has_grown"] = int(self._scope_has_grown)
             for target in self._db.execute(_OPEN_LINKS, source).fetchall():
-                offer = _offer(source, target, Follow(target["follow"]), target["text"], look_alikes)
-                offer = offer._replace(**_request_context(source, target))
+                follow = _FOLLOWS[target["follow"]]
+                offer = _offer(source, target, follow, target["text"], look_alikes, _request_context(source, target))
                 # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
                 is_stale = target["id"] in offered
                 offered.add(target["id"])
@@ -241,7 +252,9 @@ class Frontier:
     def _admit(self, row: sqlite3.Row, offer: Offer) -> None:
         if offer.start:
             self._widen_scope(offer.url, offer.referrer)
-        if self._refresh.only_due and self._stands_as_stored(row):
+        if self._refresh.only_due and self._stands_as_stored(
+            row := self._row(Link(row["url"], variant=row["variant"]))
+        ):
             self._reach(
                 row,
                 offer,
@@ -268,7 +281,7 @@ class Frontier:
         return bool(time.time() < row["checked"] + row["interval"] and (not page or page[0] == self.run.reading_mark))
 
     def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
-        self._reach(row, offer._replace(start=False), UNASKED, *refusal)
+        self._reach(row, offer._replace(start=False) if offer.start else offer, UNASKED, *refusal)
         self._has_left_out = True
         if refusal.reason.cause is Cause.NOISE:
             plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
@@ -329,15 +342,23 @@ class Frontier:
             self.woken_hosts[host] = None
 
 
-def _request_context(source: Any, link: sqlite3.Row) -> dict[str, Any]:
+def _request_context(source: Any, link: sqlite3.Row) -> _RequestContext:
     """A redirect passes on how its own URL was asked for."""
     if link["follow"] != Follow.REDIRECT:
-        return {"destination": link["loaded_as"], "policy": link["link_policy"]}
+        return link["loaded_as"], link["link_policy"], None
     initiator = (source["referrer"] or "") if source["initiator"] is None else source["initiator"]
-    return {"destination": source["destination"], "policy": source["policy"], "initiator": initiator}
+    return source["destination"], source["policy"], initiator
 
 
-def _offer(source: Any, target: sqlite3.Row, follow: Follow, text: str, look_alikes: int) -> Offer:
+def _offer(
+    source: Any,
+    target: sqlite3.Row,
+    follow: Follow,
+    text: str,
+    look_alikes: int,
+    context: _RequestContext = (None, None, None),
+) -> Offer:
+    destination, policy, initiator = context
     is_redirect = follow is Follow.REDIRECT
     is_refresh = follow is Follow.NEXT and target["request"] is None
     return Offer(
@@ -354,4 +375,7 @@ def _offer(source: Any, target: sqlite3.Row, follow: Follow, text: str, look_ali
         is_special=bool(target["variant"]),
         streak=source["streak"],
         look_alikes=look_alikes,
+        destination=destination,
+        policy=policy,
+        initiator=initiator,
     )

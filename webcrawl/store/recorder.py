@@ -21,6 +21,8 @@ GONE_STATUSES = (404, 410)
 REDIRECT_LOOP = Reason(Cause.REDIRECTS, "a redirect loop")
 NO_HTTPS = Reason(Cause.NO_HTTPS, "no https, so http was tried")
 
+_BEFORE = "SELECT id, asset, referrer, status, version, change, gone, checked, interval FROM urls WHERE id = ?"
+
 
 class Recorder:
     def __init__(self, store: Store, frontier: Frontier) -> None:
@@ -42,7 +44,7 @@ class Recorder:
     def record(self, visit: Visit) -> None:
         """A page's links, the URLs that it makes pending and its ending join the same transaction."""
         url_id, links = visit.job.id, visit.links
-        row = self._db.execute("SELECT * FROM urls WHERE id = ?", (url_id,)).fetchone()
+        row = self._db.execute(_BEFORE, (url_id,)).fetchone()
         if self._is_bare_start_without_https(visit):
             self._try_http(visit)
             return
