@@ -7,7 +7,7 @@ from webcrawl.check import elements
 from webcrawl.check.balance import all_tag_problems
 from webcrawl.check.balance_proof import is_plainly_balanced
 
-COMMON = "a p li ul dd dl div span table tr td tbody select option svg g desc head body button my-tag"
+COMMON = "a p li ul dd dl div script span table tr td tbody select option svg g desc head body button my-tag"
 NAMES = st.sampled_from(COMMON.split()) | st.sampled_from(sorted(frozenset().union(*elements.KNOWN.values())))
 ATTRIBUTES = st.sampled_from(["", "", "", ' id="a>b"', " x='<b>'", " href=/a/", " hidden", " src=a", "\nA=B "])
 LEAVES = st.sampled_from(["text", "<br>", "<hr/>", "<col>", "<path/>", "<!-- <b> -->", "a < b", "<title>t</title>"])
@@ -41,7 +41,7 @@ def test_no_known_mistake_is_proved(_kind, page):
 def test_a_usual_page_is_proved():
     assert is_plainly_balanced(
         """<?xml version="1.0"?><!DOCTYPE html><html lang=en><head><meta charset="utf-8" /><title>a < b</title>
-        <script>if (a<b) "</div>"</script></head><BODY><!-- <div> --><ul><li><p><a href='#'>x</a></p><ul><li></li></ul>
+        <script><!-- if (a<b) "</div>"</script></head><BODY><!-- <div> --><ul><li><p><a href='#'>x</a></p><ul><li></li></ul>
         </li></ul><svg><title>t</title><path d="M0 0"/></svg><table><tr><td><my-tag></my-tag></td></tr></table>
         </body></html>"""
     )

@@ -18,7 +18,7 @@ _RAW = "|".join(sorted(elements.RAW_TEXT - {"plaintext"}))
 # text, and a < in that; and the start of anything else but a comment or a declaration, which takes the rest with it.
 _MARKUP = re.compile(
     rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}(/?)>
-         |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\3|!--)[^<]*+)*</\3>
+         |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\3)[^<]*+)*</\3>
          |!--(?!-?>)(?>.*?--!?>)|(?:!doctype|\?)[^>]*+>
          |(?=[a-z/!?])(.).*)""".encode(),
     re.X | re.S,
