@@ -75,7 +75,8 @@ class Tab:
         while (now := time.monotonic()) - began < LONGEST_SETTLING * self._timeout and not self._is_restless(worked):
             events = loads.events
             look = await self._evaluate(_LOOK) or _NO_PAGE_YET
-            if look["isIdle"] and loads.events == events and loads.are_done(look["scriptsRun"]):
+            is_loading = self.relay.in_flight or loads.events != events
+            if look["isIdle"] and not is_loading and loads.are_done(look["scriptsRun"]):
                 break
             was_working = time.monotonic() - now > QUIET and now - began < self._timeout
             worked = time.monotonic() if was_working else worked
