@@ -11,6 +11,7 @@ import hosts
 import ordinary
 import recrawl
 import rendering
+import rows
 import speed
 
 
@@ -33,7 +34,11 @@ BENCHMARKS = {
     "collector": hosts.collector,
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
+<<<<<<< Updated upstream
     "rendering-memory": rendering.rendering_memory,
+=======
+    "rows": rows.memory,
+>>>>>>> Stashed changes
     "reach": partial(_script, "reach"),
     "outputs": partial(_script, "outputs"),
     "discovery": partial(_script, "discovery"),
