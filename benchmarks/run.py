@@ -34,11 +34,8 @@ BENCHMARKS = {
     "collector": hosts.collector,
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
-<<<<<<< Updated upstream
     "rendering-memory": rendering.rendering_memory,
-=======
     "rows": rows.memory,
->>>>>>> Stashed changes
     "reach": partial(_script, "reach"),
     "outputs": partial(_script, "outputs"),
     "discovery": partial(_script, "discovery"),
