@@ -4,6 +4,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing
+from random import Random
 
 import pytest
 
@@ -45,7 +46,7 @@ def test_stopping_does_not_wait_for_a_download(serve, run, stop):
 
 
 def test_a_full_disk_loses_nothing(serve, run):
-    site = serve({path: answer.body + path * 10_000 for path, answer in tree(100).items()})
+    site = serve({path: answer.body + Random(path).randbytes(20_000).hex() for path, answer in tree(100).items()})
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))

@@ -41,7 +41,8 @@ def test_no_known_mistake_is_proved(_kind, page):
 def test_a_usual_page_is_proved():
     assert is_plainly_balanced(
         """<?xml version="1.0"?><!DOCTYPE html><html lang=en><head><meta charset="utf-8" /><title>a < b</title>
-        <script><!-- if (a<b) "</div>"</script></head><BODY><!-- <div> --><ul><li><p><a href='#'>x</a></p><ul><li></li></ul>
+        <script><!-- if (a<b) "</div>"</script></head><BODY><!-- <div> -->
+        <ul><li><p><a href='#'>x</a></p><ul><li></li></ul>
         </li></ul><svg><title>t</title><path d="M0 0"/></svg><table><tr><td><my-tag></my-tag></td></tr></table>
         </body></html>"""
     )
