@@ -25,6 +25,7 @@ _NAMED_FURNITURE = re.compile(
 _NAMED_COMMENTS = re.compile(r"\b(?:comments?|comtr|disqus|responses)\b")
 _NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
 _SIGNS_OF_ARTICLE = "meta[property^='og:'], script[type='application/ld+json'], time"
+_CALLED_ARTICLE = "meta[property='og:type'][content=article i]"
 _NEWS_OR_POST = re.compile(r"NewsArticle|BlogPosting")
 _SHORTEST_ARTICLE = 400  # characters of prose
 
@@ -83,7 +84,8 @@ def _own_content(page: Page) -> tuple[Element | None, bool]:
     is_long = _prose(content) >= _SHORTEST_ARTICLE or _size(content) > 5 * _SHORTEST_ARTICLE
     if _is_news_or_post(page) and not content.find("pre") and not _is_mostly_tables(content):
         return content, True
-    return content, is_long and not _is_manual(content, page)
+    is_article = is_long or bool(page.document.select_one(_CALLED_ARTICLE))
+    return content, is_article and not _is_manual(content, page)
 
 
 def _is_news_or_post(page: Page) -> bool:
