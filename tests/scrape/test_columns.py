@@ -176,6 +176,14 @@ def test_an_article_loses_its_comments(form):
     assert ("on owls" in value, "on 1" in value, "Department" in value) == (True, False, False)
 
 
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_an_article_loses_the_furniture_within_it(form):
+    offer = f"<div class=quickview>{prose('offers')}</div>"
+    markup = f"{MENU}<article>{prose('owls')}{prose('bats')}{offer}{prose('moths')}</article>"
+    (value,) = MainContent(format=form).values(Fragment(page(markup)))
+    assert [f"on {word}" in value for word in ("owls", "bats", "offers", "moths")] == [True, True, False, True]
+
+
 def test_a_news_article_with_a_little_code_is_no_manual():
     about = "<div class=bio><p>Jo writes about owls.</p></div>"
     article = f"<article itemscope itemtype=https://schema.org/NewsArticle>{prose('<code>ls</code>') * 2}</article>"

@@ -8,6 +8,7 @@ import re
 import warnings
 from collections import defaultdict
 from copy import deepcopy
+from typing import NamedTuple
 
 from turbohtml import Element, parse
 
@@ -28,22 +29,45 @@ _SIGNS_OF_ARTICLE = "meta[property^='og:'], script[type='application/ld+json'], 
 _CALLED_ARTICLE = "meta[property='og:type'][content=article i]"
 _NEWS_OR_POST = re.compile(r"NewsArticle|BlogPosting")
 _SHORTEST_ARTICLE = 400  # characters of prose
+_MOST_STRAYS = 0.6
+
+
+class _Own(NamedTuple):
+    """A page by its own markup."""
+
+    content: Element  # less its furniture
+    is_article: bool
+    whole_text: str  # with the furniture
 
 
 def main_element(page: Page) -> Element | None:
     """A copy, which the caller may change."""
-    own, is_article = _own_content(page)
-    return (_article_markup(page, own) if is_article else None) or own
+    if not (own := _own_content(page)):
+        return None
+    return (_article_markup(page, own) if own.is_article else None) or own.content
 
 
 def main_text(page: Page) -> str:
     """Text that is not HTML is given whole."""
     if not page.is_html:
         return page.text
-    own, is_article = _own_content(page)
-    if is_article and (text := _extracted(page)):
-        return text
-    return re.sub(r"\n\s*\n", "\n\n", own.to_text()).strip() if own else ""
+    if not (own := _own_content(page)):
+        return ""
+    if own.is_article and (text := _extracted(page)):
+        strays = _strays(lines := text.split("\n"), own)
+        return "\n".join(line for line in lines if line not in strays)
+    return re.sub(r"\n\s*\n", "\n\n", own.content.to_text()).strip()
+
+
+def _strays(pieces: list[str], own: _Own) -> set[str]:
+    """Those of an article that stand only in comments or other furniture. If most do, the markup's names mislead."""
+    whole, kept = _letters(own.whole_text), _letters(own.content.text)
+    strays = {piece for piece in pieces if (letters := _letters(piece)) not in kept and letters in whole}
+    return strays if sum(map(len, strays)) < _MOST_STRAYS * sum(map(len, pieces)) else set()
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text)
 
 
 def _extracted(page: Page, *, as_markup: bool = False) -> str | None:
@@ -60,32 +84,39 @@ def _extracted(page: Page, *, as_markup: bool = False) -> str | None:
     )
 
 
-def _article_markup(page: Page, own: Element | None) -> Element | None:
+def _article_markup(page: Page, own: _Own) -> Element | None:
     article = parse(markup).find("body") if (markup := _extracted(page, as_markup=True)) else None
     if article:
         article.tag = "article"
-        if own and (title := own.find("h1")) and not article.find("h1"):
+        blocks = article.select("p, li, h2, h3, h4")
+        strays = _strays([block.text for block in blocks], own)
+        for block in blocks:
+            if block.text in strays:
+                block.extract()
+        if (title := own.content.find("h1")) and not article.find("h1"):
             article.insert(0, deepcopy(title))
     return article
 
 
-def _own_content(page: Page) -> tuple[Element | None, bool]:
-    """The page less its furniture, and whether it is an article."""
+def _own_content(page: Page) -> _Own | None:
     body = deepcopy(page.document).find("body")
     if not body:
-        return None, False
+        return None
     marked = body.select("main, [role=main]")
     content = marked[0] if len(marked) == 1 and marked[0].text.strip() else body
+    whole_text = content.text
     _remove_furniture(content)
-    posts = _posts(content)
-    if posts:
-        return content, False
+    if _posts(content):
+        return _Own(content, False, whole_text)
     _remove_comments(content)
+    return _Own(content, _is_article(content, page), whole_text)
+
+
+def _is_article(content: Element, page: Page) -> bool:
     is_long = _prose(content) >= _SHORTEST_ARTICLE or _size(content) > 5 * _SHORTEST_ARTICLE
     if _is_news_or_post(page) and not content.find("pre") and not _is_mostly_tables(content):
-        return content, True
-    is_article = is_long or bool(page.document.select_one(_CALLED_ARTICLE))
-    return content, is_article and not _is_manual(content, page)
+        return True
+    return (is_long or bool(page.document.select_one(_CALLED_ARTICLE))) and not _is_manual(content, page)
 
 
 def _is_news_or_post(page: Page) -> bool:
