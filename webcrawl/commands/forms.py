@@ -1,36 +1,25 @@
 """`webcrawl forms`: a page's forms, with the labels and choices that `search` can set. Nothing is submitted."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from scrapy.http import Response
 
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
-from webcrawl.commands.get import FETCHING_OPTIONS
+from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_and_forget
-from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.errors import Exit, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
-from webcrawl.fetching import meta
-from webcrawl.fetching.plan import Plan
 from webcrawl.options import Options
 from webcrawl.search.forms.describing import described_forms
-from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 
 
-class FormsSpider(BaseSpider):
+class FormsSpider(OnePageSpider):
     name = "forms"
     _lines: list[str] | None = None
-
-    def make_plan(self) -> Plan:
-        plan = super().make_plan()
-        if len(plan.starts.urls) != 1:
-            raise OptionError("forms takes one URL")
-        return replace(plan, keep=meta.Keep.TEXT)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         if self.visit_of(response).is_readable and (page := self.page_of(response)).is_html:

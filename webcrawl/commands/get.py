@@ -12,9 +12,9 @@ from typing import Any
 from scrapy.http import Response
 
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
+from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_and_forget
-from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.errors import Exit, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import Plan
@@ -24,28 +24,19 @@ from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import links_of
-from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages, served
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media
 from webcrawl.web.links import Follow, Link
 
-FETCHING_OPTIONS = (
-    "start", "robots", "user_agent", "contact", "timeout", "max_size", "cookies", "login", "username", "insecure",
-    "private", "render", "wait_for", "assets", "delay", "delay_factor", "header", "proxy", "ca_file",
-)  # fmt: skip
 
-
-class GetSpider(BaseSpider):
+class GetSpider(OnePageSpider):
     name = "get"
     _shown: Namespace
 
     def make_plan(self) -> Plan:
-        plan = super().make_plan()
-        if len(plan.starts.urls) != 1:
-            raise OptionError("get takes one URL")
-        return replace(plan, keep=meta.Keep.START if self._shown.headers else meta.Keep.ALL)
+        return replace(super().make_plan(), keep=meta.Keep.START if self._shown.headers else meta.Keep.ALL)
 
     def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
         assets = {Role.ASSET: Follow.ASSET, Role.FRAME: Follow.ASSET}

@@ -15,11 +15,9 @@ from scrapy.settings import Settings
 
 from webcrawl.commands import SPIDERS
 from webcrawl.errors import Exit
-from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.control import control_of
-from webcrawl.fetching.open_run import TEMPORARY_SETTING
 from webcrawl.fetching.plan import COMMAND_SETTING
-from webcrawl.project import arguments_for, own_settings
+from webcrawl.project import arguments_for
 
 OPEN_FILES = 8192
 
@@ -28,13 +26,6 @@ def load_only(name: str, settings: Settings) -> None:
     """Scrapy imports every spider to find one. A built-in one is in the module of its name, and start-up is dear."""
     if settings.getlist("SPIDER_MODULES") == ["webcrawl.spiders"] and name in SPIDERS:
         settings.set("SPIDER_MODULES", [f"webcrawl.spiders.{name}"], "cmdline")
-
-
-def run_and_forget(spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:
-    """For a command that looks at one page: it says nothing of the crawl, and leaves no folder."""
-    settings = own_settings()
-    settings.setdict({QUIET_SETTING: True, TEMPORARY_SETTING: True, "SPIDER_MODULES": []})
-    return run_spider(AsyncCrawlerProcess(settings), spider, arguments)
 
 
 def run_spider(process: AsyncCrawlerProcess, spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:

@@ -2,20 +2,17 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from scrapy.http import Response
 
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
-from webcrawl.commands.get import FETCHING_OPTIONS
+from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.commands.running import run_and_forget
-from webcrawl.errors import Exit, OptionError, PageError, WebcrawlError, harmless
+from webcrawl.errors import Exit, PageError, WebcrawlError, harmless
 from webcrawl.exports.feeds import standard_output
 from webcrawl.exports.preview import drawn
-from webcrawl.fetching import meta
-from webcrawl.fetching.plan import Plan, plan_of
+from webcrawl.fetching.plan import plan_of
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.scrape.fields_file import read_fields
@@ -23,7 +20,6 @@ from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import AUTO, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfalls
 from webcrawl.scrape.suggesting import fields_file_for
-from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages
 from webcrawl.store.database import Store
 from webcrawl.summary import Summary
@@ -32,17 +28,11 @@ from webcrawl.words import counted
 ROWS_SHOWN = 5
 
 
-class SuggestSpider(BaseSpider):
+class SuggestSpider(OnePageSpider):
     name = "suggest"
     options_class = ScrapeOptions
     options: ScrapeOptions
     reads_local_files = True
-
-    def make_plan(self) -> Plan:
-        plan = super().make_plan()
-        if len(plan.starts.urls) != 1:
-            raise OptionError("suggest takes one URL or file")
-        return replace(plan, keep=meta.Keep.TEXT)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
         return ()
