@@ -142,6 +142,15 @@ def test_readers_end_with_a_crawl_that_is_killed(run, serve):
     wait_until(lambda: not is_running(reader))
 
 
+@pytest.mark.parametrize("spider", ["check", "scrape"])
+def test_a_large_folder_is_read_by_readers_from_its_first_page(run, tmp_path, spider):
+    (tmp_path / "pages").mkdir()
+    for n in range(200):
+        (tmp_path / f"pages/{n}.html").write_text(f"<h1>{n}</h1>")
+    result = run(spider, "pages", "-O", "items.jsonl", "-L", "INFO")
+    assert (len(result.items), "'readers/pages': 200" in result.stderr) == (200, bool(demand.usable_readers()))
+
+
 def test_a_small_crawl_starts_no_reader(run, serve):
     site = serve(tree(6))
     assert "readers/" not in run(*run.words("follow", site.url), "-L", "INFO").stderr

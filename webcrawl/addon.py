@@ -16,8 +16,9 @@ from webcrawl.extensions.progress import QUIET_SETTING
 from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
 from webcrawl.fetching.open_run import STORE_SETTING
 from webcrawl.fetching.plan import COMMAND_SETTING, WORKER_SETTING, Plan, is_built_in, plan_of
-from webcrawl.fetching.reading_pool import READERS_SETTING, chosen_readers
+from webcrawl.fetching.reading_pool import chosen_readers
 from webcrawl.fetching.scrapy_settings import is_chosen
+from webcrawl.pool.demand import READERS_SETTING
 from webcrawl.web import referrers
 
 logger = logging.getLogger(__name__)

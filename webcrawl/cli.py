@@ -47,6 +47,9 @@ def _run_spider(name: str, words: list[str]) -> int:
 
         built_in_parser(name).print_help()
         return Exit.COMPLETE
+    from webcrawl.commands import early_readers
+
+    early_readers.launch_for(name, words)
     from webcrawl.commands import spider
     from webcrawl.project import UnknownSpiderError
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from webcrawl.check.destinations import Destinations
-from webcrawl.check.inspection import Facts
+from webcrawl.check.examining import Facts
 from webcrawl.check.places import Place, places
 from webcrawl.check.reach import reach_counts
 from webcrawl.starts import Starts

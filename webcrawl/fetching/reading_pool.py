@@ -1,6 +1,5 @@
 """A crawl's pool of readers. Until it is worth starting, and wherever there is none, the crawl reads by itself."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,11 +10,9 @@ from webcrawl.errors import OptionError, PageError
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.per_crawler import PerCrawler
-from webcrawl.pool.demand import Demand, usable_readers
+from webcrawl.pool.demand import READERS_SETTING, Demand, usable_readers
+from webcrawl.pool.launching import launched_early
 from webcrawl.pool.readers import Readers
-
-READERS_SETTING = "WEBCRAWL_READERS"
-"""How many readers to use from the first page on. Unless it is set, that goes by the cores and by the work."""
 
 
 class ReadingPool:
@@ -23,10 +20,11 @@ class ReadingPool:
         self._crawler, self._control, self._demand = crawler, control_of(crawler), Demand()
         self._chosen = chosen_readers(crawler.settings.get(READERS_SETTING))
         self._readers: Readers | None = None
+        self._awaits_readers = bool(self._chosen or launched_early)  # rather than read here while they start
 
     @property
     def is_in_use(self) -> bool:
-        return bool(self._chosen or (self._readers and self._readers.is_ready))
+        return self._readers is not None and (self._awaits_readers or self._readers.is_ready)
 
     @contextmanager
     def reading_here(self, *, is_new_page: bool) -> Iterator[None]:
@@ -39,9 +37,8 @@ class ReadingPool:
         if self._readers or self._chosen == 0:
             return
         run = run_of(self._crawler)
-        if wanted := self._chosen or (run and self._demand.readers_repaid(run.frontier.pending)):
-            # Windows can neither hand a socket to a process in this way nor limit its time.
-            self._readers = Readers((self._chosen or usable_readers()) if os.name == "posix" else 0, module)
+        if wanted := self._chosen or len(launched_early) or (run and self._demand.readers_repaid(run.frontier.pending)):
+            self._readers = Readers(self._chosen or usable_readers(), module)
             self._control.cleanup.callback(self._readers.close)
             self._readers.grow(wanted)
 

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+READERS_SETTING = "WEBCRAWL_READERS"
+"""How many readers to use from the first page on. Unless it is set, that goes by the cores and by the work."""
+
 MOST_READERS = 8  # one crawl's process cannot keep more busy
 WORTH_A_READER = 0.5  # seconds of reading that lie ahead; it takes a third of that to start
 LEAST_SHARE = 0.05  # of the crawl's time; below it the pace or the site sets the speed

@@ -1,24 +1,18 @@
 """The crawl's side of the pool: start readers, give them tasks, and replace one that a task has brought down."""
 
 import asyncio
-import os
 import pickle
 import signal
 import socket
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from webcrawl.pool import reader
+from webcrawl.pool.launching import MOST_SECONDS, SOCKET_BUFFER, launch, launched_early
 from webcrawl.pool.reader import LENGTH, Answer, framed
-
-MOST_SECONDS = 120  # of processor time, for one page
-
-_SOCKET_BUFFER = 4 * 2**20
 
 
 class _Task(NamedTuple):
@@ -56,21 +50,10 @@ class Readers:
             self._start_reader()
 
     def _start_reader(self) -> None:
-        command = [sys.executable, "-P", "-m", reader.__name__, str(self._most_seconds), self._module]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-        unheard: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        ours, theirs = socket.socketpair()
-        for end in (ours, theirs):
-            with suppress(OSError):
-                end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
-        try:
-            with theirs:  # in a process group of its own, Ctrl-C does not reach it
-                process = subprocess.Popen(command, stdin=theirs.fileno(), env=environment, process_group=0, **unheard)
-        except OSError:
-            ours.close()
+        if not (launched := launched_early.pop() if launched_early else launch(self._module, self._most_seconds)):
             self._most = len(self._readers)
             return
-        started = _Reader(process, ours)
+        started = _Reader(*launched)
         self._readers[started] = asyncio.ensure_future(self._listen(started))
 
     async def answer(self, work: Callable[[], Any]) -> Answer | None:
@@ -116,7 +99,7 @@ class Readers:
             chosen.writer.write(task.message)
 
     async def _listen(self, each: _Reader) -> None:
-        stream, writer = await asyncio.open_connection(sock=each.connection, limit=_SOCKET_BUFFER)
+        stream, writer = await asyncio.open_connection(sock=each.connection, limit=SOCKET_BUFFER)
         try:
             with suppress(asyncio.IncompleteReadError, ConnectionError):
                 await _message(stream)

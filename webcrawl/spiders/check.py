@@ -10,8 +10,8 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from webcrawl.check import not_found
+from webcrawl.check.examining import Examination
 from webcrawl.check.exemptions import Exemptions
-from webcrawl.check.inspection import Inspection
 from webcrawl.check.options import CheckOptions
 from webcrawl.check.outside import OutsidePlan
 from webcrawl.check.unknown_url import landing_of_unknown
@@ -42,7 +42,7 @@ class CheckSpider(BaseSpider):
     options_class = CheckOptions
     options: CheckOptions
     reads_local_files = True
-    examined_in = Inspection.__module__
+    examined_in = Examination.__module__
     # What is only guessed to be a link must not fail a build.
     follows = {role: how for role, how in BaseSpider.follows.items() if role not in GUESSED} | {
         Role.ASSET: Follow.ASSET
@@ -122,10 +122,10 @@ class CheckSpider(BaseSpider):
         return
         yield
 
-    def examination(self, page: Page, response: Response) -> Inspection:
+    def examination(self, page: Page, response: Response) -> Examination:
         source = self.page_of(response.meta.get(SOURCE, response))
         is_checked = page.is_html and self._is_checked(self.visit_of(response).job)
-        return Inspection(self._exemptions, self.options.strict, is_checked, source)
+        return Examination(self._exemptions, self.options.strict, is_checked, source)
 
     def read(self, page: Page, response: Response) -> None:
         self.visit_of(response).reading = self.examined(page, response)

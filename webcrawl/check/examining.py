@@ -23,7 +23,7 @@ class Facts(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Examination:
     """Gives a page's reading with its facts, and with only those links followed that a check follows."""
 
     exemptions: Exemptions
