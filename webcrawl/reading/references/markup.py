@@ -65,9 +65,9 @@ _LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")  # 30 seconds or more: th
 _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
+_IN_DRAWINGS = ("fill", "stroke", "filter", "mask", "clip-path", "cursor", "marker-start", "marker-mid", "marker-end")
 _ON_ANY_ELEMENT: dict[str, Reader] = {
-    **dict.fromkeys(("style", "fill", "stroke", "filter", "mask", "clip-path", "cursor"), syntax.css),
-    **dict.fromkeys(("marker-start", "marker-mid", "marker-end"), syntax.css),
+    **dict.fromkeys(("style", *_IN_DRAWINGS), syntax.css),
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
     **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
 }
@@ -77,9 +77,6 @@ _DEPENDS = re.compile(r"\bif\b|&&|\?\s|click|\.open|function\s+\w")
 _ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not([data-turbo-method=get i]), [data-post],
     [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
     [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
-_ANY_ELEMENT = ",".join(
-    f'[{name}*="("]' if read is syntax.css else f"[{name}]" for name, read in _ON_ANY_ELEMENT.items()
-)
 
 
 def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
@@ -98,19 +95,29 @@ def acting_links(document: Document) -> set[Element]:
 
 def notable_elements(document: Document) -> list[Element]:
     """Those that readers look for by name, other than hyperlinks. One walk of the tree serves them all."""
-    return list(document.iter_elements((*_ATTRIBUTES, "base", "title")))
+    return list(document.iter_elements((*_ATTRIBUTES, "base", "title", "svg")))
 
 
 def holders(document: Document, notable: list[Element], source: bytes) -> Iterator[Holder]:
     """Everything but hyperlinks that holds URLs."""
-    yield from _for_scripts(document, source.lower())
+    # No selector matches the start of an attribute's name, so those names come from a search of the source.
+    source = source.lower()
+    names = {name.decode() for pattern in _FOR_SCRIPTS for name in pattern.findall(source)}
+    yield from _for_scripts(document, names - _ON_ANY_ELEMENT.keys(), source)
     for element in notable:
         for attribute, read, role in _ATTRIBUTES.get(element.tag, ()):
             value = element.attr(attribute)
             if value and value.strip() and not value.startswith("#"):
                 yield Holder(element, attribute, value, read, role)
         yield from _particular_holders(element)
-    for element in document.select(_ANY_ELEMENT):
+    # Each name in a selector adds to the cost of every element.
+    names |= {"style", "background", *(_IN_DRAWINGS if any(each.tag == "svg" for each in notable) else ())}
+    tests = (
+        f'[{name}*="("]' if read is syntax.css else f"[{name}]"
+        for name, read in _ON_ANY_ELEMENT.items()
+        if name in names
+    )
+    for element in document.select(",".join(tests)):
         for attribute in element.attrs:
             if (reader := _ON_ANY_ELEMENT.get(attribute)) and (value := element.attr(attribute)):
                 # Authors use data attributes for anything, so the value must look the part.
@@ -120,9 +127,7 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
                     yield Holder(element, attribute, value, reader, Role.ASSET)
 
 
-def _for_scripts(document: Document, source: bytes) -> Iterator[Holder]:
-    """No selector matches the start of an attribute's name, so the names come from a search of the source."""
-    names = {name.decode() for pattern in _FOR_SCRIPTS for name in pattern.findall(source)} - _ON_ANY_ELEMENT.keys()
+def _for_scripts(document: Document, names: set[str], source: bytes) -> Iterator[Holder]:
     for element in document.select(",".join(f"[{name}]" for name in names)) if names else ():
         for name in element.attrs:
             if name in names and (value := element.attr(name)) and ("." in value or "/" in value or "?" in value):
