@@ -42,13 +42,14 @@ def _record(visit: Visit, worker: str) -> bytes:
     """A line of JSON, the body and the rendered page. The body is compressed here, to spare the collector."""
     download = visit.download or Download(0)
     body = download.body if isinstance(download.body, bytes) else None
-    stored = compressed(body) if body else b""
+    stored = body if isinstance(body, Compressed) else compressed(body or b"")
+    size = body.original_size if isinstance(body, Compressed) else len(body or b"")
     record = {
         "worker": worker,
         "outcome": visit.outcome,
         "reason": visit.reason and astuple(visit.reason),
         "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None, answers=())),
-        "body": None if body is None else [download.digest or digest_of(body), len(body), len(stored)],
+        "body": None if body is None else [download.digest or digest_of(body), size, len(stored)],
         "is_rendered": download.rendered is not None,
         "answers": [[*text, sent.hex(), got.hex()] for *text, sent, got in download.answers],
         "reading": visit.reading and _fields(visit.reading),

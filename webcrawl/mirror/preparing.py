@@ -35,7 +35,7 @@ class Preparation:
 
     def prepare(self, page: Page, links: Sequence[Link]) -> None:
         """If it fails or declines, that costs only time."""
-        if page.is_mended or uses_sprites(page):
+        if page.is_html and (page.is_mended or uses_sprites(page)):
             return
         with suppress(OSError, sqlite3.Error):
             path, saved = usual_path(page.url, page.media_type), saved_as(self._forecast(page, links))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
@@ -46,6 +47,7 @@ from webcrawl.reading.result import (
 )
 from webcrawl.reading.sitemaps import read_sitemap
 from webcrawl.starts import Starts
+from webcrawl.store.compression import with_compressed
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
 from webcrawl.summary import Summary
@@ -172,8 +174,11 @@ class BaseSpider(Spider):
     async def _parse_after_reader(self, page: Page, response: Response, kwargs: dict[str, Any]) -> Any:
         read = self._way_to_read(response, partial(links_by_role, self.follows))
         work = partial(read_and_examine, page, read, self.examination(page, response))
-        if result := await pool_of(self.crawler).result_of(work):
-            self._from_readers[response] = result
+        visit = self.visit_of(response)
+        assert visit.download and isinstance(visit.download.body, bytes)
+        if result := await pool_of(self.crawler).result_of(partial(with_compressed, work, visit.download.body)):
+            self._from_readers[response], stored = result
+            visit.download = replace(visit.download, body=stored)
         return self.parse(response, **kwargs)
 
     def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:

@@ -34,6 +34,7 @@ from webcrawl.store import guesses, served
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
 from webcrawl.summary import Summary
+from webcrawl.web import media
 from webcrawl.web.links import GUESS, Follow, Link
 from webcrawl.words import counted
 
@@ -102,7 +103,9 @@ class MirrorSpider(FollowSpider):
 
     def examination(self, page: Page, response: Response) -> Examination:
         visit, guesser = self.visit_of(response), _guesser_of(self.crawler)
-        preparation = self._preparation(visit, response) if page.is_html else None
+        # Beyond ASCII, a script or a style sheet depends on the charset of the page that loads it.
+        stands_alone = page.is_html or (page.media_type in media.HOLDS_REFERENCES and page.body.isascii())
+        preparation = self._preparation(visit, response) if stands_alone else None
         return Examination(guesser.document_of(page, visit.job), guesser.prefixes, preparation)
 
     def _preparation(self, visit: Visit, response: Response) -> Preparation | None:

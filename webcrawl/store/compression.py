@@ -1,12 +1,16 @@
 """A body as the store keeps it: one zstd frame if that is shorter, and otherwise the bytes as they came."""
 
 import sys
+from collections.abc import Callable
 from functools import cache
+from typing import TypeVar
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+T = TypeVar("T")
 
 LEVEL = 1  # on HTML, level 3 takes a third longer to save 5% more
 
@@ -33,3 +37,10 @@ def original(data: bytes, size: int) -> bytes | None:
         return zstd.decompress(data) if len(data) < size else data
     except zstd.ZstdError:
         return None
+
+
+def with_compressed(work: Callable[[], T], body: bytes) -> tuple[T, Compressed]:
+    """For a reader, which has the body anyway."""
+    stored = Compressed(compressed(body))
+    stored.original_size = len(body)
+    return work(), stored
