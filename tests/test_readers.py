@@ -179,3 +179,21 @@ def test_readers_go_by_the_cores_that_the_process_may_use(monkeypatch, tmp_path,
 def test_a_bad_number_of_readers_is_refused(run, serve):
     result = run(*run.words("follow", serve(SITE).url), "-s", "WEBCRAWL_READERS=many")
     assert (result.code, "WEBCRAWL_READERS is many" in result.stderr) == (2, True)
+
+
+NAMES_WHAT_THE_END_REWRITES = """
+import sys
+from webcrawl.cli import main
+from webcrawl.mirror.contents import Contents
+
+make = Contents.of
+Contents.of = lambda self, stored, *rest: print(stored.url) or make(self, stored, *rest)
+sys.exit(main())
+"""
+
+
+def test_a_mirror_parses_again_only_the_page_whose_forecast_was_wrong(run, serve):
+    site = serve(tree(7) | {"/p3": linking("/gone")})
+    (run.folder / "naming.py").write_text(NAMES_WHAT_THE_END_REWRITES)
+    result = run(*run.words("mirror", site.url), "-s", "WEBCRAWL_READERS=0", module="naming")
+    assert (result.stdout.split(), len(result.files())) == ([f"{site.url}/p3"], 7)

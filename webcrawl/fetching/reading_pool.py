@@ -42,6 +42,13 @@ class ReadingPool:
             self._control.cleanup.callback(self._readers.close)
             self._readers.grow(wanted)
 
+    def offer(self, work: Callable[[], Any]) -> bool:
+        """Returns whether a reader has begun on it. Nothing tells when it is done."""
+        if is_taken := bool(self._readers and self._readers.is_ready):
+            assert self._readers
+            self._readers.offer(work)
+        return is_taken
+
     async def result_of(self, work: Callable[[], Any]) -> Any:
         """None if the crawl must do it itself. Raises PageError and StoppedError."""
         assert self._readers

@@ -2,7 +2,7 @@
 
 from webcrawl.errors import Exit
 from webcrawl.mirror.vanishing import loss_in
-from webcrawl.mirror.writing import CopyResult, write_mirror
+from webcrawl.mirror.writing import CopyResult, Offer, write_mirror
 from webcrawl.store import previous
 from webcrawl.store.database import Store
 from webcrawl.store.locating import SITE
@@ -10,11 +10,11 @@ from webcrawl.summary import Summary
 from webcrawl.words import counted
 
 
-def conclude_mirror(store: Store, summary: Summary, *, prune: bool, force: bool) -> None:
+def conclude_mirror(store: Store, summary: Summary, offer: Offer, *, prune: bool, force: bool) -> None:
     """`force` applies an update even if most of the site seems to have vanished."""
     if _takes_update(store, summary, force):
         prunes = prune and summary.is_whole
-        result = write_mirror(store, prune=prunes)
+        result = write_mirror(store, offer, prune=prunes)
         if prune and not prunes:
             summary.notes.append("nothing was pruned, as the run did not cover the whole site")
         if result.files:

@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from webcrawl.mirror.contents import fingerprint, saved_as
+from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import usual_path
-from webcrawl.mirror.rewriting import rewrite
+from webcrawl.mirror.rewriting import Saved, rewrite
 from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
@@ -39,11 +39,8 @@ class Preparation:
             return
         with suppress(OSError, sqlite3.Error):
             path, saved = usual_path(page.url, page.media_type), saved_as(self._forecast(page, links))
-            partial = self.store.scratch / str(os.getpid())
-            partial.write_bytes(
-                rewrite(page, path, saved, rendered=is_taken_over_by_router(page), refresh=self.refresh)
-            )
-            partial.replace(self.store.scratch / fingerprint(self.stored, path, saved))
+            content = rewrite(page, path, saved, rendered=is_taken_over_by_router(page), refresh=self.refresh)
+            _leave(self.store, fingerprint(self.stored, path, saved), content)
 
     def _forecast(self, page: Page, links: Sequence[Link]) -> Iterator[SavedTarget]:
         """The store knows best, but not of a URL that this page is the first to name."""
@@ -62,6 +59,18 @@ class Preparation:
         if link.follow is Follow.ASSET:
             return is_at_home or self.takes_any_asset
         return is_at_home and self.takes_pages and link.follow in (Follow.PAGE, Follow.NEXT)
+
+
+def prepare_stored(store: Store, stored: StoredPage, path: str, saved: dict[str, Saved]) -> None:
+    """At the end, for a page whose forecast was wrong."""
+    if isinstance(content := Contents(store).of(stored, path, saved), bytes):
+        _leave(store, fingerprint(stored, path, saved), content)
+
+
+def _leave(store: Store, mark: str, content: bytes) -> None:
+    partial = store.scratch / str(os.getpid())
+    partial.write_bytes(content)
+    partial.replace(store.scratch / mark)
 
 
 @lru_cache(maxsize=8192)

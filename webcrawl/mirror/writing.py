@@ -4,8 +4,10 @@ import filecmp
 import html
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -13,6 +15,8 @@ from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
 from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import assign_paths
+from webcrawl.mirror.preparing import prepare_stored
+from webcrawl.mirror.rewriting import Saved
 from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.mirror.variables import Variables
 from webcrawl.store import copy_files, pages
@@ -20,6 +24,11 @@ from webcrawl.store.copy_files import CopyFile, Written
 from webcrawl.store.database import Store
 from webcrawl.web import media
 from webcrawl.web.fields import timestamp
+
+MOST_OFFERED = 200  # files at once
+
+Offer = Callable[[Callable[[], None]], bool]
+"""Gives work to another process, and says whether there was one."""
 
 
 @dataclass
@@ -30,24 +39,27 @@ class CopyResult:
     locked: list[str] = field(default_factory=list)  # paths that the system would not replace or delete
 
 
-def write_mirror(store: Store, *, prune: bool = False) -> CopyResult:
+def write_mirror(store: Store, offer: Offer, *, prune: bool = False) -> CopyResult:
     """`prune` deletes the files of pages that are gone."""
     if prune:
         copy_files.forget_gone_pages(store)
     assign_paths(store)
-    writer = _CopyWriter(store)
+    writer = _CopyWriter(store, offer)
     # Without `prune`, a file goes only when its URL has moved to another name, as it does when a twin appears.
     for path in copy_files.stale_paths(store, only_moved=not prune):
         writer.delete(path)
     copy_files.announce_layout(store)
     for file in copy_files.laid_out(store):
         writer.update(file)
+    writer.finish()
     _write_index(store)
     return writer.result
 
 
 class _CopyWriter:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, offer: Offer) -> None:
+        self._offer = offer
+        self._offered: list[tuple[CopyFile, dict[str, Saved], str]] = []
         self._store, self._contents = store, Contents(store)
         self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
         self._variables = Variables(store)
@@ -78,7 +90,21 @@ class _CopyWriter:
             and _on_disk(target, mark) == file.written
         ):
             return
-        prepared = self._scratch / mark
+        is_slow = file.page.content_type in media.HOLDS_REFERENCES and not (self._scratch / mark).is_file()
+        if not (is_slow and self._offer(partial(prepare_stored, self._store, file.page, file.path, saved))):
+            self._write(file, saved, mark)
+            return
+        self._offered.append((file, saved, mark))
+        if len(self._offered) >= MOST_OFFERED:
+            self.finish()
+
+    def finish(self) -> None:
+        """Write the files that were offered. Readers work from the first, so this process makes them from the last."""
+        while self._offered:
+            self._write(*self._offered.pop())
+
+    def _write(self, file: CopyFile, saved: dict[str, Saved], mark: str) -> None:
+        target, prepared = self._folder / file.path, self._scratch / mark
         content = prepared if prepared.is_file() else self._contents.of(file.page, file.path, saved)
         if content is None:
             if file.is_current or not target.is_file():
@@ -104,12 +130,12 @@ class _CopyWriter:
         return bool(page and uses_sprites(page))
 
     def _staged(self, content: bytes | Path) -> Path:
-        partial = self._scratch / "file"
+        staged = self._scratch / "file"
         if isinstance(content, Path):
-            shutil.copyfile(content, partial)  # never a link: a change to the copy must not reach the store
+            shutil.copyfile(content, staged)  # never a link: a change to the copy must not reach the store
         else:
-            partial.write_bytes(content)
-        return partial
+            staged.write_bytes(content)
+        return staged
 
 
 def _move(file: Path, target: Path) -> None:

@@ -18,6 +18,7 @@ from webcrawl.fetching.meta import Keep
 from webcrawl.fetching.open_run import OpenRun, run_of
 from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.fetching.plan import Plan, rules_of
+from webcrawl.fetching.reading_pool import pool_of
 from webcrawl.items import PAGE_COLUMNS, Visit
 from webcrawl.mirror import variables
 from webcrawl.mirror.conclusion import conclude_mirror
@@ -152,7 +153,13 @@ class MirrorSpider(FollowSpider):
 
     def finish_crawl(self, store: Store, summary: Summary) -> None:
         summary.notes += _guesser_of(self.crawler).notes
-        conclude_mirror(store, summary, prune=bool(self.options.prune), force=self.options.prune == values.FORCE)
+        conclude_mirror(
+            store,
+            summary,
+            pool_of(self.crawler).offer,
+            prune=bool(self.options.prune),
+            force=self.options.prune == values.FORCE,
+        )
         if self._repaired:
             summary.notes.append(f"verifying fetched {counted(self._repaired.fetched, 'URL')} that pages asked for")
             self._repaired.findings.conclude(summary)
