@@ -1,4 +1,4 @@
-"""Everyday jobs on the Python docs, beside the released version and lychee: interleaved runs, and equal results."""
+"""Everyday jobs, beside the released version and lychee: interleaved runs, and equal results."""
 
 import shutil
 import subprocess
@@ -99,6 +99,16 @@ def mirror() -> bool:
             & verdict("a store of at most 0.40 of the size", ours / theirs, ours <= 0.4 * theirs)
             & _are_equal(folder, "out/site/**/*")
         )
+
+
+def small_pages() -> bool:
+    """Here the engine and the store count for more than reading does."""
+    with (
+        servers.nginx(speed.docs("postgresql-doc-15/html", "postgresql-doc-15")) as url,
+        _compared("mirror of the PostgreSQL docs", _both("mirror", url, "--out", "out", *UNPACED)) as (took, folder),
+    ):
+        ratio = took["released"] / took["webcrawl"]
+        return verdict("as fast as released", ratio, ratio >= 1) & _are_equal(folder, "out/site/**/*")
 
 
 def _store_size(out: Path) -> int:

@@ -23,6 +23,7 @@ BENCHMARKS = {
     "check": against_released.check,
     "scrape": against_released.scrape,
     "mirror": against_released.mirror,
+    "small-pages": against_released.small_pages,
     "start-up": against_released.start_up,
     "apache": speed.apache,
     "python": speed.python,

@@ -168,6 +168,16 @@ def test_readers_repay_only_much_reading_that_is_much_of_the_time(monkeypatch):
     assert not timed.readers_repaid(110)
 
 
+def test_a_busy_crawl_is_not_idle_and_nor_is_one_seen_too_briefly(monkeypatch):
+    clocks = {"thread_time": 0, "monotonic": 0}
+    for name in clocks:
+        monkeypatch.setattr(demand.time, name, partial(clocks.get, name))
+    idleness, verdicts = demand.Idleness(), []
+    for clocks["monotonic"], clocks["thread_time"] in [(0.1, 0), (1, 0.9), (2, 1.2)]:
+        verdicts.append(idleness.has_lasted())
+    assert verdicts == [False, False, True]
+
+
 @pytest.mark.parametrize(("cores", "quota", "readers"), [(1, "max", 0), (4, "max", 4), (64, "max", 8), (64, 250, 3)])
 def test_readers_go_by_the_cores_that_the_process_may_use(monkeypatch, tmp_path, cores, quota, readers):
     (tmp_path / "cpu.max").write_text(f"{quota} 100\n")

@@ -37,10 +37,12 @@ class ReadingPool:
         if self._readers or self._chosen == 0:
             return
         run = run_of(self._crawler)
-        if wanted := self._chosen or len(launched_early) or (run and self._demand.readers_repaid(run.frontier.pending)):
-            self._readers = Readers(self._chosen or usable_readers(), module)
+        certain = self._chosen or len(launched_early)
+        if repaid := certain or (run and self._demand.readers_repaid(run.frontier.pending)):
+            most = self._chosen or usable_readers()
+            self._readers = Readers(most, module)
             self._control.cleanup.callback(self._readers.close)
-            self._readers.grow(wanted)
+            self._readers.grow(certain or min(repaid, most - 1))  # at first, one core is left to the crawl
 
     def offer(self, work: Callable[[], Any]) -> bool:
         """Returns whether a reader has begun on it. Nothing tells when it is done."""

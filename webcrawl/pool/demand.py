@@ -15,16 +15,33 @@ WORTH_A_READER = 0.5  # seconds of reading that lie ahead; it takes a third of t
 LEAST_SHARE = 0.05  # of the crawl's time; below it the pace or the site sets the speed
 LEAST_PAGES = 3
 
+_ENOUGH_TO_JUDGE = 0.3  # seconds
+_BUSY = 0.75  # of the time
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_readers() -> int:
-    """One for each core, as the crawl's own process mostly waits for them. With one core there is nothing to gain."""
+    """At most one for each core, for when the crawl's own process waits for them. With one core there is nothing to gain."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # a container's limit
         allowed, period = _QUOTA.read_text().split()
         cores = min(cores, math.ceil(int(allowed) / int(period)))
     return min(cores, MOST_READERS) if cores > 1 else 0
+
+
+class Idleness:
+    """Whether the crawl's process has time to spare. If not, one more reader would only take its core."""
+
+    def __init__(self) -> None:
+        self._since = time.monotonic(), time.thread_time()
+
+    def has_lasted(self) -> bool:
+        """Since the last answer that was based on enough time."""
+        (began, had_used), now = self._since, (time.monotonic(), time.thread_time())
+        if now[0] - began < _ENOUGH_TO_JUDGE:
+            return False
+        self._since = now
+        return now[1] - had_used < _BUSY * (now[0] - began)
 
 
 class Demand:

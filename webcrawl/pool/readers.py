@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from webcrawl.pool.demand import Idleness
 from webcrawl.pool.launching import MOST_SECONDS, SOCKET_BUFFER, launch, launched_early
 from webcrawl.pool.reader import LENGTH, Answer, framed
 
@@ -34,11 +35,12 @@ class _Reader:
 
 
 class Readers:
-    """Up to `most` processes, with one more started whenever all have work waiting. They import `module` first."""
+    """Up to `most` processes, with one more started whenever the crawl waits for them. They import `module` first."""
 
     def __init__(self, most: int, module: str, most_seconds: float = MOST_SECONDS) -> None:
         self._most, self._module, self._most_seconds = most, module, most_seconds
         self._readers: dict[_Reader, asyncio.Task[None]] = {}
+        self._idleness = Idleness()
         self._latest: asyncio.Future[None] | None = None
 
     @property
@@ -95,7 +97,7 @@ class Readers:
             else:
                 _settle(task.answer, None)
             return
-        if len(chosen.tasks) > 1 and len(ready) == len(self._readers):
+        if len(chosen.tasks) > 1 and len(ready) == len(self._readers) and self._idleness.has_lasted():
             self.grow()
         chosen.tasks.append(task)
         chosen.load += len(task.message)
