@@ -21,7 +21,7 @@ _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def usable_readers() -> int:
-    """At most one for each core, for when the crawl's own process waits for them. With one core there is nothing to gain."""
+    """At most one for each core. With one core there is nothing to gain."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # a container's limit
         allowed, period = _QUOTA.read_text().split()
