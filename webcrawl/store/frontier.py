@@ -12,6 +12,7 @@ from webcrawl.items import SHARED, Job
 from webcrawl.store.database import Store
 from webcrawl.store.held_back import HeldBack
 from webcrawl.store.jobs import PendingJobs, Refresh
+from webcrawl.store.offers import offer_of, open_offers, source_of
 from webcrawl.store.runs import Run
 from webcrawl.store.schema import ENDED, PENDING, UNASKED
 from webcrawl.web import traps, urls
@@ -21,26 +22,6 @@ from webcrawl.web.rules import PAGE_LIMIT, Offer, Refusal, Rules
 
 # A start URL's place orders its items, and leaves room for the pages that continue it.
 _PLACES_FOR_EACH_START = 2**24
-_FOLLOWS = {each.value: each for each in Follow}
-_RequestContext = tuple[str | None, str | None, str | None]  # destination, policy and initiator
-
-# Whole rows would be simpler, but to fetch all their columns takes as long as the rest of the work.
-_OF_SOURCE = (
-    "id, url, run, depth, hops, place, start, asset, referrer, likeness, streak, destination, policy, initiator"
-)
-_OF_TARGET = "id, url, variant, run, state, depth, start, asset, referrer, request, outcome, cause"
-
-# Only the links that could change their target: most lead to what is already taken, or known to be on another site.
-_OPEN_LINKS = f"""
-    SELECT {_OF_TARGET}, follow, text, links.destination AS loaded_as, links.policy AS link_policy
-    FROM links JOIN urls ON urls.id = target
-    WHERE source = :id AND target != :id AND follow AND (
-        run != :run OR state = {UNASKED}
-        OR (follow = {Follow.ASSET:d} OR follow = {Follow.REDIRECT:d} AND :asset) > asset
-        OR (:depth + (follow = {Follow.PAGE:d}), :url) < (depth, referrer) OR follow = {Follow.REDIRECT:d} AND :start)
-    AND (:scope_has_grown OR NOT (
-        cause IS '{Cause.OTHER_SITE}' AND run = :run AND follow = {Follow.PAGE:d} AND request IS NULL))
-    ORDER BY position"""
 
 
 class Frontier:
@@ -85,7 +66,7 @@ class Frontier:
         if source:
             self._know([link])
             target = self._row(link)
-            self._consider(target, _offer(self._source(source.id), target, link.follow, link.text, 0))
+            self._consider(target, offer_of(source_of(self._store, source.id), target, link.follow, link.text, 0))
             self._spread()
         else:
             self.seed([link])
@@ -182,20 +163,13 @@ class Frontier:
         row: sqlite3.Row = self._db.execute(query, (link.url, link.variant)).fetchone()
         return row
 
-    def _source(self, url_id: int) -> dict[str, Any]:
-        row = self._db.execute(f"SELECT {_OF_SOURCE} FROM urls WHERE id = ?", (url_id,)).fetchone()
-        return dict(zip(row.keys(), row, strict=True))
-
     def _spread(self) -> None:
         while self._unspread:
-            source = self._source(self._unspread.popleft())
+            source = source_of(self._store, self._unspread.popleft())
             self._settle_folder(source)
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
             offered: set[int] = set()
-            source["scope_has_grown"] = int(self._scope_has_grown)
-            for target in self._db.execute(_OPEN_LINKS, source).fetchall():
-                follow = _FOLLOWS[target["follow"]]
-                offer = _offer(source, target, follow, target["text"], look_alikes, _request_context(source, target))
+            for target, offer in open_offers(self._store, source, look_alikes, scope_has_grown=self._scope_has_grown):
                 # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
                 is_stale = target["id"] in offered
                 offered.add(target["id"])
@@ -340,42 +314,3 @@ class Frontier:
             self.requested += self.jobs.with_id(row["id"])
         else:
             self.woken_hosts[host] = None
-
-
-def _request_context(source: Any, link: sqlite3.Row) -> _RequestContext:
-    """A redirect passes on how its own URL was asked for."""
-    if link["follow"] != Follow.REDIRECT:
-        return link["loaded_as"], link["link_policy"], None
-    initiator = (source["referrer"] or "") if source["initiator"] is None else source["initiator"]
-    return source["destination"], source["policy"], initiator
-
-
-def _offer(
-    source: Any,
-    target: sqlite3.Row,
-    follow: Follow,
-    text: str,
-    look_alikes: int,
-    context: _RequestContext = (None, None, None),
-) -> Offer:
-    destination, policy, initiator = context
-    is_redirect = follow is Follow.REDIRECT
-    is_refresh = follow is Follow.NEXT and target["request"] is None
-    return Offer(
-        target["url"],
-        text,
-        follow,
-        source["url"],
-        depth=source["depth"] + (follow in (Follow.PAGE, Follow.ACTION)),
-        hops=source["hops"] + 1 if is_redirect or is_refresh or follow is Follow.ASSET else 0,
-        place=source["place"] + (follow is Follow.NEXT) if is_redirect or follow is Follow.NEXT else 0,
-        start=is_redirect and source["start"],
-        asset=follow is Follow.ASSET or (is_redirect and source["asset"]),
-        own_request=target["request"] is not None,
-        is_special=bool(target["variant"]),
-        streak=source["streak"],
-        look_alikes=look_alikes,
-        destination=destination,
-        policy=policy,
-        initiator=initiator,
-    )

@@ -25,6 +25,9 @@ class Follow(IntEnum):
     ACTION = 6  # a link whose markup shows that it changes something: a page only under traps=follow
 
 
+FOLLOW_BY_NUMBER = {each.value: each for each in Follow}  # several times as fast as Follow(number)
+
+
 class Destination(StrEnum):
     """What a page loads an asset as. The values are stored."""
 
