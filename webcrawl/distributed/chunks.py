@@ -12,13 +12,13 @@ from typing import Any
 from webcrawl.items import Download, Job, ScriptAnswer, StoredItem, Visit
 from webcrawl.reading.result import Reading
 from webcrawl.store.bodies import digest_of
-from webcrawl.store.compression import Compressed, compressed
-from webcrawl.web.links import Follow, Link
+from webcrawl.store.compression import Compressed
+from webcrawl.web.links import FOLLOW_BY_NUMBER, Link
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 CHUNK_SIZE = 2**20
 
-_FOLLOW, _FOLLOWS = Link._fields.index("follow"), {each.value: each for each in Follow}
+_FOLLOW = Link._fields.index("follow")
 
 
 def chunks_of(visit: Visit, worker: str) -> Iterator[bytes]:
@@ -42,14 +42,13 @@ def _record(visit: Visit, worker: str) -> bytes:
     """A line of JSON, the body and the rendered page. The body is compressed here, to spare the collector."""
     download = visit.download or Download(0)
     body = download.body if isinstance(download.body, bytes) else None
-    stored = body if isinstance(body, Compressed) else compressed(body or b"")
-    size = body.original_size if isinstance(body, Compressed) else len(body or b"")
+    stored = Compressed.of(body or b"")
     record = {
         "worker": worker,
         "outcome": visit.outcome,
         "reason": visit.reason and astuple(visit.reason),
         "download": visit.download and _fields(replace(download, body=None, digest=None, rendered=None, answers=())),
-        "body": None if body is None else [download.digest or digest_of(body), size, len(stored)],
+        "body": None if body is None else [download.digest or digest_of(body), stored.original_size, len(stored)],
         "is_rendered": download.rendered is not None,
         "answers": [[*text, sent.hex(), got.hex()] for *text, sent, got in download.answers],
         "reading": visit.reading and _fields(visit.reading),
@@ -117,8 +116,7 @@ def _visit(job: Job, delivery: _Delivery) -> tuple[Visit, str]:
             download.update(body=delivery.file, digest=delivery.file_hash.hexdigest())
         elif record["body"]:
             digest, size, length = record["body"]
-            body, rest = Compressed(rest[:length]), rest[length:]
-            body.original_size = size
+            body, rest = Compressed.given(rest[:length], size), rest[length:]
             download.update(body=body, digest=bytes.fromhex(digest).hex())
         answers = tuple(ScriptAnswer._make([*each[:-2], *map(bytes.fromhex, each[-2:])]) for each in record["answers"])
         visit.download = Download(
@@ -133,5 +131,5 @@ def _fields(record: Download | Reading) -> dict[str, Any]:
 
 def _links(rows: list[list[Any]]) -> list[Link]:
     for row in rows:
-        row[_FOLLOW] = _FOLLOWS[row[_FOLLOW]]
+        row[_FOLLOW] = FOLLOW_BY_NUMBER[row[_FOLLOW]]
     return list(map(Link._make, rows))

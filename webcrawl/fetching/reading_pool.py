@@ -46,10 +46,10 @@ class ReadingPool:
 
     def offer(self, work: Callable[[], Any]) -> bool:
         """Returns whether a reader has begun on it. Nothing tells when it is done."""
-        if is_taken := bool(self._readers and self._readers.is_ready):
-            assert self._readers
-            self._readers.offer(work)
-        return is_taken
+        if not (self._readers and self._readers.is_ready):
+            return False
+        self._readers.offer(work)
+        return True
 
     async def result_of(self, work: Callable[[], Any]) -> Any:
         """None if the crawl must do it itself. Raises PageError and StoppedError."""

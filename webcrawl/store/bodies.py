@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from webcrawl.errors import WebcrawlError
 from webcrawl.files.names import at_any_length
-from webcrawl.store.compression import Compressed, compressed, original
+from webcrawl.store.compression import Compressed, original
 
 _IN_USE = " UNION ".join(
     f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
@@ -33,11 +33,8 @@ class Bodies:
     def put(self, digest: str, body: bytes | Path) -> None:
         """A file is moved in, not copied. It is on the disk before its row is written."""
         if not isinstance(body, Path):
-            row = (
-                (digest, body.original_size, body)
-                if isinstance(body, Compressed)
-                else (digest, len(body), compressed(body))
-            )
+            stored = Compressed.of(body)
+            row = (digest, stored.original_size, stored)
             self._db.execute("INSERT OR IGNORE INTO bodies (digest, size, data) VALUES (?, ?, ?)", row)
         elif self.has(digest):
             body.unlink()

@@ -16,9 +16,20 @@ LEVEL = 1  # on HTML, level 3 takes a third longer to save 5% more
 
 
 class Compressed(bytes):
-    """What `compressed` gave elsewhere, as on a worker. The store takes it as it is."""
+    """What `compressed` gave, with the size that it had before."""
 
     original_size: int
+
+    @classmethod
+    def given(cls, data: bytes, original_size: int) -> "Compressed":
+        stored = cls(data)
+        stored.original_size = original_size
+        return stored
+
+    @classmethod
+    def of(cls, body: bytes) -> "Compressed":
+        """A body that a reader or a worker has compressed already stays as it is."""
+        return body if isinstance(body, Compressed) else cls.given(compressed(body), len(body))
 
 
 def compressed(body: bytes) -> bytes:
@@ -41,6 +52,4 @@ def original(data: bytes, size: int) -> bytes | None:
 
 def with_compressed(work: Callable[[], T], body: bytes) -> tuple[T, Compressed]:
     """For a reader, which has the body anyway."""
-    stored = Compressed(compressed(body))
-    stored.original_size = len(body)
-    return work(), stored
+    return work(), Compressed.of(body)

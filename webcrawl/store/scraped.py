@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from webcrawl.items import StoredItem
+from webcrawl.store import pages
 from webcrawl.store.database import Store
 from webcrawl.web.links import DETAIL
 from webcrawl.web.rules import MAX_HOPS
@@ -39,8 +40,7 @@ def facts_of_pages(store: Store) -> Iterator[dict[str, Any]]:
 
 
 def facts_of(store: Store, url_id: int) -> dict[str, Any]:
-    facts: dict[str, Any] = json.loads(store.value("SELECT facts FROM pages WHERE url_id = ?", url_id) or "{}")
-    return facts
+    return pages.facts(store, url_id) or {}
 
 
 def behind(store: Store, url: str, variant: str) -> Behind:
