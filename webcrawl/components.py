@@ -96,6 +96,7 @@ def install(settings: Settings, *, is_built_in: bool) -> None:
         errors = [each for each in settings.getlist("RETRY_EXCEPTIONS") if each != _TUNNEL_ERROR]
         settings.set("RETRY_EXCEPTIONS", errors, settings.getpriority("RETRY_EXCEPTIONS") or 0)
     if is_built_in:
+        settings.set("STATS_CLASS", "webcrawl.extensions.stats.StatsCollector", "addon")
         _drop_unneeded(settings)
 
 

@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
-from http.client import responses as phrases
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +28,7 @@ from webcrawl.store.database import Store
 from webcrawl.summary import Summary
 from webcrawl.web import media
 from webcrawl.web.links import Follow, Link
+from webcrawl.web.reasons import PHRASES
 
 
 class GetSpider(OnePageSpider):
@@ -46,7 +46,7 @@ class GetSpider(OnePageSpider):
         if self._shown.single:
             return super().parse(response, **kwargs)
         if self._shown.headers:
-            status_line = f"HTTP/1.1 {response.status} {phrases.get(response.status, '')}"
+            status_line = f"HTTP/1.1 {response.status} {PHRASES.get(response.status, '')}"
             _say([status_line, *response.headers.to_string().decode("latin-1").splitlines(), ""])
         return ()
 

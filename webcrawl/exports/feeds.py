@@ -18,8 +18,8 @@ from w3lib.url import file_uri_to_path
 from webcrawl.errors import OptionError, WebcrawlError
 from webcrawl.exports.exporters import SpreadsheetExporter
 from webcrawl.exports.tables import TableExporter
+from webcrawl.files.names import STORE_NAME
 from webcrawl.files.replacing import replacing
-from webcrawl.starts import STORE_NAME
 
 STANDARD_OUTPUT = "stdout:"
 FOR_SPREADSHEETS = "for_spreadsheets"

@@ -1,7 +1,6 @@
 """What a response says by itself, before any spider has read it."""
 
-from dataclasses import replace
-from http.client import responses as phrases
+from functools import partial
 
 from scrapy import Request
 from scrapy.http import Headers, Response
@@ -50,20 +49,20 @@ def _download(job: Job, request: Request, response: Response) -> Download:
     if meta.SOURCE in request.meta:
         rendered, response = response.body, request.meta[meta.SOURCE]
     status, parts = response.status, urls.split(job.url)
-    download = Download(
+    download = partial(
+        Download,
         status,
         *_heads(job.url, request, response),
         unchanged=meta.FROM_STORE in request.meta or (status == 304 and bool(job.etag or job.modified)),
         location=location(response),
     )
     if not _is_success(request, response):
-        return download
+        return download()
     declared, set_aside = header(response.headers, "Content-Type"), request.meta.get(meta.SET_ASIDE)
     media_type = media.media_type(declared, parts.path, response.body[:512])
     is_unread = set_aside and (media_type in media.HTML or (set_aside.file and media_type in media.HOLDS_REFERENCES))
     has_validators = rendered is None  # a rendered page can change while its source does not
-    return replace(
-        download,
+    return download(
         content_type=media_type,
         charset=charsets.known_charset(media.declared_charset(declared)),
         size=set_aside.size if set_aside else len(response.body),
@@ -84,7 +83,7 @@ def script_answer(url: str, request: Request, response: Response) -> ScriptAnswe
 def _heads(url: str, request: Request, response: Response) -> tuple[str, str]:
     parts = urls.split(url)
     request_line = f"{request.method} {url.removeprefix(parts.origin)} HTTP/1.1\r\nHost: {parts.host}"
-    status_line = f"HTTP/1.1 {response.status} {phrases.get(response.status, '')}"
+    status_line = f"HTTP/1.1 {response.status} {reasons.PHRASES.get(response.status, '')}"
     return _head(request_line, request.headers), _head(status_line, response.headers)
 
 

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 MAX_NAME_BYTES = 120
+STORE_NAME = "crawl.sqlite"
 
 _ILLEGAL = re.compile(r'[<>:"|?*\\/\x00-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u206a-\u206f\ufeff\ufffd]|^ |[. ]\Z')
 _DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³])(?= *(\.|\Z))", re.I)

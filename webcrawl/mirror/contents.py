@@ -1,7 +1,6 @@
 """What one file of the copy holds, as made from the store."""
 
 import hashlib
-import json
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -23,17 +22,21 @@ _READS_ITS_QUERY = media.HTML | media.SCRIPTS
 
 
 def saved_as(targets: Iterable[SavedTarget]) -> dict[str, Saved]:
-    saved = {}
-    for url, landing, fragment, path in targets:
-        keeps_query = "?" in landing and media.type_by_name(path) in _READS_ITS_QUERY
-        saved[url] = Saved(path, urls.split(landing).query if keeps_query else "", fragment)
-    return saved
+    return {target[0]: _saved(target) for target in targets}
 
 
-def fingerprint(page: StoredPage, path: str, saved: dict[str, Saved]) -> str:
+@lru_cache(maxsize=8192)  # pages share most of their links
+def _saved(target: SavedTarget) -> Saved:
+    url, path, landing, fragment = target
+    keeps_query = "?" in (landing := landing or url) and media.type_by_name(path) in _READS_ITS_QUERY
+    return Saved(path, urls.split(landing).query if keeps_query else "", fragment)
+
+
+def fingerprint(page: StoredPage, path: str, targets: Iterable[SavedTarget]) -> str:
     """Of all that a file's bytes depend on."""
-    made_from = [__version__, path, page.url, page.content, page.charset, saved]
-    return hashlib.sha1(json.dumps(made_from).encode()).hexdigest()
+    own = f"{__version__} {path} {page.url} {page.content} {page.charset}"
+    lines = dict.fromkeys(map("\t".join, targets))  # a page may name a URL in two ways
+    return hashlib.sha1("\n".join([own, *lines]).encode(errors="replace")).hexdigest()
 
 
 class Contents:
@@ -41,7 +44,7 @@ class Contents:
         self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
-    def of(self, stored: StoredPage, path: str, saved: dict[str, Saved]) -> bytes | Path | None:
+    def of(self, stored: StoredPage, path: str, targets: Iterable[SavedTarget]) -> bytes | Path | None:
         """The bytes, or the store's own file if they are many. None if the store has lost the body."""
         bodies = self._store.bodies
         if not stored.content or not bodies.has(stored.content):
@@ -56,7 +59,7 @@ class Contents:
             page = with_sprites(page, self._read_drawing)
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
         return rewriting.rewrite(
-            page, path, saved, rendered=without_scripts, in_utf8_page=in_utf8_page, refresh=refresh
+            page, path, saved_as(targets), rendered=without_scripts, in_utf8_page=in_utf8_page, refresh=refresh
         )
 
     def _read_drawing(self, url: str) -> Page | None:

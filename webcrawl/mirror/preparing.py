@@ -13,7 +13,7 @@ from functools import lru_cache
 
 from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import usual_path
-from webcrawl.mirror.rewriting import Saved, rewrite
+from webcrawl.mirror.rewriting import rewrite
 from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
@@ -38,22 +38,21 @@ class Preparation:
         if page.is_html and (page.is_mended or uses_sprites(page)):
             return
         with suppress(OSError, sqlite3.Error):
-            path, saved = usual_path(page.url, page.media_type), saved_as(self._forecast(page, links))
-            content = rewrite(page, path, saved, rendered=is_taken_over_by_router(page), refresh=self.refresh)
-            _leave(self.store, fingerprint(self.stored, path, saved), content)
+            path, targets = _path(page.url, page.media_type), list(self._forecast(page, links))
+            rendered = is_taken_over_by_router(page)
+            content = rewrite(page, path, saved_as(targets), rendered=rendered, refresh=self.refresh)
+            _leave(self.store, fingerprint(self.stored, path, targets), content)
 
     def _forecast(self, page: Page, links: Sequence[Link]) -> Iterator[SavedTarget]:
         """The store knows best, but not of a URL that this page is the first to name."""
         known = copy_files.expected_targets(self.store, [link.url for link in links])
         home = f"{urls.split(page.url).origin}/"
         for link in links:
-            if link.url in known:
-                if target := known[link.url]:
-                    yield SavedTarget(
-                        link.url, target.landing, target.fragment, _path(target.landing, target.media_type)
-                    )
-            elif self._is_likely_taken(link, is_at_home=link.url.startswith(home)):
-                yield SavedTarget(link.url, link.url, "", _path(link.url, None))
+            if target := known.get(url := link.url):
+                media_type, landing, fragment = target
+                yield url, _path(landing or url, media_type), landing, fragment
+            elif url not in known and self._is_likely_taken(link, is_at_home=url.startswith(home)):
+                yield url, _path(url, None), "", ""
 
     def _is_likely_taken(self, link: Link, *, is_at_home: bool) -> bool:
         if link.follow is Follow.ASSET:
@@ -61,16 +60,17 @@ class Preparation:
         return is_at_home and self.takes_pages and link.follow in (Follow.PAGE, Follow.NEXT)
 
 
-def prepare_stored(store: Store, stored: StoredPage, path: str, saved: dict[str, Saved]) -> None:
+def prepare_stored(store: Store, stored: StoredPage, path: str, targets: list[SavedTarget]) -> None:
     """At the end, for a page whose forecast was wrong."""
-    if isinstance(content := Contents(store).of(stored, path, saved), bytes):
-        _leave(store, fingerprint(stored, path, saved), content)
+    if isinstance(content := Contents(store).of(stored, path, targets), bytes):
+        _leave(store, fingerprint(stored, path, targets), content)
 
 
 def _leave(store: Store, mark: str, content: bytes) -> None:
-    partial = store.scratch / str(os.getpid())
-    partial.write_bytes(content)
-    partial.replace(store.scratch / mark)
+    partial = f"{store.scratch}/{os.getpid()}"
+    with open(partial, "wb") as file:
+        file.write(content)
+    os.replace(partial, f"{store.scratch}/{mark}")
 
 
 @lru_cache(maxsize=8192)

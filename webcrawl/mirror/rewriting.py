@@ -222,6 +222,11 @@ def _encoded_markup(page: Page, edits: list[Edit]) -> bytes:
     if reads_the_same and not edits:
         return page.body
     text, codec = _spliced(page.text, edits), charsets.python_codec(page.charset)
-    if reads_the_same and page.text.encode(codec, "replace") == page.body:
+    if reads_the_same and (_is_plain_utf8(page) or page.text.encode(codec, "replace") == page.body):
         return text.encode("ascii" if page.body.isascii() else codec, "xmlcharrefreplace")
     return (charsets.BOM + text).encode()
+
+
+def _is_plain_utf8(page: Page) -> bool:
+    """Then its text is known to encode to its bytes again, without the cost of trying."""
+    return page.charset == "utf-8" and "\ufffd" not in page.text and not page.body.startswith(charsets.BOM.encode())

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import TypedDict
 from urllib.parse import quote
 
-from webcrawl.mirror.rewriting import Saved, variable_key
+from webcrawl.mirror.rewriting import variable_key
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
 from webcrawl.store import copy_files, pages
+from webcrawl.store.copy_files import SavedTarget
 from webcrawl.store.database import Store
 from webcrawl.web import media, urls
 
@@ -62,14 +63,14 @@ class Variables:
         ]
         return list(dict.fromkeys(filter(None, (urls.address(*pair) for pair in pairs))))
 
-    def spellings(self, url: str, saved: dict[str, Saved]) -> Iterator[tuple[str, Saved]]:
+    def spellings(self, url: str, targets: list[SavedTarget]) -> Iterator[SavedTarget]:
         """How the copy must write a file's URLs in variables. Of several users, one that the file loads counts."""
         for name, written in self._sets.get(url, ()):
-            for user in sorted(self._users[name], key=lambda user: (user not in saved, user)):
+            for user in sorted(self._users[name], key=lambda user: (all(each[0] != user for each in targets), user)):
                 sheet, target = self._path_of(user), self._path_of(urls.address(written, user))
                 if sheet and target:
                     relative = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{sheet}"))
-                    yield variable_key(name, written), Saved(quote(relative))
+                    yield variable_key(name, written), quote(relative), "", ""
                     break
 
     def _path_of(self, url: str | None) -> str | None:

@@ -13,14 +13,13 @@ from urllib.parse import quote
 
 from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
-from webcrawl.mirror.contents import Contents, fingerprint, saved_as
+from webcrawl.mirror.contents import Contents, fingerprint
 from webcrawl.mirror.layout import assign_paths
 from webcrawl.mirror.preparing import prepare_stored
-from webcrawl.mirror.rewriting import Saved
 from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.mirror.variables import Variables
 from webcrawl.store import copy_files, pages
-from webcrawl.store.copy_files import CopyFile, Written
+from webcrawl.store.copy_files import CopyFile, SavedTarget, Written
 from webcrawl.store.database import Store
 from webcrawl.web import media
 from webcrawl.web.fields import timestamp
@@ -59,7 +58,7 @@ def write_mirror(store: Store, offer: Offer, *, prune: bool = False) -> CopyResu
 class _CopyWriter:
     def __init__(self, store: Store, offer: Offer) -> None:
         self._offer = offer
-        self._offered: list[tuple[CopyFile, dict[str, Saved], str]] = []
+        self._offered: list[tuple[CopyFile, list[SavedTarget], str]] = []
         self._store, self._contents = store, Contents(store)
         self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
         self._variables = Variables(store)
@@ -81,20 +80,20 @@ class _CopyWriter:
     def update(self, file: CopyFile) -> None:
         """A file that was cut, edited or deleted is written again, like one whose page has changed."""
         self.result.files += 1
-        target, saved = self._folder / file.path, saved_as(copy_files.saved_targets(self._store, file.page.id))
-        saved.update(self._variables.spellings(file.page.url, saved.copy()))
-        mark = fingerprint(file.page, file.path, saved)
+        targets = copy_files.saved_targets(self._store, file.page.id)
+        targets += list(self._variables.spellings(file.page.url, targets))
+        mark = fingerprint(file.page, file.path, targets)
         if (
             mark == file.written.fingerprint
             and not self._may_show_new_drawing(file)
-            and _on_disk(target, mark) == file.written
+            and _on_disk(self._place_of(file), mark) == file.written
         ):
             return
-        is_slow = file.page.content_type in media.HOLDS_REFERENCES and not (self._scratch / mark).is_file()
-        if not (is_slow and self._offer(partial(prepare_stored, self._store, file.page, file.path, saved))):
-            self._write(file, saved, mark)
+        is_slow = file.page.content_type in media.HOLDS_REFERENCES and not self._prepared(mark)
+        if not (is_slow and self._offer(partial(prepare_stored, self._store, file.page, file.path, targets))):
+            self._write(file, targets, mark)
             return
-        self._offered.append((file, saved, mark))
+        self._offered.append((file, targets, mark))
         if len(self._offered) >= MOST_OFFERED:
             self.finish()
 
@@ -103,22 +102,28 @@ class _CopyWriter:
         while self._offered:
             self._write(*self._offered.pop())
 
-    def _write(self, file: CopyFile, saved: dict[str, Saved], mark: str) -> None:
-        target, prepared = self._folder / file.path, self._scratch / mark
-        content = prepared if prepared.is_file() else self._contents.of(file.page, file.path, saved)
+    def _write(self, file: CopyFile, targets: list[SavedTarget], mark: str) -> None:
+        place = self._place_of(file)
+        content = self._prepared(mark) or self._contents.of(file.page, file.path, targets)
         if content is None:
-            if file.is_current or not target.is_file():
+            if file.is_current or not os.path.isfile(place):
                 self.result.without_body.append(file.path)
             return
         try:
-            if not (target.is_file() and _holds(target, content)):
-                _move(prepared if content is prepared else self._staged(content), target)
-            if modified := timestamp(pages.last_modified(self._store, file.page.id)):
-                os.utime(target, (modified, modified))
+            if not (os.path.isfile(place) and _holds(Path(place), content)):
+                _move(content if isinstance(content, str) else self._staged(content), place)
+            if modified := timestamp(file.last_modified):
+                os.utime(place, (modified, modified))
         except PermissionError:
             self.result.locked.append(file.path)
         else:
-            copy_files.note_written(self._store, file.path, _on_disk(target, mark))
+            copy_files.note_written(self._store, file.path, _on_disk(place, mark))
+
+    def _place_of(self, file: CopyFile) -> str:
+        return f"{self._folder}{os.sep}{file.path.replace('/', os.sep)}"
+
+    def _prepared(self, mark: str) -> str | None:
+        return file if os.path.isfile(file := f"{self._scratch}{os.sep}{mark}") else None
 
     def _may_show_new_drawing(self, file: CopyFile) -> bool:
         """A page holds the parts of the sprites that it uses, and its fingerprint does not cover them."""
@@ -138,23 +143,23 @@ class _CopyWriter:
         return staged
 
 
-def _move(file: Path, target: Path) -> None:
+def _move(file: str | Path, place: str) -> None:
     try:
-        file.replace(target)
+        os.replace(file, place)
     except FileNotFoundError:
-        target.parent.mkdir(parents=True)
-        file.replace(target)
+        Path(place).parent.mkdir(parents=True)
+        os.replace(file, place)
 
 
-def _holds(file: Path, content: bytes | Path) -> bool:
-    if isinstance(content, Path):
+def _holds(file: Path, content: bytes | str | Path) -> bool:
+    if not isinstance(content, bytes):
         return filecmp.cmp(file, content, shallow=False)
     return file.stat().st_size == len(content) and file.read_bytes() == content
 
 
-def _on_disk(file: Path, mark: str) -> Written:
+def _on_disk(place: str, mark: str) -> Written:
     try:
-        facts = file.stat()
+        facts = os.stat(place)
     except FileNotFoundError:
         return Written(None, None, None)
     return Written(mark, facts.st_size, facts.st_mtime_ns)

@@ -10,6 +10,9 @@ from typing import NamedTuple
 MOST_SECONDS = 120  # of processor time, for one page
 SOCKET_BUFFER = 4 * 2**20
 
+# Or glibc hands the memory of each large page back to the system, and faults it in again for the next.
+_KEEP_FREED_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(32 * 2**20))
+
 
 class Launched(NamedTuple):
     process: subprocess.Popen[bytes]
@@ -34,7 +37,7 @@ def launch(module: str, most_seconds: float = MOST_SECONDS) -> Launched | None:
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**_KEEP_FREED_MEMORY, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             process_group=0,  # so that Ctrl-C does not reach it
         )
         return Launched(process, ours)

@@ -11,9 +11,10 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from importlib import import_module
 from queue import SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from webcrawl.errors import PageError
 
@@ -33,11 +34,30 @@ def framed(message: object) -> bytes:
 class _OwnCodeOnly(pickle.Unpickler):
     """To import a user's module a second time would repeat whatever it does, such as opening a file to write."""
 
+    _found: ClassVar[dict[tuple[str, str], Any]] = {}
+
     def find_class(self, module: str, name: str) -> Any:
-        package = module.partition(".")[0]
-        if package != "webcrawl" and package not in sys.stdlib_module_names and package not in sys.modules:
-            raise pickle.UnpicklingError(module)
-        return super().find_class(module, name)
+        if (module, name) not in self._found:
+            package = module.partition(".")[0]
+            if package != "webcrawl" and package not in sys.stdlib_module_names and package not in sys.modules:
+                raise pickle.UnpicklingError(module)
+            self._found[module, name] = super().find_class(module, name)
+        return self._found[module, name]
+
+
+class Unchanging:
+    """Stands in a task for a value that many tasks hold. It is pickled once, and each reader unpickles it once."""
+
+    def __init__(self, value: object) -> None:
+        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unchanging, (self._pickled,)
+
+
+@lru_cache(maxsize=16)
+def _unchanging(pickled: bytes) -> Any:
+    return _OwnCodeOnly(io.BytesIO(pickled)).load()
 
 
 def _answer(task: bytes) -> bytes:

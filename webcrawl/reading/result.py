@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from webcrawl.errors import PageError
@@ -26,6 +27,15 @@ class Reading:
     links: Sequence[Link] = ()
     facts: Any = None  # JSON that the spider needs again when the crawl is over
     note: str | None = None  # something that the summary should mention
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain tuples pass between processes several times as fast as named ones."""
+        links = list(map(tuple, self.links))
+        return _reading, (self.title, self.canonical, self.likeness, links, self.facts, self.note)
+
+
+def _reading(title: str, canonical: str, likeness: str, links: list[tuple[Any, ...]], *rest: Any) -> Reading:
+    return Reading(title, canonical, likeness, list(map(partial(tuple.__new__, Link), links)), *rest)
 
 
 Examination = Callable[[Page, Reading], Any]

@@ -1,7 +1,6 @@
 """The report's tables. The store does the counting and every table is capped, so a large crawl needs no more memory."""
 
 from collections.abc import Iterator
-from http.client import responses as phrases
 from typing import NamedTuple
 
 from webcrawl.store import outcomes
@@ -10,6 +9,7 @@ from webcrawl.store.graph import LinkingPages, pages_linking_to
 from webcrawl.store.outcomes import UrlCount
 from webcrawl.store.structure import Structure
 from webcrawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
+from webcrawl.web.reasons import PHRASES
 
 MOST_RANKED = 15
 MOST_SOURCES = 10
@@ -25,7 +25,7 @@ class CountBar(NamedTuple):
 
 def counts(store: Store) -> dict[str, list[CountBar]]:
     statuses = [
-        count._replace(label=f"{count.label} {phrases.get(count.label, '')}" if count.label else "no answer")
+        count._replace(label=f"{count.label} {PHRASES.get(count.label, '')}" if count.label else "no answer")
         for count in outcomes.by_status(store)
     ]
     return {"By status": _bars(statuses), "By type": _bars(outcomes.by_type(store))}

@@ -34,6 +34,7 @@ from webcrawl.fetching.visits import visits_of
 from webcrawl.items import Job, Visit
 from webcrawl.middlewares.robots import RobotsMiddleware
 from webcrawl.options import Options
+from webcrawl.pool.reader import Unchanging
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import (
@@ -83,6 +84,7 @@ class BaseSpider(Spider):
         super().__init__(name, **self._own)
         self.options = self._read_options({})
         self._from_readers: WeakKeyDictionary[Response, tuple[Reading, Any]] = WeakKeyDictionary()
+        self._links_for_readers: Any = Unchanging(partial(links_by_role, dict(self.follows)))
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -172,7 +174,7 @@ class BaseSpider(Spider):
         return self.parse(response, **kwargs)
 
     async def _parse_after_reader(self, page: Page, response: Response, kwargs: dict[str, Any]) -> Any:
-        read = self._way_to_read(response, partial(links_by_role, self.follows))
+        read = self._way_to_read(response, self._links_for_readers)
         work = partial(read_and_examine, page, read, self.examination(page, response))
         visit = self.visit_of(response)
         assert visit.download and isinstance(visit.download.body, bytes)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from webcrawl.store import pages, redirects, schema
@@ -37,19 +38,20 @@ class CopyFile(NamedTuple):
     path: str
     written: Written
     is_current: bool  # the latest run fetched it
+    last_modified: str | None  # the header
 
 
-class SavedTarget(NamedTuple):
-    url: str  # as linked to
-    landing: str
-    fragment: str
-    path: str
+SavedTarget = tuple[str, str, str, str]
+"""A URL as linked to, its file's path, and if it redirects, where to and with which fragment.
+
+There is one for every link of a site, and a named tuple would take as long to make as the rest of the work on it.
+"""
 
 
 class ExpectedTarget(NamedTuple):
-    landing: str
-    fragment: str
     media_type: str | None  # None until it is fetched
+    landing: str = ""
+    fragment: str = ""
 
 
 class EntryPoint(NamedTuple):
@@ -137,46 +139,51 @@ def announce_layout(store: Store) -> None:
 def laid_out(store: Store) -> Iterator[CopyFile]:
     rows = store.db.execute(
         f"""SELECT {pages.COLUMNS}, layout.path, files.fingerprint, files.size, files.modified,
-                   outcome = 'fetched' AND run = (SELECT max(id) FROM runs)
+                   outcome = 'fetched' AND run = (SELECT max(id) FROM runs), pages.modified
             FROM layout JOIN urls ON id = layout.url_id JOIN pages ON pages.url_id = id
             JOIN files ON files.path = layout.path WHERE owns"""
     )
-    for *page, path, fingerprint, size, modified, is_current in rows:
-        yield CopyFile(StoredPage(*page), path, Written(fingerprint, size, modified), bool(is_current))
+    for *page, path, fingerprint, size, modified, is_current, last_modified in rows:
+        yield CopyFile(StoredPage(*page), path, Written(fingerprint, size, modified), bool(is_current), last_modified)
 
 
 def note_written(store: Store, path: str, written: Written) -> None:
     store.db.execute("UPDATE files SET fingerprint = ?, size = ?, modified = ? WHERE path = ?", (*written, path))
 
 
-def saved_targets(store: Store, source: int) -> Iterator[SavedTarget]:
+def saved_targets(store: Store, source: int) -> list[SavedTarget]:
     """Those of a page's links that have a file. It is one query: a cache would stop helping as the site grows."""
-    rows = store.db.execute(
-        """SELECT id, url, redirect, path FROM links JOIN urls ON id = target
+    return store.plain_rows(
+        """SELECT url, path, coalesce(landing_url, ''), coalesce(landing_fragment, '')
+           FROM links JOIN urls ON urls.id = target LEFT JOIN landings ON landings.id = target
            WHERE source = ? AND path NOT NULL ORDER BY position""",
-        (source,),
+        source,
     )
-    for url_id, url, redirect, path in rows:
-        if redirect:
-            end = redirects.landing(store, url_id)
-            yield SavedTarget(url, end.url, end.fragment, path)
-        else:
-            yield SavedTarget(url, url, "", path)
 
 
 def expected_targets(store: Store, urls: list[str]) -> dict[str, ExpectedTarget | None]:
     """While the crawl runs: those of the URLs that the store knows, with None unless they are saved or pending."""
-    query = """SELECT id, url, redirect, digest NOT NULL OR state = 1, content_type
-               FROM urls LEFT JOIN pages ON url_id = id WHERE"""
-    rows = store.db.execute(f"{query} url IN (SELECT value FROM json_each(?)) AND variant = ''", (json.dumps(urls),))
+    columns = "urls.id, url, redirect, digest NOT NULL OR state = 1, content_type"
+    rows = store.plain_rows(
+        f"""SELECT {columns} FROM json_each(?) CROSS JOIN urls ON url = value AND variant = ''
+            LEFT JOIN pages ON url_id = urls.id""",
+        json.dumps(urls),
+    )
     known: dict[str, ExpectedTarget | None] = {}
-    for url_id, url, redirect, is_expected, media_type in rows.fetchall():
-        landing, fragment = url, ""
+    for url_id, url, redirect, is_expected, media_type in rows:
         if redirect:
-            end_id, landing, fragment = redirects.landing(store, url_id)
-            *_, is_expected, media_type = store.db.execute(f"{query} id = ?", (end_id,)).fetchone()
-        known[url] = ExpectedTarget(landing, fragment, media_type) if is_expected else None
+            end = redirects.landing(store, url_id)
+            query = f"SELECT {columns} FROM urls LEFT JOIN pages ON url_id = id WHERE id = ?"
+            *_, is_expected, media_type = store.db.execute(query, (end.id,)).fetchone()
+            known[url] = ExpectedTarget(media_type, end.url, end.fragment) if is_expected else None
+        else:
+            known[url] = _in_place(media_type) if is_expected else None
     return known
+
+
+@lru_cache(maxsize=64)
+def _in_place(media_type: str | None) -> ExpectedTarget:
+    return ExpectedTarget(media_type)
 
 
 def entry_points(store: Store) -> list[EntryPoint]:

@@ -3,15 +3,13 @@
 import json
 import shutil
 import sqlite3
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from webcrawl.errors import WebcrawlError
-from webcrawl.starts import STORE_NAME
+from webcrawl.files.names import STORE_NAME
 from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
@@ -54,7 +52,7 @@ class Store:
         """Open an existing store for reading, even while a crawl writes to it."""
         if not (folder / FILE_NAME).is_file():
             raise WebcrawlError(f"{folder} holds no crawl: there is no {FILE_NAME} in it")
-        self.folder = folder
+        self.folder, self._place = folder, str(folder.absolute())
         self.scratch = folder / ".partial"  # where files grow until they are whole
         self.db = _connect(folder / FILE_NAME)
         self._is_private_copy = False
@@ -66,7 +64,7 @@ class Store:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A process that is sent the store opens it for reading, once."""
-        return _opened, (self.folder.absolute(),)
+        return _opened, (self._place,)
 
     def _upgrade(self) -> None:
         try:
@@ -98,12 +96,10 @@ class Store:
         return store
 
     def _lock(self) -> None:
-        lock = FileLock(self.folder / _LOCK_NAME)
         try:
-            lock.acquire(timeout=0.2)  # long enough to outlast a look by is_in_use
-        except Timeout:
+            self._undo.enter_context(_lock(self.folder, timeout=0.2))  # long enough to outlast a look by is_in_use
+        except TimeoutError:
             raise WebcrawlError(f"{self.folder} is in use by another crawl") from None
-        self._undo.callback(lock.release)
 
     def _prepare(self, spider: str) -> None:
         if self._is_private_copy:
@@ -132,6 +128,12 @@ class Store:
         row = self.db.execute(sql, parameters).fetchone()
         return row[0] if row else None
 
+    def plain_rows(self, sql: str, *parameters: object) -> list[Any]:
+        """A query's rows as tuples, which are quicker to make and to unpack than those with names."""
+        cursor = self.db.cursor()
+        cursor.row_factory = None
+        return cursor.execute(sql, parameters).fetchall()
+
     def meta(self, key: str) -> Any:
         return json.loads(self.value("SELECT value FROM meta WHERE key = ?", key) or "null")
 
@@ -156,16 +158,22 @@ class Store:
 
 
 @cache
-def _opened(folder: Path) -> Store:
-    return Store(folder)
+def _opened(folder: str) -> Store:
+    return Store(Path(folder))
 
 
 def is_in_use(folder: Path) -> bool:
     try:
-        with FileLock(folder / _LOCK_NAME, timeout=0):
+        with _lock(folder, timeout=0):
             return False
-    except Timeout:
+    except TimeoutError:
         return True
+
+
+def _lock(folder: Path, timeout: float) -> AbstractContextManager[object]:
+    from filelock import FileLock  # a reader takes no lock, and this is a tenth of its time to start
+
+    return FileLock(folder / _LOCK_NAME, timeout=timeout)
 
 
 def _make_room(folder: Path) -> None:

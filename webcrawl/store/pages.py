@@ -65,11 +65,6 @@ def all_facts(store: Store) -> Iterator[tuple[str, Any]]:
     return ((url, json.loads(facts)) for url, facts in rows)
 
 
-def last_modified(store: Store, url_id: int) -> str | None:
-    modified: str | None = store.value("SELECT modified FROM pages WHERE url_id = ?", url_id)
-    return modified
-
-
 def read(
     store: Store,
     stored: StoredPage,

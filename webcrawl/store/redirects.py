@@ -40,13 +40,16 @@ def loop_through(store: Store, url_id: int) -> list[int]:
 
 def tabulate_landings(store: Store, *, latest_only: bool = False) -> None:
     """For queries on a whole crawl: the temporary table `landings`, with a row for each URL that redirects."""
-    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS landings (id INTEGER PRIMARY KEY, landing INTEGER NOT NULL)")
+    store.db.execute(
+        """CREATE TEMP TABLE IF NOT EXISTS landings (
+               id INTEGER PRIMARY KEY, landing INTEGER NOT NULL, landing_url TEXT, landing_fragment TEXT)"""
+    )
     store.db.execute("DELETE FROM landings")
     redirecting = store.db.execute(
         f"SELECT id FROM urls WHERE redirect NOT NULL AND {_IN_LATEST_RUN if latest_only else _EVER}"
     )
-    rows = ((url_id, landing(store, url_id, latest_only=latest_only).id) for (url_id,) in redirecting)
-    store.db.executemany("INSERT INTO landings VALUES (?, ?)", rows)
+    rows = ((url_id, *landing(store, url_id, latest_only=latest_only)) for (url_id,) in redirecting)
+    store.db.executemany("INSERT INTO landings VALUES (?, ?, ?, ?)", rows)
 
 
 def _hops(store: Store, url_id: int | None, counts: str) -> Iterator[tuple[int, str, str]]:

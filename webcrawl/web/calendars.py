@@ -30,8 +30,7 @@ def names_an_entry(url: str) -> bool:
 
 def is_exhausted(url: str, *, streak: int, look_alikes: int, this_year: int) -> bool:
     """Whether to leave a dated link on a page that ends a `streak` of empty pages and has `look_alikes` in all."""
-    year = year_in(url)
-    if year is None or not streak or names_an_entry(url):
+    if not streak or (year := year_in(url)) is None or names_an_entry(url):
         return False
     if year and not EARLIEST_YEAR <= year <= this_year + 1:
         return streak >= 3

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import turbohtml
 from turbohtml.detect import detect
@@ -20,6 +20,7 @@ _NEVER_WRITTEN = ("utf-16le", "utf-16be", "replacement")
 _MULTIBYTE = ("utf-8", "big5", "euc-jp", "euc-kr", "gb18030", "gbk", "iso-2022-jp", "shift_jis")
 
 
+@lru_cache(maxsize=256)
 def known_charset(label: str | None) -> str | None:
     """The standard name for a charset label, or None for a label that browsers ignore."""
     encoding = lookup(label) if label and label.isascii() else None
@@ -81,6 +82,7 @@ def text_of(data: bytes) -> str:
     return data.decode(detect(data).codec or "utf-8").removeprefix(BOM)
 
 
+@lru_cache(maxsize=256)
 def python_codec(charset: str) -> str:
     """Python's nearest codec to a web charset."""
     return resolve_encoding(charset) or "utf-8"

@@ -1,8 +1,10 @@
 """What a response's headers say about the file that it is."""
 
 import email.message
+import re
 from datetime import UTC
 from email.utils import collapse_rfc2231_value, parsedate_to_datetime
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,8 +16,8 @@ class Disposition(NamedTuple):
 
 def field_in(head: str, name: str) -> str:
     """The first value of a header in a stored head."""
-    lines = (line.partition(": ") for line in head.split("\r\n")[1:])
-    return next((value for field, _, value in lines if field.lower() == name), "")
+    found = re.search(rf"\r\n{name}: (.*?)(?:\r\n|\Z)", head, re.I | re.S)
+    return found[1] if found else ""
 
 
 def disposition_in(head: str) -> Disposition | None:
@@ -32,6 +34,7 @@ def disposition_in(head: str) -> Disposition | None:
     return Disposition(name, message.get_content_disposition() == "attachment")
 
 
+@lru_cache(maxsize=256)  # a site's files are mostly published together
 def timestamp(date: str | None) -> float | None:
     """Of an HTTP date, if it is one."""
     try:

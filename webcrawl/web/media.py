@@ -3,6 +3,7 @@
 import mimetypes
 import posixpath
 import re
+from functools import lru_cache
 
 HTML = frozenset({"text/html", "application/xhtml+xml"})
 CSS = "text/css"
@@ -58,15 +59,18 @@ _MARKUP = re.compile(
 )
 
 
+@lru_cache(maxsize=256)
 def declared_type(content_type: str) -> str:
     return re.split("[;,]", content_type, maxsplit=1)[0].strip().lower()
 
 
+@lru_cache(maxsize=256)
 def declared_charset(content_type: str) -> str | None:
     found = _CHARSET.search(content_type)
     return found[1] if found else None
 
 
+@lru_cache(maxsize=1024)
 def type_by_name(path: str) -> str:
     return _TYPES.get(posixpath.splitext(path)[1].lower(), "")
 

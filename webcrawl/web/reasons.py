@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from http.client import responses as phrases
+from http import HTTPStatus
 
 _PASSING_STATUSES = (408, 425, 429, *(status for status in range(500, 600) if status not in (501, 505)))
 _WITHOUT_ROBOTS = ", so robots.txt cannot be had"
+
+PHRASES = {status.value: status.phrase for status in HTTPStatus}  # http.client has them too, and is slow to import
 
 
 class Outcome(StrEnum):
@@ -70,7 +72,7 @@ class Reason:
 
 
 def for_status(status: int) -> Reason:
-    return Reason(Cause.HTTP_STATUS, f"HTTP {status} {phrases.get(status, '')}".strip(), status in _PASSING_STATUSES)
+    return Reason(Cause.HTTP_STATUS, f"HTTP {status} {PHRASES.get(status, '')}".strip(), status in _PASSING_STATUSES)
 
 
 def for_missing_robots(silence: Reason) -> Reason:

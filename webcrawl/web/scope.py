@@ -54,7 +54,7 @@ class Scope:
         parts = urls.split(url)
         if self._extent == "any" or parts.site in self._folders:
             return True
-        labels = parts.hostname.split(".")
+        labels = parts.hostname.split(".") if self._domains else []
         return any(".".join(labels[n:]) in self._domains for n in range(len(labels)))
 
     def page_verdict(self, url: str, *, needs_allow: bool = True) -> Reason | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Namespace
 
 from webcrawl.reading.references import scripted, syntax
 from webcrawl.reading.references.syntax import Mention, Reader
@@ -66,6 +66,7 @@ _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *med
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
 _IN_DRAWINGS = ("fill", "stroke", "filter", "mask", "clip-path", "cursor", "marker-start", "marker-mid", "marker-end")
+_DRAWS_WITH_URL = ",".join(f'[{name}*="("]' for name in _IN_DRAWINGS)
 _ON_ANY_ELEMENT: dict[str, Reader] = {
     **dict.fromkeys(("style", *_IN_DRAWINGS), syntax.css),
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
@@ -111,7 +112,7 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
                 yield Holder(element, attribute, value, read, role)
         yield from _particular_holders(element)
     # Each name in a selector adds to the cost of every element.
-    names |= {"style", "background", *(_IN_DRAWINGS if any(each.tag == "svg" for each in notable) else ())}
+    names |= {"style", "background", *(_IN_DRAWINGS if any(map(_draws_with_url, notable)) else ())}
     tests = (
         f'[{name}*="("]' if read is syntax.css else f"[{name}]"
         for name, read in _ON_ANY_ELEMENT.items()
@@ -125,6 +126,12 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
                     yield Holder(element, attribute, value, syntax.css, Role.ASSET)
                 elif _LOOKS_LIKE_URL.match(value) and not syntax.is_pattern(value):
                     yield Holder(element, attribute, value, reader, Role.ASSET)
+
+
+def _draws_with_url(element: Element) -> bool:
+    if element.tag != "svg" or (isinstance(element.parent, Element) and element.parent.namespace is Namespace.SVG):
+        return False  # the outer drawing answers for it
+    return element.matches(_DRAWS_WITH_URL) or element.select_one(_DRAWS_WITH_URL) is not None
 
 
 def _for_scripts(document: Document, names: set[str], source: bytes) -> Iterator[Holder]:
