@@ -46,6 +46,7 @@ _ADDED = {
         "webcrawl.extensions.progress.ProgressExtension": 10,
         "webcrawl.extensions.budget.BudgetExtension": 15,
         "webcrawl.extensions.closing.ClosingExtension": 20,
+        "webcrawl.extensions.direct_callbacks.DirectCallbacksExtension": 25,
     },
 }
 _REPLACED = {
@@ -70,6 +71,10 @@ _SWITCHES = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
     "scrapy.extensions.memdebug.MemoryDebugger": "MEMDEBUG_ENABLED",
     f"{_DOWNLOADER}.httpcache.HttpCacheMiddleware": "HTTPCACHE_ENABLED",
+}
+_QUICKER = {
+    "DOWNLOADER": "webcrawl.fetching.downloader.Downloader",
+    "STATS_CLASS": "webcrawl.extensions.stats.StatsCollector",
 }
 _TUNNEL_ERROR = "scrapy.core.downloader.handlers.http11.TunnelError"
 
@@ -96,13 +101,19 @@ def install(settings: Settings, *, is_built_in: bool) -> None:
         errors = [each for each in settings.getlist("RETRY_EXCEPTIONS") if each != _TUNNEL_ERROR]
         settings.set("RETRY_EXCEPTIONS", errors, settings.getpriority("RETRY_EXCEPTIONS") or 0)
     if is_built_in:
-        settings.set("STATS_CLASS", "webcrawl.extensions.stats.StatsCollector", "addon")
+        for name, quicker in _QUICKER.items():
+            if settings[name] == getattr(default_settings, name):
+                settings.set(name, quicker, "addon")
         _drop_unneeded(settings)
 
 
 def uses_own_http(settings: BaseSettings) -> bool:
     handlers = settings.getwithbase("DOWNLOAD_HANDLERS")
     return all(_name(handlers.get(scheme, "")) == HTTP_HANDLER for scheme in ("http", "https"))
+
+
+def has_other_pipelines(settings: BaseSettings) -> bool:
+    return not _by_name(settings.getwithbase("ITEM_PIPELINES")).keys() <= _ADDED["ITEM_PIPELINES"].keys()
 
 
 def _add(stock: BaseSettings, own: BaseSettings, named: Mapping[str, str], component: str, order: int | None) -> None:
@@ -124,7 +135,7 @@ def _drop_unneeded(settings: Settings) -> None:
         settings["SPIDER_MIDDLEWARES_BASE"].pop(f"scrapy.spidermiddlewares.{name}", None)
     settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_DOWNLOADER}.offsite.OffsiteMiddleware", None)
     settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
-    if len(settings["ITEM_PIPELINES"]) == len(_ADDED["ITEM_PIPELINES"]):
+    if not has_other_pipelines(settings):
         settings.set("CONCURRENT_ITEMS", 1, "addon")
 
 

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Self, cast
 
 from scrapy import Spider, signals
@@ -22,6 +23,7 @@ from webcrawl.extensions.results import ResultGiver
 from webcrawl.fetching.control import control_of
 from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
 from webcrawl.fetching.plan import COMMAND_SETTING, plan_of
+from webcrawl.fetching.reading_pool import pool_of
 from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or_raise
 from webcrawl.fetching.visit_scheduler import VisitScheduler
 from webcrawl.fetching.visits import visits_of
@@ -142,13 +144,13 @@ class ClosingExtension:
                 summary.notes += self._control.notes
                 summary.results += feeds.results() if feeds else ()
                 with self._reporting_failure(self._run):
-                    self._write_outputs(self._run, summary)
+                    await self._write_outputs(self._run, summary)
         if not self._control.error:
             self._control.status = summary.status if summary else self._status_without_store(reason)
         with suppress(OSError):  # the terminal may be gone
             self._say(summary)
 
-    def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
+    async def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
         store = run.store
         self._note_error(summary)
         store.bodies.sweep()
@@ -160,8 +162,8 @@ class ClosingExtension:
         if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # or the folder is about to be deleted
             from webcrawl.report.page import write_report
 
-            send_or_raise(self._crawler, outputs_wanted, store=store)
-            write_report(store, summary)
+            async with pool_of(self._crawler).meanwhile(partial(write_report, store, summary)):
+                send_or_raise(self._crawler, outputs_wanted, store=store)
         runs.end_run(
             store, run.run, State.UNFINISHED if self._cut_short else _STATES.get(summary.status, State.COMPLETE)
         )

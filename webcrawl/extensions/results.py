@@ -1,14 +1,19 @@
 """Passing the items that a spider works out from the store to the pipelines and feeds."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
+from scrapy import signals
 from scrapy.crawler import Crawler
+from scrapy.extensions.corestats import CoreStats
 
+from webcrawl import components
 from webcrawl.fetching.control import control_of
 from webcrawl.store import listing
 from webcrawl.store.database import Store
@@ -44,7 +49,21 @@ class ResultGiver:
             await self._giving
 
     async def give_rest(self, store: Store) -> None:
-        await self._give(islice(listing.items(store), self._given, None))
+        items = islice(listing.items(store), self._given, None)
+        if self._has_takers():
+            await self._give(items)
+        elif count := sum(1 for _ in items):
+            self._crawler.stats.inc_value("item_scraped_count", count)
+
+    def _has_takers(self) -> bool:
+        """Whether any pipeline, feed, extension or log would do more with an item than count it."""
+        crawler = self._crawler
+        listeners = liveReceivers(getAllReceivers(crawler, signals.item_scraped))
+        return (
+            components.has_other_pipelines(crawler.settings)
+            or [type(getattr(each, "__self__", None)) for each in listeners] != [CoreStats]
+            or logging.getLogger("scrapy.core.scraper").isEnabledFor(logging.DEBUG)
+        )
 
     async def _give(self, items: Iterable[Any]) -> None:
         scraper = self._crawler.engine.scraper

@@ -1,7 +1,7 @@
 """A crawl's pool of readers. Until it is worth starting, and wherever there is none, the crawl reads by itself."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -12,6 +12,7 @@ from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.pool.demand import READERS_SETTING, Demand, usable_readers
 from webcrawl.pool.launching import launched_early
+from webcrawl.pool.reader import Answer
 from webcrawl.pool.readers import Readers
 
 
@@ -50,6 +51,15 @@ class ReadingPool:
             return False
         self._readers.offer(work)
         return True
+
+    @asynccontextmanager
+    async def meanwhile(self, work: Callable[[], None]) -> AsyncIterator[None]:
+        """A reader does it while the block runs. If there is none, or it fails, the crawl does it afterwards."""
+        may_wait = not self._control.is_stopping  # or a reader may still be at a page that hangs
+        offered = self._readers.offer(work) if self._readers and self._readers.is_ready and may_wait else None
+        yield
+        if not offered or await offered != Answer():
+            work()
 
     async def result_of(self, work: Callable[[], Any]) -> Any:
         """None if the crawl must do it itself. Raises PageError and StoppedError."""

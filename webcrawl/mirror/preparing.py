@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 from webcrawl.mirror.contents import Contents, fingerprint, saved_as
 from webcrawl.mirror.layout import usual_path
@@ -62,8 +63,20 @@ class Preparation:
 
 def prepare_stored(store: Store, stored: StoredPage, path: str, targets: list[SavedTarget]) -> None:
     """At the end, for a page whose forecast was wrong."""
+    mark = fingerprint(stored, path, targets)
+    if _withdrawal(store, mark).exists():
+        return
     if isinstance(content := Contents(store).of(stored, path, targets), bytes):
-        _leave(store, fingerprint(stored, path, targets), content)
+        _leave(store, mark, content)
+
+
+def withdraw(store: Store, mark: str) -> None:
+    """Tell the reader that was asked to prepare a file that it need not begin."""
+    _withdrawal(store, mark).touch()
+
+
+def _withdrawal(store: Store, mark: str) -> Path:
+    return store.scratch / f"{mark}.withdrawn"
 
 
 def _leave(store: Store, mark: str, content: bytes) -> None:

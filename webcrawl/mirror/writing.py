@@ -15,7 +15,7 @@ from webcrawl.files.names import at_any_length
 from webcrawl.files.replacing import replacing
 from webcrawl.mirror.contents import Contents, fingerprint
 from webcrawl.mirror.layout import assign_paths
-from webcrawl.mirror.preparing import prepare_stored
+from webcrawl.mirror.preparing import prepare_stored, withdraw
 from webcrawl.mirror.sprites import uses_sprites
 from webcrawl.mirror.variables import Variables
 from webcrawl.store import copy_files, pages
@@ -100,7 +100,9 @@ class _CopyWriter:
     def finish(self) -> None:
         """Write the files that were offered. Readers work from the first, so this process makes them from the last."""
         while self._offered:
-            self._write(*self._offered.pop())
+            file, targets, mark = self._offered.pop()
+            withdraw(self._store, mark)
+            self._write(file, targets, mark)
 
     def _write(self, file: CopyFile, targets: list[SavedTarget], mark: str) -> None:
         place = self._place_of(file)

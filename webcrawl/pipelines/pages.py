@@ -27,7 +27,8 @@ class PagesPipeline:
         self._crawler, self._visits, self._control = crawler, visits_of(crawler), control_of(crawler)
         self._keeps_items = plan_of(crawler).items is listing.ItemSource.ITEMS
         self._processed: dict[int, StoredItem] = {}  # by the id of the item, until a signal names its page
-        crawler.signals.connect(self._add_to_page, signals.item_scraped)
+        if self._keeps_items:
+            crawler.signals.connect(self._add_to_page, signals.item_scraped)
         crawler.signals.connect(self._note_lost_item, signals.item_error)
         crawler.signals.connect(self._write_page, visit_ended)
 
@@ -46,7 +47,7 @@ class PagesPipeline:
         return item
 
     def _add_to_page(self, item: Any, response: Response | Failure | None, is_stored: bool = False) -> None:
-        if is_stored or not self._keeps_items:
+        if is_stored:
             return
         stored = self._processed.pop(id(item), None) or stored_item(item)
         if visit := self._visits.of(getattr(response, "request", None)):

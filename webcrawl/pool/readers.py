@@ -75,9 +75,10 @@ class Readers:
         finally:
             _settle(own, None)
 
-    def offer(self, work: Callable[[], Any]) -> None:
+    def offer(self, work: Callable[[], Any]) -> asyncio.Future[Answer | None]:
         """For work whose result is a file. It is sent at once, also if the event loop does not run meanwhile."""
-        self._assign(_Task(framed(work), asyncio.get_running_loop().create_future()))
+        self._assign(task := _Task(framed(work), asyncio.get_running_loop().create_future()))
+        return task.answer
 
     def close(self) -> None:
         for each, listening in self._readers.items():

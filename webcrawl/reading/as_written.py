@@ -9,14 +9,23 @@ from collections.abc import Iterator
 from copy import deepcopy
 from functools import cached_property
 from itertools import filterfalse, takewhile
+from typing import NamedTuple
 
 from turbohtml import Document, DocumentFragment, Element, Node
 
 from webcrawl.reading.page import Page
+from webcrawl.reading.references.markup import is_outer_drawing
 
 _MAY_BE_IMPLIED = ("tbody", "tr", "colgroup", "p")
 _TAG_TO_LINE_END = re.compile(r"<[^>]*>$")
 _TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr")
+
+
+class _Differences(NamedTuple):
+    implied: set[Element]
+    emptied: list[Element]  # forms
+    capitalised: list[Element]
+    has_template: bool
 
 
 class WrittenTree:
@@ -43,16 +52,31 @@ class WrittenTree:
         return re.split(r"\r\n?|\n", self.page.parsed_text)
 
     @cached_property
-    def root(self) -> Element:
+    def _differences(self) -> _Differences:
         document = self.page.document
         suspects: defaultdict[str, list[Element]] = defaultdict(list)
         for element in document.iter_elements((*_MAY_BE_IMPLIED, "form", "svg", "template")):
             suspects[element.tag].append(element)
-        implied = {element for tag in _MAY_BE_IMPLIED for element in suspects[tag] if element.source_line is None}
-        emptied = list(filter(_stands_between_cells, suspects["form"]))
-        capitalised = list(filter(_has_capitals, document.select("svg, svg *") if suspects["svg"] else ()))
-        if not (implied or emptied or capitalised or suspects["template"]):
+        drawn = (element for svg in suspects["svg"] if is_outer_drawing(svg) for element in (svg, *svg.iter_elements()))
+        return _Differences(
+            {element for tag in _MAY_BE_IMPLIED for element in suspects[tag] if element.source_line is None},
+            list(filter(_stands_between_cells, suspects["form"])),
+            list(filter(_has_capitals, dict.fromkeys(drawn))),
+            bool(suspects["template"]),
+        )
+
+    def root_for_text(self, xpath: str) -> Element:
+        """For matches of which only the text is wanted. Most pages differ just in names such as an icon's `viewBox`."""
+        implied, emptied, capitalised, has_template = self._differences
+        names = {name for each in capitalised for name in (each.tag, *each.attrs) if not name.islower()}
+        may_see_names = any(word.lower() in xpath.lower() for word in (*names, "name"))
+        return self.root if implied or emptied or has_template or may_see_names else self.page.tree.node
+
+    @cached_property
+    def root(self) -> Element:
+        if not any(self._differences):
             return self.page.tree.node
+        document, (implied, emptied, capitalised, has_template) = self.page.document, self._differences
         twin = deepcopy(document)
         tags = {element.tag for element in (*implied, *emptied, *capitalised)} or {"template"}
         copies = dict(zip(document.iter_elements(tags), twin.iter_elements(tags), strict=True))
@@ -66,7 +90,7 @@ class WrittenTree:
             self._refill(copies[form])
         for element in capitalised:
             _to_lower_case(copies[element])
-        if suspects["template"]:
+        if has_template:
             _open_templates(twin)
         assert twin.root
         return twin.root

@@ -39,9 +39,9 @@ def evaluate(xpath: str, context: Node) -> list[Match]:
     return [match for match in found if not isinstance(match, Document)] if isinstance(found, list) else [found]
 
 
-def find(xpath: str, written: WrittenTree) -> list[Match]:
+def find(xpath: str, written: WrittenTree, *, for_text: bool = False) -> list[Match]:
     """The matches in a whole page."""
-    found = evaluate(xpath, written.root)
+    found = evaluate(xpath, written.root_for_text(xpath) if for_text else written.root)
     if not found and "tbody" in xpath:  # copied from a browser's tools, it names the <tbody> that the browser put in
         return evaluate(xpath, written.page.tree.node)
     return found

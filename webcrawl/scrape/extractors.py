@@ -159,14 +159,14 @@ class XPath(Extractor):
     def xpath(self, *, is_xml: bool) -> str:
         return self.query
 
-    def nodes(self, fragment: Fragment) -> Sequence[Selected]:
-        return fragment.select(self.xpath(is_xml=fragment.is_xml))
+    def nodes(self, fragment: Fragment, *, for_text: bool = False) -> Sequence[Selected]:
+        return fragment.select(self.xpath(is_xml=fragment.is_xml), for_text=for_text)
 
     def parts(self, fragment: Fragment) -> Iterator[Fragment]:
         return super().parts(fragment) if self.json else fragment.parts(self.nodes(fragment))
 
     def values(self, fragment: Fragment) -> Iterator[str]:
-        for node in self.nodes(fragment):
+        for node in self.nodes(fragment, for_text=self.format != "html"):
             if self.format == "html":
                 yield next(fragment.parts([node])).source
             elif isinstance(node, Element) and self.format == "url" and (written := _address_in(node)):

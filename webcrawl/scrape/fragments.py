@@ -92,10 +92,11 @@ class Fragment:
         tree.remove_namespaces()
         return tree
 
-    def select(self, xpath: str) -> Sequence[Selected]:
+    def select(self, xpath: str, *, for_text: bool = False) -> Sequence[Selected]:
+        """`for_text` promises that nothing looks at the markup of the matches, or selects within them."""
         match self._tree:
             case WrittenTree() as written:
-                return selectors.find(xpath, written)
+                return selectors.find(xpath, written, for_text=for_text)
             case Node() as node:
                 return selectors.evaluate(xpath, node)
             case Selector() as xml:

@@ -66,6 +66,7 @@ class BaseSpider(Spider):
     reads_local_files: ClassVar[bool] = False
     reads_crawls: ClassVar[bool] = False
     needs_locations: ClassVar[bool] = False
+    makes_requests = True  # beyond following links
     examined_in: ClassVar[str] = read_page.__module__  # the module that readers import as they start
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
@@ -191,8 +192,8 @@ class BaseSpider(Spider):
             visit.reading = Reading(links=list(_sitemap_links(response.body, visit.job.url)))
         if not (page := self._page_to_read(response)):
             return ()
-        if response in self._from_readers:
-            visit.reading = self._from_readers[response][0]
+        if found := self._from_readers.get(response):
+            visit.reading = found[0]
         else:
             with pool_of(self.crawler).reading_here(is_new_page=page.is_html):
                 visit.reading = self._way_to_read(response, self.links)(page)

@@ -42,6 +42,7 @@ class CheckSpider(BaseSpider):
     options_class = CheckOptions
     options: CheckOptions
     reads_local_files = True
+    makes_requests = False
     examined_in = Examination.__module__
     # What is only guessed to be a link must not fail a build.
     follows = {role: how for role, how in BaseSpider.follows.items() if role not in GUESSED} | {

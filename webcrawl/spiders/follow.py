@@ -13,6 +13,7 @@ class FollowSpider(BaseSpider):
     """Follow links, and list every page with its status."""
 
     name = "follow"
+    makes_requests = False
 
     def make_plan(self) -> Plan:
         return replace(

@@ -75,6 +75,7 @@ class ScrapeSpider(BaseSpider):
             plan.options = replace(options, depth=0)
         elif options.follow and not options.allow:
             plan.options = replace(options, allow=options.follow + options.pages)
+        self.makes_requests = bool(options.paginate or options.next)
         is_table = options.columns != ("url", "value")
         return replace(
             plan,

@@ -120,8 +120,8 @@ class Recorder:
 
     def _keep_items(self, visit: Visit) -> None:
         self._db.execute("DELETE FROM items WHERE url_id = ?", (visit.job.id,))
-        rows = [(visit.job.id, position, self._run.id, *item) for position, item in enumerate(visit.items)]
-        self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?)", rows)
+        if rows := [(visit.job.id, position, self._run.id, *item) for position, item in enumerate(visit.items)]:
+            self._db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?)", rows)
 
     def _streak(self, likeness: str | None, row: sqlite3.Row) -> int:
         """How many dated pages in a row, up to this one, have looked like others."""

@@ -6,12 +6,15 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webcrawl.fetching.http.importing import import_aiohttp
+
 
 class StreamingHandler:
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         # Scrapy imports every handler's class at once, and a job on local files has no need of aiohttp.
+        import_aiohttp()
         from webcrawl.fetching.http.downloads import Downloads
 
         self._downloads = Downloads(crawler)

@@ -128,10 +128,13 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
                     yield Holder(element, attribute, value, reader, Role.ASSET)
 
 
+def is_outer_drawing(element: Element) -> bool:
+    parent = element.parent if element.tag == "svg" else None
+    return parent is not None and not (isinstance(parent, Element) and parent.namespace is Namespace.SVG)
+
+
 def _draws_with_url(element: Element) -> bool:
-    if element.tag != "svg" or (isinstance(element.parent, Element) and element.parent.namespace is Namespace.SVG):
-        return False  # the outer drawing answers for it
-    return element.matches(_DRAWS_WITH_URL) or element.select_one(_DRAWS_WITH_URL) is not None
+    return is_outer_drawing(element) and (element.matches(_DRAWS_WITH_URL) or bool(element.select_one(_DRAWS_WITH_URL)))
 
 
 def _for_scripts(document: Document, names: set[str], source: bytes) -> Iterator[Holder]:

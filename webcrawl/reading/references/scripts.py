@@ -25,7 +25,7 @@ _BUILT_NAME = re.compile(
     r"[.~_/-](?:(?=\d*[a-f])[\da-f]{8,}|(?![A-Z]?[a-z_-]*[\d_-]*\.)[\w-]{8})(?:\.\w+){1,2}$|search|index\.json|worker"
 )
 _SOURCE_FILE = re.compile(r"^(?:[@~]|\.\w|(?:\./)?src/)|node_modules/|\]\(")  # of the project, and not of the site
-_FETCHED_PATH = re.compile(r"""\bfetch\(\s*(["'`])(/[\w./-]*(?:\?[\w=&.%-]*)?)\1\s*\)""")
+_FETCHED_PATH = re.compile(r"""fetch(?<!\wfetch)\(\s*(["'`])(/[\w./-]*(?:\?[\w=&.%-]*)?)\1\s*\)""")
 _READS_DATA = re.compile(r"search|index|\.json|/data\b")
 _IN_ATTRIBUTE = re.compile(
     r"""\s(?:data-[\w-]+|[a-z-]+-url)=["']?([^\s"'<>]+\.(?:json|m?js)(?:\?[^\s"'<>]*)?)["'\s>]"""
@@ -68,7 +68,7 @@ def _in_code(code: str, own: str, document: str, prefixes: Mapping[str, str]) ->
         if prefix := max(filter(found[1].startswith, prefixes), key=len, default=None):
             yield from map(Guess, _places(prefixes[prefix] + found[1].removeprefix(prefix), own, document))
     # Only a plain GET of what sounds like data: any other address might do something.
-    for found in _FETCHED_PATH.finditer(code) if "fetch(" in code else ():
+    for found in _FETCHED_PATH.finditer(code):
         if _READS_DATA.search(found[2]):
             yield from map(Guess, _places(found[2], own, document))
     yield from _named_files(code, own, document, needs_folder=False)
