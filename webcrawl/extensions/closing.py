@@ -27,6 +27,7 @@ from webcrawl.fetching.reading_pool import pool_of
 from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or_raise
 from webcrawl.fetching.visit_scheduler import VisitScheduler
 from webcrawl.fetching.visits import visits_of
+from webcrawl.report.page import load_templates, write_report
 from webcrawl.report.summary import summarize
 from webcrawl.store import guesses, listing, runs
 from webcrawl.store.database import store_failure
@@ -105,6 +106,7 @@ class ClosingExtension:
     def _summary(self, run: OpenRun) -> Summary:
         store, scope = run.store, run.frontier.rules.scope
         self._cut_short = self._why_cut_short(run)
+        pool_of(self._crawler).offer(load_templates)
         guesses.settle(store)
         summary = summarize(store, scope, cut_short=self._cut_short)
         summary.is_whole &= not self._plan.options.offline  # it cannot tell what the site has dropped
@@ -160,8 +162,6 @@ class ClosingExtension:
             summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
         if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # or the folder is about to be deleted
-            from webcrawl.report.page import write_report
-
             async with pool_of(self._crawler).meanwhile(partial(write_report, store, summary)):
                 send_or_raise(self._crawler, outputs_wanted, store=store)
         runs.end_run(

@@ -66,8 +66,7 @@ class JobQueue:
         jobs = self._hosts.setdefault(host, _HostJobs())
         while len(jobs.open) < self._jobs_for_each_host:
             if not jobs.waiting:
-                pending = self._frontier.jobs.of_host(host, len(jobs.open) + _READ_AHEAD)
-                jobs.waiting.extend(job for job in pending if job.id not in jobs.open)
+                jobs.waiting += self._frontier.jobs.of_host(host, _READ_AHEAD, but=jobs.open)
             if not jobs.waiting:
                 break
             if jobs.waiting[0].asset or self.has_room_for_page:

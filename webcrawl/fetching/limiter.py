@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -42,53 +41,73 @@ class _Host:
     pace: Pace = field(default_factory=Pace)
     in_flight: int = 0
     connecting: Turn | None = None  # granted, and not yet on the wire
-    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
-    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    waiting: deque[asyncio.Future[Turn]] = field(default_factory=deque)
+    timer: asyncio.TimerHandle | None = None
 
 
 class LocalLimiter:
+    """Turns are granted by whatever makes room for them, so that several requests can go in one turn of the loop."""
+
     def __init__(self, settings: PaceSettings, for_hosts: Mapping[str, PaceSettings] | None = None) -> None:
         self._settings, self._for_hosts = settings, for_hosts or {}
         self._hosts: defaultdict[str, _Host] = defaultdict(_Host)
-        self._connections = asyncio.Semaphore(MOST_CONNECTIONS)
+        self._in_flight = 0
+        self._lacking_connections: OrderedDict[str, None] = OrderedDict()
 
     async def enter(self, host: str) -> Turn:
-        state, settings = self._hosts[host], self._for_hosts.get(host, self._settings)
-        async with state.queue:
-            await self._until_due(state, settings)
-            await self._connections.acquire()  # only now, so that a paused host holds none
-            state.in_flight += 1
-            state.pace.last_start = time.monotonic()
-            turn = Turn(host, state.pace.last_start)
-            state.connecting = turn if state.pace.gap(settings) else None
-            return turn
+        turn: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
+        self._hosts[host].waiting.append(turn)
+        self._grant(host)
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled() and not turn.exception():  # granted in the same moment
+                self._release(turn.result())
+            raise
 
-    async def _until_due(self, state: _Host, settings: PaceSettings) -> None:
-        while not state.pace.given_up:
-            is_busy = state.connecting or state.in_flight >= settings.concurrency
-            wait = None if is_busy else state.pace.wait(settings, time.monotonic())
-            if wait == 0:
+    def _grant(self, host: str) -> None:
+        state, settings = self._hosts[host], self._for_hosts.get(host, self._settings)
+        if state.timer:
+            state.timer.cancel()
+        while state.waiting:
+            if state.waiting[0].cancelled():
+                state.waiting.popleft()
+            elif state.pace.given_up:
+                state.waiting.popleft().set_exception(FetchError(state.pace.given_up))
+            elif state.connecting or state.in_flight >= settings.concurrency:
                 return
-            state.changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await state.changed.wait()
-        raise FetchError(state.pace.given_up)
+            elif wait := state.pace.wait(settings, now := time.monotonic()):
+                state.timer = asyncio.get_running_loop().call_later(wait, self._grant, host)
+                return
+            elif self._in_flight >= MOST_CONNECTIONS:
+                self._lacking_connections[host] = None
+                return
+            else:
+                self._in_flight += 1
+                state.in_flight += 1
+                state.pace.last_start, turn = now, Turn(host, now)
+                state.connecting = turn if state.pace.gap(settings) else None
+                state.waiting.popleft().set_result(turn)
 
     def mark_sent(self, turn: Turn) -> None:
         state = self._hosts[turn.host]
         state.pace.last_start = time.monotonic()
         if state.connecting is turn:
             state.connecting = None
-            state.changed.set()
+            self._grant(turn.host)
 
     async def leave(self, turn: Turn, answer: HostAnswer) -> None:
+        self._hosts[turn.host].pace.learn(answer, turn.started, time.monotonic())
+        self._release(turn)
+
+    def _release(self, turn: Turn) -> None:
         state = self._hosts[turn.host]
+        self._in_flight -= 1
         state.in_flight -= 1
         state.connecting = None if state.connecting is turn else state.connecting
-        state.pace.learn(answer, turn.started, time.monotonic())
-        state.changed.set()
-        self._connections.release()
+        while self._lacking_connections and self._in_flight < MOST_CONNECTIONS:
+            self._grant(self._lacking_connections.popitem(last=False)[0])
+        self._grant(turn.host)
 
     async def set_crawl_delay(self, host: str, seconds: float) -> None:
         pace = self._hosts[host].pace

@@ -1,8 +1,10 @@
 """report.html: what happened, in one file that works offline."""
 
 import time
+from functools import cache, partial
 from os.path import commonprefix
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from webcrawl import __version__
@@ -18,6 +20,9 @@ from webcrawl.summary import Summary
 from webcrawl.web import urls
 from webcrawl.words import spelled_size
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
 LONGEST_URL_SHOWN = 200
 
 _LINKED_SCHEMES = (*urls.WEB_SCHEMES, "file:")  # a spider's own requests may have any other, such as data:
@@ -25,27 +30,43 @@ _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def write_report(store: Store, summary: Summary) -> None:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
     structure = Structure(store)
     site = _site(structure)
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {"number": "{:,}".format, "shown": lambda url: _shown(url, site)}
-    environment.tests["linkable"] = lambda url: url.startswith(_LINKED_SCHEMES)
-    page = environment.get_template("page.html").render(
-        version=__version__,
-        written=time.strftime("%Y-%m-%d %H:%M %Z"),
-        site=_name(store, site) or summary.spider,
-        summary=summary,
-        size=spelled_size(summary.size),
-        picture=draw(*outline(structure)),
-        counts=counts(store),
-        tables=tables(store, structure, summary),
+    page = (
+        _environment()
+        .get_template("page.html")
+        .render(
+            shown=partial(_shown, site=site),
+            version=__version__,
+            written=time.strftime("%Y-%m-%d %H:%M %Z"),
+            site=_name(store, site) or summary.spider,
+            summary=summary,
+            size=spelled_size(summary.size),
+            picture=draw(*outline(structure)),
+            counts=counts(store),
+            tables=tables(store, structure, summary),
+        )
     )
     with replacing(store.folder / "report.html") as file:
         file.write(harmless(page).encode(errors="replace"))
+
+
+def load_templates() -> None:
+    """That is half the work of a small report, and needs nothing of the crawl."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters["number"] = "{:,}".format
+    environment.tests["linkable"] = lambda url: url.startswith(_LINKED_SCHEMES)
+    return environment
 
 
 def _site(structure: Structure) -> str:

@@ -1,6 +1,8 @@
 """Pending URLs as jobs, each with what the store already has of it."""
 
+import json
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from webcrawl import __version__
@@ -17,7 +19,9 @@ _JOBS = """
     FROM urls {index} LEFT JOIN pages ON url_id = id AND recipe = :reading_mark AND NOT gone
     WHERE state = 1 AND {which}"""
 _OF_HOST = _JOBS.format(
-    index="INDEXED BY pending", which="host = :host AND request IS NULL ORDER BY status IS 503, depth, id LIMIT :most"
+    index="INDEXED BY pending",
+    which="""host = :host AND request IS NULL AND id NOT IN (SELECT value FROM json_each(:but))
+             ORDER BY status IS 503, depth, id LIMIT :most""",
 )
 _BY_ID = _JOBS.format(index="", which="id = :id")
 _REQUESTED = _JOBS.format(index="INDEXED BY pending", which="request NOT NULL ORDER BY id")
@@ -37,12 +41,12 @@ class PendingJobs:
         self._db = store.db
         self._of_run = dict(refresh._asdict(), reading_mark=run.reading_mark, started=run.started, version=__version__)
 
-    def of_host(self, host: str, limit: int) -> list[Job]:
-        """The host's plain links, shallowest first.
+    def of_host(self, host: str, limit: int, but: Collection[int]) -> list[Job]:
+        """The host's plain links, shallowest first, without those whose ids are in `but`.
 
         Those that answered 503 last time come last, or a row of them would have the host given up in every run.
         """
-        return self._select(_OF_HOST, host=host, most=limit)
+        return self._select(_OF_HOST, host=host, most=limit, but=json.dumps(list(but)))
 
     def requested(self) -> list[Job]:
         """Those that have a request of the spider's own."""
