@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from webcrawl.files.spreadsheet import cell, write_csv
+from webcrawl.files.spreadsheet import cell, write_texts_as_csv
 from webcrawl.store import graph
 from webcrawl.store.database import Store
 from webcrawl.web import urls
@@ -12,7 +12,7 @@ from webcrawl.web.addresses import is_private
 
 def write_links(store: Store, path: Path) -> None:
     rows = ((source, target, kind, cell(text)) for source, target, kind, text in graph.graph_links(store))
-    write_csv(path, ("source", "target", "kind", "text"), rows)
+    write_texts_as_csv(path, ("source", "target", "kind", "text"), rows)
 
 
 def hosts(store: Store) -> Iterator[str]:
