@@ -8,6 +8,7 @@ from webcrawl.store.frontier import Frontier
 from webcrawl.web.rules import PAGE_LIMIT
 
 MOST_OPEN_JOBS = 4000
+MOST_BEING_READ = 48  # of one host, beside those that are being fetched
 _READ_AHEAD = 32
 
 
@@ -15,6 +16,7 @@ _READ_AHEAD = 32
 class _HostJobs:
     waiting: deque[Job] = field(default_factory=deque)
     open: set[int] = field(default_factory=set)
+    answered: set[int] = field(default_factory=set)  # of those
 
 
 class JobQueue:
@@ -54,17 +56,24 @@ class JobQueue:
             self._open[job.id] = not job.asset
             self._open_pages += not job.asset
 
+    def mark_answered(self, job: Job) -> None:
+        """The host need not wait while its pages are read and stored, which is also cheaper for many in a row."""
+        if (jobs := self._hosts.get(job.host)) and job.id in jobs.open:
+            jobs.answered.add(job.id)
+            self._ready[job.host] = None
+
     def finish(self, job: Job) -> None:
         self._open_pages -= self._open.pop(job.id, False)
         if job.host in self._hosts:
             self._hosts[job.host].open.discard(job.id)
+            self._hosts[job.host].answered.discard(job.id)
             self._ready[job.host] = None
         self._ready.update(self._held_back)
         self._held_back.clear()
 
     def _take_from(self, host: str) -> Job | None:
         jobs = self._hosts.setdefault(host, _HostJobs())
-        while len(jobs.open) < self._jobs_for_each_host:
+        while len(jobs.open) < self._jobs_for_each_host + min(len(jobs.answered), MOST_BEING_READ):
             if not jobs.waiting:
                 jobs.waiting += self._frontier.jobs.of_host(host, _READ_AHEAD, but=jobs.open)
             if not jobs.waiting:

@@ -40,8 +40,6 @@ COMMAND_SETTING = "WEBCRAWL_COMMAND"
 WORKER_SETTING = "WEBCRAWL_WORKER"
 """Set in a worker, which has no store: its scheduler gets the jobs from another machine and sends the visits back."""
 
-LINKS_IN_A_BATCH = 64
-
 
 @dataclass
 class Plan:
@@ -104,12 +102,6 @@ class Plan:
     def jobs_for_each_host(self) -> int:
         """Twice the concurrency, so that a request is always waiting when another ends."""
         return 2 * self.options.concurrency
-
-    @property
-    def links_for_each_host(self) -> int:
-        """With no delay the processor is the limit, and a step is cheaper when many pages take it in a row."""
-        usual = self.jobs_for_each_host
-        return usual if self.options.delay else max(usual, min(4 * usual, LINKS_IN_A_BATCH))
 
     @property
     def is_offline(self) -> bool:

@@ -32,7 +32,8 @@ class StoreScheduler(VisitScheduler):
         run = run_of(crawler)
         assert run
         self.store, self.frontier, self._recorder = run.store, run.frontier, run.recorder
-        self.jobs = JobQueue(self.frontier, self.plan.links_for_each_host)
+        self.jobs = JobQueue(self.frontier, self.plan.jobs_for_each_host)
+        self.visits.on_answer = self.jobs.mark_answered
         self._guard = guard_of(crawler)
         self._in_memory: dict[tuple[str, str], Request] = {}
         self._passed: Counter[int] = Counter()  # the hashes of the links that the dupefilter has let through

@@ -1,7 +1,7 @@
 """The visits that are under way: from the scheduler, through any retries, until their last item has been handled."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from scrapy import Request
@@ -35,6 +35,7 @@ class Visits:
     def __init__(self, crawler: Crawler) -> None:
         self.start_is_done = False  # the spider's start() has run out
         self.downloading: Counter[str] = Counter()  # by download slot
+        self.on_answer: Callable[[Job], None] = lambda _: None
         self._crawler = crawler
         self._start: Request | None = None
         self._open: dict[int, OpenVisit] = {}
@@ -109,6 +110,7 @@ class Visits:
         if not opened or opened.is_answered:
             return None
         opened.is_answered = True
+        self.on_answer(opened.visit.job)
         self._leave_downloader(request)
         return opened
 
