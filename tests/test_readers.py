@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.commands import wait_until
 from tests.support.sites import Answer, html, image, linking, moved, tree
+from webcrawl.fetching.job_queue import MOST_BEING_READ
 from webcrawl.pool import demand
 from webcrawl.pool.reader import Answer as Answered
 from webcrawl.pool.readers import Readers
@@ -77,6 +78,8 @@ def test_readers_change_no_result(run, serve, spider, options):
     assert "handed_back" not in pooled.stderr
     assert (pooled.code, sorted(map(str, pooled.items))) == (alone.code, sorted(map(str, alone.items)))
     assert (pooled.table("links.csv"), pooled.files()) == (alone.table("links.csv"), alone.files())
+    reports = [(each.out / "report.html").read_text() for each in (pooled, alone)]
+    assert len({re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d|out\d", "", report) for report in reports}) == 1
 
 
 def test_rows_of_local_files_keep_their_order(run, tmp_path):
@@ -149,6 +152,23 @@ def test_a_large_folder_is_read_by_readers_from_its_first_page(run, tmp_path, sp
         (tmp_path / f"pages/{n}.html").write_text(f"<h1>{n}</h1>")
     result = run(spider, "pages", "-O", "items.jsonl", "-L", "INFO")
     assert (len(result.items), "'readers/pages': 200" in result.stderr) == (200, bool(demand.usable_readers()))
+
+
+def test_a_report_that_a_reader_cannot_write_is_a_failure_with_its_cause(run, serve):
+    (run.folder / "out1/.report.html.partial").mkdir(parents=True)
+    result = crawl(run, "follow", serve(tree(3)).url, 1)
+    assert (result.code, "report.html.partial: Is a directory" in result.stderr) == (1, True)
+
+
+def test_a_host_is_asked_on_while_its_pages_wait_to_be_read_but_not_without_end(run, serve):
+    pages = [f"/{n}" for n in range(2 * MOST_BEING_READ)]
+    site = serve({"/": linking("/slow", *pages), "/slow": "x" * 100_000} | dict.fromkeys(pages, "xxy"))
+    words = run.words("scrape", site.url, regex="(x+x+)+[yz]", depth=1, concurrency=1, robots="ignore")
+    process = run.start(*words, "-s", "WEBCRAWL_READERS=1")
+    wait_until(lambda: len(site.targets) > MOST_BEING_READ)
+    process.send_signal(signal.SIGINT)
+    assert run.finish(process).code == 4
+    assert len(site.targets) <= 3 + MOST_BEING_READ
 
 
 def test_a_small_crawl_starts_no_reader(run, serve):

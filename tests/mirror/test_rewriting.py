@@ -47,6 +47,20 @@ def test_only_urls_change(before, after):
     assert rewritten(before.encode()).decode() == (after or before)
 
 
+@pytest.mark.parametrize("odd", [b"\xff", b"\xef\xbf\xbd", b"\xc3\xa9"])
+def test_utf8_with_a_stray_byte_reads_the_same(odd):
+    body = b"<meta charset=utf-8>" + odd + b"<a href=/>"
+    assert rewritten(body).decode("utf-8-sig") == body.decode(errors="replace").replace("=/", "=../index.html")
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    ["<svg mask={}></svg>", "<svg><g><svg><path fill={} /></svg></g></svg>", "<svg></svg><svg><g filter={}></g></svg>"],
+)
+def test_a_url_is_found_at_any_depth_of_any_drawing(drawing):
+    assert rewritten(drawing.format('"url(/#a)"').encode()).decode() == drawing.format('"url(../index.html#a)"')
+
+
 def test_a_page_that_declares_its_charset_keeps_its_bytes():
     page = "<meta charset=shift_jis>①表<a href={}>"
     assert rewritten(page.format("/").encode("cp932")) == page.format("../index.html").encode("cp932")
