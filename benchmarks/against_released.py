@@ -87,11 +87,12 @@ def scrape() -> bool:
 
 
 def mirror() -> bool:
-    with (
-        servers.nginx(_docs()) as url,
-        _compared("mirror of the Python docs", _both("mirror", url, "--out", "out", *UNPACED)) as (took, folder),
-    ):
-        ours, theirs = (_store_size(folder / name / "out") for name in took)
+    def commands(url: str) -> dict[str, list[object]]:
+        bare = [sys.executable, Path(__file__).resolve().with_name("bare_mirror.py"), url, _docs(), "out"]
+        return _both("mirror", url, "--out", "out", *UNPACED) | {"reading alone": bare}
+
+    with servers.nginx(_docs()) as url, _compared("mirror of the Python docs", commands(url)) as (took, folder):
+        ours, theirs = (_store_size(folder / name / "out") for name in ("webcrawl", "released"))
         print(f"  stores of {ours / 1e6:.1f} and {theirs / 1e6:.1f} MB")
         ratio = took["released"] / took["webcrawl"]
         return (

@@ -32,7 +32,7 @@ def test_a_loop_ends(store):
     for number, following in {1: 2, 2: 3, 3: 2, 4: 4}.items():
         add(store, number, following)
     redirects.tabulate_landings(store)
-    assert dict(store.db.execute("SELECT * FROM landings").fetchall()) == {1: 3, 2: 3, 3: 2, 4: 4}
+    assert dict(store.db.execute("SELECT id, landing FROM landings").fetchall()) == {1: 3, 2: 3, 3: 2, 4: 4}
 
 
 def test_an_earlier_runs_redirect_can_be_left_out(store):

@@ -38,7 +38,7 @@ def ranged(head, body, cut_after, *lines):
     if asked and condition and any(line.endswith(condition[1].decode()) for line in lines):
         lines += (f"Content-Range: bytes {int(asked[1])}-{len(body) - 1}/{len(body)}",)
         body, status = body[int(asked[1]) :], "206 Partial Content"
-    whole = answer(body, *lines, status=status)
+    whole = answer(body, *lines, "Connection: close", status=status)
     return Last(whole[: len(whole) - len(body) + cut_after])
 
 
