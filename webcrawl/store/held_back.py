@@ -46,8 +46,7 @@ class HeldBack:
 
     def reason_to_wait(self, url: str, text: str, page: str) -> Reason | None:
         """For a link on `page` that would otherwise be taken now."""
-        choices = choices_in(url)
-        if not choices.made:
+        if combinations.names_a_file(url) or not (choices := choices_in(url)).made:
             return None
         known = [(choices.family, choice) for choice in choices.made]
         is_new = self._db.executemany("INSERT OR IGNORE INTO known_choices VALUES (?, ?)", known).rowcount > 0

@@ -36,8 +36,11 @@ class Recorder:
         download, is_good = visit.download, visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
         if download and is_good and not download.unchanged:
             self._keep(visit, download)
-        if is_good and _is_new(visit):
-            self._keep_reading(visit.job.id, visit.reading or Reading())
+        elif is_good and _is_new(visit):
+            self._db.execute(
+                "UPDATE pages SET title = ?, canonical = ?, facts = ?, read_by = ?, recipe = ? WHERE url_id = ?",
+                (*self._as_read(visit), visit.job.id),
+            )
         if (is_good and _is_new(visit)) or visit.items:
             self._keep_items(visit)
 
@@ -53,14 +56,12 @@ class Recorder:
                 self._frontier.leave_out(visit.job, visit.reason)
             return
         is_good = visit.outcome in (Outcome.FETCHED, Outcome.REDIRECTED)
-        if is_good and _is_new(visit):
-            self._describe(visit, row)
+        description = self._description(visit, row) if is_good and _is_new(visit) else {}
         if (is_good and _is_new(visit)) or links:  # an errback, or a callback that failed part of the way, has some
             self._frontier.set_links(url_id, links)
+        self._end(visit, row, description)
         if visit.redirect:
             self._frontier.set_redirect(url_id, visit.redirect)
-        self._end(visit, row)
-        if visit.redirect:
             self._mend_redirect_loop(url_id)
         # Pages that a spider fails on count toward max_pages, or a mistake in its code would lift the limit.
         was_had = visit.outcome is Outcome.FETCHED or bool(visit.reason and visit.reason.cause is Cause.SPIDER_FAILED)
@@ -93,30 +94,30 @@ class Recorder:
         if rendered:
             answers.replace_all(self._store, visit.job.id, download.answers)
         self._db.execute(
-            """REPLACE INTO pages (url_id, fetched, recipe, content_type, charset, size, digest, rendered, etag,
-                                   modified, request_head, response_head)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            """REPLACE INTO pages (url_id, fetched, content_type, charset, size, digest, rendered, etag, modified,
+                                   request_head, response_head, title, canonical, facts, read_by, recipe)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             (
-                *(visit.job.id, time.time(), self._run.reading_mark, download.content_type, download.charset),
+                *(visit.job.id, time.time(), download.content_type, download.charset),
                 *(download.size, download.digest, rendered, download.etag, download.modified),
-                *(download.request_head, download.response_head),
+                *(download.request_head, download.response_head, *self._as_read(visit)),
             ),
         )
 
-    def _keep_reading(self, url_id: int, reading: Reading) -> None:
+    def _as_read(self, visit: Visit) -> tuple[str | None, ...]:
+        reading = visit.reading or Reading()
         facts = None if reading.facts is None else json.dumps(reading.facts)
-        self._db.execute(
-            "UPDATE pages SET title = ?, canonical = ?, facts = ?, read_by = ?, recipe = ? WHERE url_id = ?",
-            (reading.title, reading.canonical, facts, __version__, self._run.reading_mark, url_id),
-        )
+        return reading.title, reading.canonical, facts, __version__, self._run.reading_mark
 
-    def _describe(self, visit: Visit, row: sqlite3.Row) -> None:
+    def _description(self, visit: Visit, row: sqlite3.Row) -> dict[str, object]:
         reading, download = visit.reading or Reading(), visit.download or Download(0)
-        fragment, note = (download.location or "").partition("#")[2], reading.note or download.note
-        self._db.execute(
-            "UPDATE urls SET redirect = NULL, fragment = ?, note = ?, likeness = ?, streak = ? WHERE id = ?",
-            (fragment, note, reading.likeness, self._streak(reading.likeness, row), row["id"]),
-        )
+        return {
+            "redirect": None,
+            "fragment": (download.location or "").partition("#")[2],
+            "note": reading.note or download.note,
+            "likeness": reading.likeness,
+            "streak": self._streak(reading.likeness, row),
+        }
 
     def _keep_items(self, visit: Visit) -> None:
         self._db.execute("DELETE FROM items WHERE url_id = ?", (visit.job.id,))
@@ -129,7 +130,7 @@ class Recorder:
             return 0
         return 1 + (self._store.value("SELECT streak FROM urls WHERE url = ? AND variant = ''", row["referrer"]) or 0)
 
-    def _end(self, visit: Visit, row: sqlite3.Row) -> None:
+    def _end(self, visit: Visit, row: sqlite3.Row, description: dict[str, object]) -> None:
         now = time.time()
         version, gone, change = _compare(visit, row)
         interval, checked = row["interval"], row["checked"]
@@ -143,23 +144,20 @@ class Recorder:
         status = 200 if visit.status == 304 and visit.download and visit.download.unchanged else visit.status
         if status is None and visit.reason == KEEPS_REFUSING:  # it was not asked, so its last answer stands
             status = row["status"] if row["status"] == 503 else None
-        self._db.execute(
-            """UPDATE urls SET state = 2, outcome = ?, reason = ?, cause = ?, retry = ?, status = ?, version = ?,
-                   gone = ?, change = ?, checked = ?, interval = ? WHERE id = ?""",
-            (
-                visit.outcome,
-                visit.reason and visit.reason.words,
-                visit.reason and visit.reason.cause,
-                visit.retry,
-                status,
-                version,
-                gone,
-                change,
-                checked,
-                interval,
-                row["id"],
-            ),
-        )
+        columns = description | {
+            "outcome": visit.outcome,
+            "reason": visit.reason and visit.reason.words,
+            "cause": visit.reason and visit.reason.cause,
+            "retry": visit.retry,
+            "status": status,
+            "version": version,
+            "gone": gone,
+            "change": change,
+            "checked": checked,
+            "interval": interval,
+        }
+        update = f"UPDATE urls SET state = 2, {' = ?, '.join(columns)} = ? WHERE id = ?"
+        self._db.execute(update, (*columns.values(), row["id"]))
         if change not in ("unchanged", None):
             self._db.execute("REPLACE INTO history VALUES (?, ?, ?, ?)", (row["id"], self._run.id, now, change))
 

@@ -47,6 +47,11 @@ class Choices(NamedTuple):
         return [self.family, self.shape, *self.made]
 
 
+def names_a_file(url: str) -> bool:
+    """Then it holds no choices. Most links do, and this is quicker to tell."""
+    return "?" not in url and bool(_EXTENSION.fullmatch(posixpath.splitext(urls.split(url).path)[1]))
+
+
 @lru_cache(maxsize=4096)
 def choices_in(url: str) -> Choices:
     parts = urls.split(url)

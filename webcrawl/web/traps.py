@@ -47,13 +47,13 @@ def trap_reason(url: str, text: str = "", *, signed_in: bool = False) -> Reason 
     """Why a link, labelled `text`, should not be followed."""
     parts = urls.split(url)
     path, query = unquote(parts.path), unquote_plus(parts.query)
-    if _SIGN_OUT_PATH.search(path) or _SIGN_OUT_QUERY.search(query):
+    if _SIGN_OUT_PATH.search(path) or (query and _SIGN_OUT_QUERY.search(query)):
         return SIGN_OUT
     # These might be pages about signing out, so they are avoided only when there is a session to lose.
     if signed_in and (_SIGN_OUT_PAGE.search(path) or _SIGN_OUT_TEXT.fullmatch(text)):
         return SIGN_OUT
-    is_sign_in = _RETURN_ADDRESS.search(query) and is_sign_in_page(url)
-    if is_sign_in or _VIEW_QUERY.search(query) or _SPECIAL_PAGE.search(f"{path}?{query}"):
+    is_view = query and (_VIEW_QUERY.search(query) or (_RETURN_ADDRESS.search(query) and is_sign_in_page(url)))
+    if is_view or _SPECIAL_PAGE.search(f"{path}?{query}"):
         return Reason(Cause.TRAP, "an edit, history or sign-in view")
     if parts.query and path.endswith("/") and _LISTING_ORDER.fullmatch(parts.query):
         return Reason(Cause.TRAP, "a folder's listing in another order")
