@@ -154,10 +154,33 @@ def test_a_large_folder_is_read_by_readers_from_its_first_page(run, tmp_path, sp
     assert (len(result.items), "'readers/pages': 200" in result.stderr) == (200, bool(demand.usable_readers()))
 
 
-def test_a_report_that_a_reader_cannot_write_is_a_failure_with_its_cause(run, serve):
-    (run.folder / "out1/.report.html.partial").mkdir(parents=True)
+def test_a_crawl_that_cannot_write_its_links_leaves_no_report_of_success(run, serve):
+    (run.folder / "out1/.links.csv.partial").mkdir(parents=True)
     result = crawl(run, "follow", serve(tree(3)).url, 1)
-    assert (result.code, "report.html.partial: Is a directory" in result.stderr) == (1, True)
+    assert (result.code, "links.csv.partial: Is a directory" in result.stderr) == (1, True)
+    assert not (result.out / "report.html").exists()
+
+
+def test_pages_that_readers_are_at_when_a_crawl_is_stopped_are_kept(run, serve):
+    site = serve(tree(3))
+    (run.folder / "stopping.py").write_text(STOPS_AS_A_READER_GETS_A_PAGE)
+    result = run(*run.words("follow", site.url), "-s", "WEBCRAWL_READERS=1", module="stopping")
+    assert (result.code, result.item("/p1")["outcome"]) == (4, "fetched")
+
+
+STOPS_AS_A_READER_GETS_A_PAGE = """
+import asyncio, sys
+from webcrawl.cli import main
+from webcrawl.fetching.reading_pool import ReadingPool
+
+async def result_of(self, work, usual=ReadingPool.result_of):
+    if work.args[0].args[0].url.endswith("/p1"):
+        asyncio.get_running_loop().call_soon(self._control.stop)
+    return await usual(self, work)
+
+ReadingPool.result_of = result_of
+sys.exit(main())
+"""
 
 
 def test_a_host_is_asked_on_while_its_pages_wait_to_be_read_but_not_without_end(run, serve):

@@ -74,12 +74,12 @@ class Starts:
 
     def may_read(self, path: Path) -> bool:
         """Whether a file, once links are followed, lies in a folder that was given."""
-        parts = path.resolve().parts
-        return any(parts[: n + 1] in self._real_roots for n in range(len(parts)))
+        real = path.resolve()
+        return not self._real_roots.isdisjoint([real, *real.parents])
 
     @cached_property
-    def _real_roots(self) -> set[tuple[str, ...]]:
-        return {root.resolve().parts for root in self.roots}
+    def _real_roots(self) -> set[Path]:
+        return {root.resolve() for root in self.roots}
 
     def _add_listed(self, file: Path, local: bool) -> None:
         try:

@@ -27,7 +27,7 @@ from webcrawl.fetching.reading_pool import pool_of
 from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or_raise
 from webcrawl.fetching.visit_scheduler import VisitScheduler
 from webcrawl.fetching.visits import visits_of
-from webcrawl.report.page import load_templates, write_report
+from webcrawl.report.page import load_templates, report_of, save_report
 from webcrawl.report.summary import summarize
 from webcrawl.store import guesses, listing, runs
 from webcrawl.store.database import store_failure
@@ -47,11 +47,13 @@ class ClosingExtension:
         self._began = time.monotonic()
         self._run: OpenRun | None = None
         self._cut_short = ""
+        self._has_closed = asyncio.Event()
         self._results = ResultGiver(crawler)
         self._concluding: asyncio.Future[Summary | None] | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._conclude, pipelines_closing)
         crawler.signals.connect(self._close, signals.spider_closed)
+        crawler.signals.connect(self._wait_until_closed, signals.engine_stopped)
         if self._plan.items is not listing.ItemSource.ITEMS:
             crawler.signals.connect(self._conclude_before_closing, signals.spider_idle)
 
@@ -134,7 +136,18 @@ class ClosingExtension:
         if self._control.error:
             summary.conclude(Exit.FAILED, f"failed: {self._control.error}")
 
+    async def _wait_until_closed(self) -> None:
+        """After a Ctrl-C that comes while the spider is closing, Scrapy would end the process at once."""
+        if self._run:
+            await self._has_closed.wait()
+
     async def _close(self, spider: Spider, reason: str) -> None:
+        try:
+            await self._end_run(spider, reason)
+        finally:
+            self._has_closed.set()
+
+    async def _end_run(self, spider: Spider, reason: str) -> None:
         with self._control.cleanup:
             summary = await self._conclude()
             if feeds := self._crawler.get_extension(FeedExtension):
@@ -162,8 +175,9 @@ class ClosingExtension:
             summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
         if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # or the folder is about to be deleted
-            async with pool_of(self._crawler).meanwhile(partial(write_report, store, summary)):
-                send_or_raise(self._crawler, outputs_wanted, store=store)
+            report = pool_of(self._crawler).begin(partial(report_of, store, summary))
+            send_or_raise(self._crawler, outputs_wanted, store=store)
+            save_report(store, await report())
         runs.end_run(
             store, run.run, State.UNFINISHED if self._cut_short else _STATES.get(summary.status, State.COMPLETE)
         )

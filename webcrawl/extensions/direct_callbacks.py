@@ -16,7 +16,7 @@ from twisted.python.failure import Failure
 from webcrawl.fetching import meta
 from webcrawl.fetching.plan import is_built_in
 
-_IDLE_FOR_LINKS = ("scrapy.", "webcrawl.")  # their spider middlewares act on the requests that a spider makes
+_KNOWN_PACKAGES = ("scrapy.", "webcrawl.")  # their spider middlewares act only on the requests that a spider makes
 
 
 class DirectCallbacksExtension:
@@ -35,14 +35,14 @@ class DirectCallbacksExtension:
         if (
             is_built_in(type(spider))
             and not getattr(spider, "makes_requests", True)
-            and all(type(each).__module__.startswith(_IDLE_FOR_LINKS) for each in scraper.spidermw.middlewares)
-            and scraper.concurrent_items == 1
+            and all(type(each).__module__.startswith(_KNOWN_PACKAGES) for each in scraper.spidermw.middlewares)
+            and scraper.concurrent_items == 1  # it is more with a project's pipeline, and items go one by one here
         ):
             self._spider, self._scraper, self._scrape_as_usual = spider, scraper, scraper._scrape
             scraper._scrape = self._scrape  # type: ignore[method-assign]  # no setting replaces the scraper
 
     async def _scrape(self, result: Response | Failure, request: Request) -> None:
-        if not isinstance(result, Response) or meta.JOB not in request.meta or request.meta[meta.JOB].request:
+        if not isinstance(result, Response) or not _is_plain_link(result.request or request):
             await self._scrape_as_usual(result, request)
             return
         try:
@@ -55,6 +55,11 @@ class DirectCallbacksExtension:
     async def _process(self, items: Any, response: Response) -> None:
         for item in [each async for each in items] if isinstance(items, AsyncIterator) else items:
             await self._scraper.start_itemproc_async(item, response=response)
+
+
+def _is_plain_link(request: Request) -> bool:
+    job = request.meta.get(meta.JOB)
+    return bool(job and not job.request and not request.callback and not request.cb_kwargs)
 
 
 def _raise(error: Exception, _: Response) -> None:

@@ -14,6 +14,7 @@ from scrapy.crawler import Crawler
 from scrapy.extensions.corestats import CoreStats
 
 from webcrawl import components
+from webcrawl.extensions.logformatter import SummaryLogFormatter
 from webcrawl.fetching.control import control_of
 from webcrawl.store import listing
 from webcrawl.store.database import Store
@@ -61,6 +62,8 @@ class ResultGiver:
         listeners = liveReceivers(getAllReceivers(crawler, signals.item_scraped))
         return (
             components.has_other_pipelines(crawler.settings)
+            or crawler.settings["ITEM_PROCESSOR"] != components.ITEM_PROCESSOR
+            or type(crawler.logformatter) is not SummaryLogFormatter
             or [type(getattr(each, "__self__", None)) for each in listeners] != [CoreStats]
             or logging.getLogger("scrapy.core.scraper").isEnabledFor(logging.DEBUG)
         )

@@ -24,7 +24,8 @@ class Control:
         self.limit_met: str | None = None  # the option that stopped the run
         self.cleanup = ExitStack()  # closed last of all
         self._crawler = crawler
-        self._waiting: set[asyncio.Task[Any]] = set()
+        self._waiting: dict[asyncio.Task[Any], float] = {}  # each with its grace
+        self._in_grace: dict[asyncio.Task[Any], asyncio.TimerHandle] = {}
         self._stopping: asyncio.Future[None] | None = None
 
     @property
@@ -42,7 +43,11 @@ class Control:
             self.fail(error)
         self.is_stopping = True
         while self._waiting:
-            self._waiting.pop().cancel()
+            task, grace = self._waiting.popitem()
+            if grace:
+                self._in_grace[task] = task.get_loop().call_later(grace, task.cancel)
+            else:
+                task.cancel()
         if not self._stopping and self._crawler.engine.running:
             self._stopping = asyncio.ensure_future(self._stop_engine())
 
@@ -51,13 +56,13 @@ class Control:
             await self._crawler.engine.stop_async()
 
     @contextmanager
-    def interruptible(self) -> Iterator[None]:
-        """A wait in this block ends with StoppedError when the crawl is stopped."""
+    def interruptible(self, grace: float = 0) -> Iterator[None]:
+        """A wait in this block ends with StoppedError when the crawl is stopped, or `grace` seconds later."""
         task = asyncio.current_task()
         assert task
         if self.is_stopping:
             raise StoppedError
-        self._waiting.add(task)
+        self._waiting[task] = grace
         try:
             yield
         except asyncio.CancelledError:
@@ -66,7 +71,9 @@ class Control:
             task.uncancel()
             raise StoppedError from None
         finally:
-            self._waiting.discard(task)
+            self._waiting.pop(task, None)
+            if timer := self._in_grace.pop(task, None):
+                timer.cancel()
 
     @contextmanager
     def writing(self, folder: Path) -> Iterator[None]:

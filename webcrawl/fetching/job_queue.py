@@ -16,7 +16,7 @@ _READ_AHEAD = 32
 class _HostJobs:
     waiting: deque[Job] = field(default_factory=deque)
     open: set[int] = field(default_factory=set)
-    answered: set[int] = field(default_factory=set)  # of those
+    answered: set[int] = field(default_factory=set)  # the open ones that are past the downloader
 
 
 class JobQueue:
@@ -75,7 +75,7 @@ class JobQueue:
         jobs = self._hosts.setdefault(host, _HostJobs())
         while len(jobs.open) < self._jobs_for_each_host + min(len(jobs.answered), MOST_BEING_READ):
             if not jobs.waiting:
-                jobs.waiting += self._frontier.jobs.of_host(host, _READ_AHEAD, but=jobs.open)
+                jobs.waiting += self._frontier.jobs.of_host(host, _READ_AHEAD, without=jobs.open)
             if not jobs.waiting:
                 break
             if jobs.waiting[0].asset or self.has_room_for_page:

@@ -1,8 +1,8 @@
 """A crawl's pool of readers. Until it is worth starting, and wherever there is none, the crawl reads by itself."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import Any
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
 
 from scrapy.crawler import Crawler
 
@@ -12,8 +12,11 @@ from webcrawl.fetching.open_run import run_of
 from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.pool.demand import READERS_SETTING, Demand, usable_readers
 from webcrawl.pool.launching import launched_early
-from webcrawl.pool.reader import Answer
 from webcrawl.pool.readers import Readers
+
+T = TypeVar("T")
+
+_GRACE = 1.0  # seconds that readers get when the crawl is stopped, for pages that are fetched already
 
 
 class ReadingPool:
@@ -46,25 +49,27 @@ class ReadingPool:
             self._readers.grow(certain or min(repaid, most - 1))  # at first, one core is left to the crawl
 
     def offer(self, work: Callable[[], Any]) -> bool:
-        """Returns whether a reader has begun on it. Nothing tells when it is done."""
+        """Returns whether there was a reader to queue it for. Nothing tells when it is done."""
         if not (self._readers and self._readers.is_ready):
             return False
         self._readers.offer(work)
         return True
 
-    @asynccontextmanager
-    async def meanwhile(self, work: Callable[[], None]) -> AsyncIterator[None]:
-        """A reader does it while the block runs. If there is none, or it fails, the crawl does it afterwards."""
+    def begin(self, work: Callable[[], T]) -> Callable[[], Awaitable[T]]:
+        """Gives the way to its result. If there is no reader, or that fails, the crawl then does it itself."""
         may_wait = not self._control.is_stopping  # or a reader may still be at a page that hangs
         offered = self._readers.offer(work) if self._readers and self._readers.is_ready and may_wait else None
-        yield
-        if not offered or await offered != Answer():
-            work()
+
+        async def result() -> T:
+            answer = await offered if offered else None
+            return cast(T, answer.result) if answer and answer.refusal is None else work()
+
+        return result
 
     async def result_of(self, work: Callable[[], Any]) -> Any:
         """None if the crawl must do it itself. Raises PageError and StoppedError."""
         assert self._readers
-        with self._control.interruptible():
+        with self._control.interruptible(_GRACE):
             answer = await self._readers.answer(work)
         if answer and answer.refusal is not None:
             raise PageError(answer.refusal)

@@ -61,14 +61,9 @@ class Readers:
     async def answer(self, work: Callable[[], Any]) -> Answer | None:
         """None if no reader can do it. Calls return in the order in which they were made."""
         loop = asyncio.get_running_loop()
-        try:
-            task = _Task(framed(work), loop.create_future())
-        except Exception:  # a user's own class may fail to pickle in any way
-            return None
         earlier, self._latest = self._latest, (own := loop.create_future())
         try:
-            self._assign(task)
-            answer = await task.answer
+            answer = await self.offer(work)
             if earlier:
                 await earlier
             return answer
@@ -76,9 +71,15 @@ class Readers:
             _settle(own, None)
 
     def offer(self, work: Callable[[], Any]) -> asyncio.Future[Answer | None]:
-        """For work whose result is a file. It is sent at once, also if the event loop does not run meanwhile."""
-        self._assign(task := _Task(framed(work), asyncio.get_running_loop().create_future()))
-        return task.answer
+        """The same in any order. It is sent at once, also if the event loop does not run meanwhile."""
+        answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
+        try:
+            message = framed(work)
+        except Exception:  # a user's own class may fail to pickle in any way
+            answer.set_result(None)
+        else:
+            self._assign(_Task(message, answer))
+        return answer
 
     def close(self) -> None:
         for each, listening in self._readers.items():

@@ -30,12 +30,12 @@ class Reading:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain tuples pass between processes several times as fast as named ones."""
-        links = list(map(tuple, self.links))
-        return _reading, (self.title, self.canonical, self.likeness, links, self.facts, self.note)
+        others = {name: getattr(self, name) for name in self.__match_args__ if name != "links"}
+        return _with_links, (list(map(tuple, self.links)), others)
 
 
-def _reading(title: str, canonical: str, likeness: str, links: list[tuple[Any, ...]], *rest: Any) -> Reading:
-    return Reading(title, canonical, likeness, list(map(partial(tuple.__new__, Link), links)), *rest)
+def _with_links(rows: list[tuple[Any, ...]], others: dict[str, Any]) -> Reading:
+    return Reading(links=list(map(partial(tuple.__new__, Link), rows)), **others)
 
 
 Examination = Callable[[Page, Reading], Any]

@@ -30,6 +30,15 @@ _TEMPLATES = Path(__file__).parent / "templates"
 
 
 def write_report(store: Store, summary: Summary) -> None:
+    save_report(store, report_of(store, summary))
+
+
+def save_report(store: Store, report: bytes) -> None:
+    with replacing(store.folder / "report.html") as file:
+        file.write(report)
+
+
+def report_of(store: Store, summary: Summary) -> bytes:
     structure = Structure(store)
     site = _site(structure)
     page = (
@@ -47,8 +56,7 @@ def write_report(store: Store, summary: Summary) -> None:
             tables=tables(store, structure, summary),
         )
     )
-    with replacing(store.folder / "report.html") as file:
-        file.write(harmless(page).encode(errors="replace"))
+    return harmless(page).encode(errors="replace")
 
 
 def load_templates() -> None:

@@ -85,7 +85,7 @@ class BaseSpider(Spider):
         super().__init__(name, **self._own)
         self.options = self._read_options({})
         self._from_readers: WeakKeyDictionary[Response, tuple[Reading, Any]] = WeakKeyDictionary()
-        self._links_for_readers: Any = Unchanging(partial(links_by_role, dict(self.follows)))
+        self._links_for_readers: Any = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -175,6 +175,7 @@ class BaseSpider(Spider):
         return self.parse(response, **kwargs)
 
     async def _parse_after_reader(self, page: Page, response: Response, kwargs: dict[str, Any]) -> Any:
+        self._links_for_readers = self._links_for_readers or Unchanging(partial(links_by_role, dict(self.follows)))
         read = self._way_to_read(response, self._links_for_readers)
         work = partial(read_and_examine, page, read, self.examination(page, response))
         visit = self.visit_of(response)

@@ -20,7 +20,7 @@ _JOBS = """
     WHERE state = 1 AND {which}"""
 _OF_HOST = _JOBS.format(
     index="INDEXED BY pending",
-    which="""host = :host AND request IS NULL AND id NOT IN (SELECT value FROM json_each(:but))
+    which="""host = :host AND request IS NULL AND id NOT IN (SELECT value FROM json_each(:without))
              ORDER BY status IS 503, depth, id LIMIT :most""",
 )
 _BY_ID = _JOBS.format(index="", which="id = :id")
@@ -41,12 +41,12 @@ class PendingJobs:
         self._db = store.db
         self._of_run = dict(refresh._asdict(), reading_mark=run.reading_mark, started=run.started, version=__version__)
 
-    def of_host(self, host: str, limit: int, but: Collection[int]) -> list[Job]:
-        """The host's plain links, shallowest first, without those whose ids are in `but`.
+    def of_host(self, host: str, limit: int, without: Collection[int]) -> list[Job]:
+        """The host's plain links, shallowest first, `without` those of some ids.
 
         Those that answered 503 last time come last, or a row of them would have the host given up in every run.
         """
-        return self._select(_OF_HOST, host=host, most=limit, but=json.dumps(list(but)))
+        return self._select(_OF_HOST, host=host, most=limit, without=json.dumps(list(without)))
 
     def requested(self) -> list[Job]:
         """Those that have a request of the spider's own."""

@@ -39,6 +39,6 @@ def timestamp(date: str | None) -> float | None:
     """Of an HTTP date, if it is one."""
     try:
         moment = parsedate_to_datetime(date or "")
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

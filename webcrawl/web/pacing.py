@@ -2,9 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 
+from webcrawl.web.fields import timestamp
 from webcrawl.web.reasons import Cause, Reason
 
 MAX_CRAWL_DELAY = 60.0
@@ -82,11 +81,3 @@ def retry_after(value: str, date: str, wall_clock: float) -> float | None:
         return float(value)
     until = timestamp(value)
     return None if until is None else max(until - (timestamp(date) or wall_clock), 0.0)
-
-
-def timestamp(http_date: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(http_date)
-    except (ValueError, OverflowError):
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
