@@ -24,6 +24,7 @@ Edit = tuple[int, int, str]
 _OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
 _SIMPLE_PATH = re.compile(r"(?:\./)?((?:\.\./)*+)((?:[^?:\\%]|%(?!2f|5c))+)", re.I)
 _ATTRIBUTE_VALUE = re.compile(r"""[^=]*=\s*(["']?)""")
+_SAFE_IN_PATHS = "/@=&+,;~!$"
 _MAY_HAVE_OBSTACLE = ("base", "meta", "link", "script", "img", "video", "audio", "image")
 
 
@@ -90,9 +91,10 @@ class _Rewriter:
         if address not in self.saved:
             return (written if written.startswith(urls.WEB_SCHEMES) else self.page.resolve(written) or written), True
         path, query, fragment = self.saved[address]
-        if not fragment and _walk(self.folder, written) == path:
+        if not fragment and not written.startswith(("/", *urls.WEB_SCHEMES)) and _walk(self.folder, written) == path:
             return written, True
-        relative = quote(posixpath.relpath(f"/{path}", f"/{self.folder}"), safe="/@=&+,;~!$")
+        folder, _, name = path.rpartition("/")
+        relative = _way_between(self.folder, folder) + quote(name, safe=_SAFE_IN_PATHS)
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
 
     def relink(self, text: str, read: Reader) -> str:
@@ -175,6 +177,13 @@ class _Rewriter:
     def _dropped_returns(self) -> list[int]:
         pairs = re.finditer("\r\n", self.page.text) if b"\r" in self.page.body else ()
         return [found.start() - n for n, found in enumerate(pairs)]
+
+
+@lru_cache(maxsize=16384)
+def _way_between(folder: str, other: str) -> str:
+    """As the start of a relative URL."""
+    way = posixpath.relpath(f"/{other}", f"/{folder}")
+    return "" if way == "." else quote(f"{way}/", safe=_SAFE_IN_PATHS)
 
 
 @lru_cache(maxsize=8192)  # the pages of a folder share most of their links
