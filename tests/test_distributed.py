@@ -146,10 +146,11 @@ def test_cookies_that_a_site_sets_reach_every_worker(serve, run, cluster):
         "/drop": Answer(linking(*pages), headers={"Set-Cookie": "brief=; Max-Age=0"}),
     }
     site = serve(routes | {"*": Answer(html(), pause=0.3)})
-    first, _ = cluster.workers(2)
+    early = list(cluster.workers(2))
     collector = run.start(*run.words("follow", site.url, redis=cluster.url, concurrency=8))
     wait_until(lambda: "/p20" in site.targets)
-    first.terminate()
+    for worker in early:  # so that the rest waits for the late one, however slowly it starts
+        worker.terminate()
     cluster.workers(1)
     assert "fetched by 3 workers" in run.finish(collector).stderr
     assert {asked.headers["Cookie"] for asked in site.log if asked.target in pages} == {"session=new"}
