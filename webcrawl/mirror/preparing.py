@@ -61,9 +61,8 @@ class Preparation:
         return is_at_home and self.takes_pages and link.follow in (Follow.PAGE, Follow.NEXT)
 
 
-def prepare_stored(store: Store, stored: StoredPage, path: str, targets: list[SavedTarget]) -> None:
-    """At the end, for a page whose forecast was wrong."""
-    mark = fingerprint(stored, path, targets)
+def prepare_stored(store: Store, stored: StoredPage, path: str, targets: list[SavedTarget], mark: str) -> None:
+    """At the end, for a page whose forecast was wrong. `mark` is its fingerprint."""
     if _withdrawal(store, mark).exists():
         return
     if isinstance(content := Contents(store).of(stored, path, targets), bytes):

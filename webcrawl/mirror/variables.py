@@ -65,8 +65,10 @@ class Variables:
 
     def spellings(self, url: str, targets: list[SavedTarget]) -> Iterator[SavedTarget]:
         """How the copy must write a file's URLs in variables. Of several users, one that the file loads counts."""
-        for name, written in self._sets.get(url, ()):
-            for user in sorted(self._users[name], key=lambda user: (all(each[0] != user for each in targets), user)):
+        sets = self._sets.get(url, ())
+        loaded = {target[0] for target in targets} if sets else set()
+        for name, written in sets:
+            for user in sorted(self._users[name], key=lambda user: (user not in loaded, user)):
                 sheet, target = self._path_of(user), self._path_of(urls.address(written, user))
                 if sheet and target:
                     relative = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{sheet}"))

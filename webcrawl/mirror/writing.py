@@ -90,7 +90,7 @@ class _CopyWriter:
         ):
             return
         is_slow = file.page.content_type in media.HOLDS_REFERENCES and not self._prepared(mark)
-        if not (is_slow and self._offer(partial(prepare_stored, self._store, file.page, file.path, targets))):
+        if not (is_slow and self._offer(partial(prepare_stored, self._store, file.page, file.path, targets, mark))):
             self._write(file, targets, mark)
             return
         self._offered.append((file, targets, mark))

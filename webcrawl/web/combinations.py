@@ -49,14 +49,18 @@ class Choices(NamedTuple):
 
 def names_a_file(url: str) -> bool:
     """Then it holds no choices. Most links do, and this is quicker to tell."""
-    return "?" not in url and bool(_EXTENSION.fullmatch(posixpath.splitext(urls.split(url).path)[1]))
+    return "?" not in url and _has_extension(urls.split(url).path)
+
+
+def _has_extension(path: str) -> bool:
+    return bool(_EXTENSION.fullmatch(posixpath.splitext(path)[1]))
 
 
 @lru_cache(maxsize=4096)
 def choices_in(url: str) -> Choices:
     parts = urls.split(url)
     first, _, rest = parts.path[1:].partition("/")
-    if _EXTENSION.fullmatch(posixpath.splitext(parts.path)[1]):
+    if _has_extension(parts.path):
         first, rest = parts.path[1:], ""
     made = [value for segment in rest.split("/") for value in _SEVERAL_VALUES.split(unquote_plus(segment)) if value]
     for pair in filter(None, re.split(r"&(?:amp;)*|;", parts.query)):

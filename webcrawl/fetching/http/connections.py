@@ -1,6 +1,6 @@
 """aiohttp's connections, changed where it has no option for what a browser does.
 
-This is the only module that uses aiohttp's private names, and the reason why its version is held.
+This module and `importing` use aiohttp's private names, which is why its version is held.
 """
 
 import asyncio
