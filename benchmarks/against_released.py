@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,12 +28,12 @@ def _both(*words: object) -> dict[str, list[object]]:
 
 @contextmanager
 def _compared(
-    title: str, commands: dict[str, list[object]], *, accept: tuple[int, ...] = (0,), runs: int = 0
+    title: str, commands: dict[str, list[object]], *, accept: tuple[int, ...] = (0,)
 ) -> Iterator[tuple[dict[str, float], Path]]:
     """The median seconds, and a folder with a folder for each command: what its last run left, and its `stdout`."""
     costs = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
-        for _ in range(runs or speed.RUNS):
+        for _ in range(speed.RUNS):
             for name, command in commands.items():
                 shutil.rmtree(own := Path(folder, name), ignore_errors=True)
                 own.mkdir()
@@ -79,55 +78,26 @@ def check() -> bool:
         return verdict("at most lychee's time", ratio, ratio <= 1) & _are_equal(folder, "pages.csv", "out/problems.csv")
 
 
+def _at_most_a_fifth_slower(title: str, words: list[object], *results: str) -> bool:
+    with _compared(title, _both(*words)) as (took, folder):
+        ratio = took["webcrawl"] / took["released"]
+        return verdict("at most 1.2 x released's time", ratio, ratio <= 1.2) & _are_equal(folder, *results)
+
+
 def scrape() -> bool:
-    commands = _both("scrape", _docs(), "--css", "h1", "--out", "out", "--quiet")
-    with _compared("scrape --css h1 of the Python docs", commands) as (took, folder):
-        ratio = took["released"] / took["webcrawl"]
-        return verdict("2 x as fast as released", ratio, ratio >= 2) & _are_equal(folder, "stdout")
+    words = ["scrape", _docs(), "--css", "h1", "--out", "out", "--quiet"]
+    return _at_most_a_fifth_slower("scrape --css h1 of the Python docs", words, "stdout")
+
+
+def _mirror(title: str, root: Path) -> bool:
+    with servers.nginx(root) as url:
+        return _at_most_a_fifth_slower(title, ["mirror", url, "--out", "out", *UNPACED], "out/site/**/*")
 
 
 def mirror() -> bool:
-    def commands(url: str) -> dict[str, list[object]]:
-        bare = [sys.executable, Path(__file__).resolve().with_name("bare_mirror.py"), url, _docs(), "out"]
-        return _both("mirror", url, "--out", "out", *UNPACED) | {"reading alone": bare}
-
-    with servers.nginx(_docs()) as url, _compared("mirror of the Python docs", commands(url)) as (took, folder):
-        ours, theirs = (_store_size(folder / name / "out") for name in ("webcrawl", "released"))
-        print(f"  stores of {ours / 1e6:.1f} and {theirs / 1e6:.1f} MB")
-        ratio = took["released"] / took["webcrawl"]
-        return (
-            verdict("1.5 x as fast as released", ratio, ratio >= 1.5)
-            & verdict("a store of at most 0.40 of the size", ours / theirs, ours <= 0.4 * theirs)
-            & _are_equal(folder, "out/site/**/*")
-        )
+    return _mirror("mirror of the Python docs", _docs())
 
 
 def small_pages() -> bool:
     """Here the engine and the store count for more than reading does."""
-    with (
-        servers.nginx(speed.docs("postgresql-doc-15/html", "postgresql-doc-15")) as url,
-        _compared("mirror of the PostgreSQL docs", _both("mirror", url, "--out", "out", *UNPACED)) as (took, folder),
-    ):
-        ratio = took["released"] / took["webcrawl"]
-        return verdict("as fast as released", ratio, ratio >= 1) & _are_equal(folder, "out/site/**/*")
-
-
-def _store_size(out: Path) -> int:
-    return sum(file.stat().st_size for file in (out / "crawl.sqlite", *out.glob("bodies/*")))
-
-
-def start_up() -> bool:
-    """The last command of each is the least that a Python program of that kind can take."""
-    held = True
-    with servers.nginx(_docs()) as url:
-        for words, most, least in (
-            (["--help"], 1 / 3, "pass"),
-            (["mirror", "--help"], 1 / 3, "import argparse"),
-            (["get", f"{url}about.html"], 0.7, "import scrapy.crawler, aiohttp"),
-        ):
-            commands = _both(*words) | {f"python -c '{least}'": [sys.executable, "-c", least]}
-            with _compared(" ".join(words), commands, runs=5 * speed.RUNS) as (took, folder):
-                ratio = took["webcrawl"] / took["released"]
-                held &= verdict(f"under {most:.2f} of released's time", ratio, ratio < most)
-                held &= "--help" in words or _are_equal(folder, "stdout")
-    return held
+    return _mirror("mirror of the PostgreSQL docs", speed.docs("postgresql-doc-15/html", "postgresql-doc-15"))

@@ -2,10 +2,12 @@
 
 import compileall
 import os
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,3 +38,14 @@ def measure(
     if process.returncode not in accept:
         raise SystemExit(f"status {process.returncode} from {' '.join(map(str, command))}")
     return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
+
+
+def proportional_mb(pid: int) -> float:
+    """Of a process and its descendants, with shared pages counted once."""
+    with suppress(OSError, IndexError):
+        own = int(re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)[0]) / 1024
+        children = [
+            child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+        ]
+        return own + sum(proportional_mb(int(child)) for child in children)
+    return 0.0

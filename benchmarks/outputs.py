@@ -10,14 +10,15 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.verdict import conclude_check
+from webcrawl.crawl.summary import Summary
 from webcrawl.exports.graph import write_graph
+from webcrawl.options.starts import Starts
 from webcrawl.report.page import write_report
 from webcrawl.report.summary import summarize
-from webcrawl.starts import Starts
 from webcrawl.store.database import Store
 from webcrawl.store.runs import begin_run
-from webcrawl.summary import Summary
 from webcrawl.web.scope import Scope
 
 LINKS_ON_A_PAGE = 30
@@ -28,7 +29,7 @@ def build(folder: Path, pages: int) -> None:
     random.seed(0)
     ids = range(1, pages + 1)
     with Store.claim(folder, "check") as store:
-        begin_run(store, "", "", {}, scheduled=False)
+        begin_run(store, "", "", {})
         store.db.executemany(
             """INSERT INTO urls (id, url, depth, start, run, state, outcome, status)
                VALUES (?, ?, ?, ?, 1, 2, 'fetched', 200)""",
@@ -49,7 +50,7 @@ def report(store: Store, summary: Summary) -> None:
 
 
 def check(store: Store, summary: Summary) -> None:
-    conclude_check(store, summary, Scope(), Starts(), strict=False)
+    conclude_check(store, summary, Scope(), Starts(), Exemptions(), strict=False)
 
 
 def graphml(store: Store, summary: Summary) -> None:

@@ -6,7 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-COMMIT = "91edf1a"
+COMMIT = "d7f8ad1"
 _PROJECT = Path(__file__).parent.parent
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import against_released
+import batches
 import hosts
 import ordinary
 import recrawl
@@ -24,15 +25,15 @@ BENCHMARKS = {
     "scrape": against_released.scrape,
     "mirror": against_released.mirror,
     "small-pages": against_released.small_pages,
-    "start-up": against_released.start_up,
     "apache": speed.apache,
     "python": speed.python,
     "postgresql": speed.postgresql,
     "ordinary": ordinary.ordinary,
     "scale": speed.scale,
     "slow-hosts": hosts.slow_hosts,
-    "workers": hosts.workers,
-    "collector": hosts.collector,
+    "batch-mirrors": batches.mirrors,
+    "batch-sites": batches.sites,
+    "batch-memory": batches.memory,
     "recrawl": recrawl.recrawl,
     "rendering": rendering.rendering,
     "rendering-memory": rendering.rendering_memory,

@@ -41,15 +41,17 @@ def program(name: str, package: str) -> str:
 
 
 @contextmanager
-def nginx(root: Path) -> Iterator[str]:
+def nginx(root: Path, hosts: int = 1) -> Iterator[str]:
+    """Serve a folder on 127.0.0.1 and the addresses after it, and give the first URL."""
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
+        listening = " ".join(f"listen 127.0.0.{n + 1}:{port};" for n in range(hosts))
         temporary = " ".join(
             f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
         Path(folder, "nginx.conf").write_text(
             f"daemon off; pid {folder}/pid; events {{}} http {{ include /etc/nginx/mime.types; access_log off; "
-            f"{temporary} server {{ listen 127.0.0.1:{port}; root {root}; }} }}"
+            f"{temporary} server {{ {listening} root {root}; }} }}"
         )
         command = [program("nginx", "nginx-light"), "-e", f"{folder}/log", "-c", f"{folder}/nginx.conf"]
         with subprocess.Popen(command) as server:
@@ -63,7 +65,7 @@ def nginx(root: Path) -> Iterator[str]:
 @contextmanager
 def scripted(route: Route, hosts: int = 1) -> Iterator[list[str]]:
     """Serve `route` on 127.0.0.1 and the addresses after it, and give their URLs."""
-    port, addresses = free_port(), [f"127.0.0.{n + 1}" for n in range(hosts)]
+    port, addresses = free_port(), [f"127.0.{n // 250}.{n % 250 + 1}" for n in range(hosts)]
     server = multiprocessing.get_context("fork").Process(target=lambda: asyncio.run(_serve(route, addresses, port)))
     server.start()
     try:
@@ -91,7 +93,7 @@ async def _serve(route: Route, addresses: list[str], port: int) -> None:
 
 def folder(root: Path, wait: float) -> Route:
     def route(_host: str, path: str) -> tuple[float, Reply]:
-        file = root / (path.lstrip("/") + "index.html" * path.endswith("/"))
+        file = root / (path.lstrip("/") + ("index.html" if path.endswith("/") else ""))
         if file.is_dir():
             return wait, (301, "text/plain", b"", f"Location: {path}/\r\n")
         kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"

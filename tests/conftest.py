@@ -5,10 +5,25 @@ import pytest
 from hypothesis import settings
 
 from tests.support.commands import Runner
+from tests.support.projects import Project
 from tests.support.sites import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+SLOW_FIXTURES = {"run", "chromium"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that start a process or a browser")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--quick"):
+        slow = {item for item in items if SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("slow")}
+        config.hook.pytest_deselected(items=list(slow))
+        items[:] = [item for item in items if item not in slow]
 
 
 def program(purpose, *names):
@@ -37,6 +52,11 @@ def run(tmp_path):
     runner = Runner(tmp_path)
     yield runner
     runner.close()
+
+
+@pytest.fixture
+def project(run):
+    return Project(run)
 
 
 @pytest.fixture(scope="session")

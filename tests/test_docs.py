@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from webcrawl.commands import COMMANDS, SPIDERS
-from webcrawl.options import Options
-from webcrawl.project import own_settings, spider_named
+from webcrawl.launch.project import own_settings, spider_named
+from webcrawl.options.table import Options
 
 ROOT = Path(__file__).parents[1]
 OPTIONS = ROOT / "docs/options.md"

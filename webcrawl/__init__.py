@@ -1,3 +1,3 @@
 """Follow links, mirror sites, scrape content, search behind forms and check HTML."""
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"

@@ -1,24 +1,23 @@
 """The add-on that puts webcrawl's components into a Scrapy crawler, beside Scrapy's own."""
 
 import logging
-import sys
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name
+from scrapy.utils.spider import DefaultSpider
 
 from webcrawl import components
-from webcrawl.errors import OptionError
-from webcrawl.exports.feeds import STANDARD_OUTPUT
-from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.fetching.job_queue import MOST_OPEN_JOBS
-from webcrawl.fetching.open_run import STORE_SETTING
-from webcrawl.fetching.plan import COMMAND_SETTING, WORKER_SETTING, Plan, is_built_in, plan_of
-from webcrawl.fetching.reading_pool import chosen_readers
-from webcrawl.fetching.scrapy_settings import is_chosen
-from webcrawl.pool.demand import READERS_SETTING
+from webcrawl.crawl.context import Crawl
+from webcrawl.crawl.job_queue import MOST_OPEN_JOBS
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.scrapy_settings import HOST_LOCKS_SETTING, STORE_SETTING, is_chosen
+from webcrawl.exports.feeds import feeds_to_write
+from webcrawl.messages.errors import OptionError
+from webcrawl.spiders.base import BaseSpider
+from webcrawl.store.listing import ItemSource
 from webcrawl.web import referrers
 
 logger = logging.getLogger(__name__)
@@ -26,7 +25,7 @@ logger = logging.getLogger(__name__)
 ORDINARY_CONCURRENT_REQUESTS = 100  # more than Scrapy's 16, as those that wait for their host's turn count
 
 _DEFAULTS = {
-    "SCHEDULER_PRIORITY_QUEUE": "webcrawl.fetching.visit_scheduler.HostAwarePriorityQueue",
+    "SCHEDULER_PRIORITY_QUEUE": "webcrawl.crawl.priority_queue.HostAwarePriorityQueue",
     "LOG_FORMATTER": "webcrawl.extensions.logformatter.SummaryLogFormatter",
     "DOWNLOAD_DELAY_JITTER": 0,  # the delay is a floor, so jitter could only lengthen it
     "RETRY_HTTP_CODES": [408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524],
@@ -48,7 +47,7 @@ _OVERRULED = {
 
 
 class Addon:
-    """It comes after a project's other add-ons, and changes no setting that anyone has chosen without a warning."""
+    """Runs after a project's other add-ons. It warns whenever it overrules a setting that someone has chosen."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler, self._settings = crawler, crawler.settings
@@ -62,21 +61,38 @@ class Addon:
         reactor = settings["TWISTED_REACTOR"]
         if settings.getbool("TWISTED_REACTOR_ENABLED") and reactor != default_settings.TWISTED_REACTOR:
             raise OptionError(f"TWISTED_REACTOR is {reactor}, and webcrawl needs Scrapy's default, the asyncio reactor")
-        plan = plan_of(self._crawler)
-        chosen_readers(settings.get(READERS_SETTING))
+        plan = self._make_plan()
+        Crawl(self._crawler, plan).attach(self._crawler)
         self._warn_of_overruled(plan)
         self._choose_scheduler(plan)
         self._follow_options(plan)
-        self._name_feeds(plan)
+        if feeds := feeds_to_write(plan, settings):
+            self._force("FEEDS", feeds)
         for name, value in _DEFAULTS.items():
             self._default(name, value)
-        self._default("CONCURRENT_REQUESTS", ORDINARY_CONCURRENT_REQUESTS if plan.seeds_itself else MOST_OPEN_JOBS)
+        self._default("CONCURRENT_REQUESTS", ORDINARY_CONCURRENT_REQUESTS if plan.is_ordinary else MOST_OPEN_JOBS)
         if not is_chosen(settings, "DEFAULT_REQUEST_HEADERS"):
             settings["DEFAULT_REQUEST_HEADERS"].pop("Accept-Language")  # a site should answer in its own language
-        if not plan.seeds_itself:
+        if not plan.is_ordinary:
             self._default("REFERRER_POLICY", referrers.DEFAULT)
-        self._require("ITEM_PROCESSOR", components.ITEM_PROCESSOR, is_needed=not plan.seeds_itself)
-        components.install(settings, is_built_in=is_built_in(self._crawler.spidercls) and not plan.seeds_itself)
+        self._require("ITEM_PROCESSOR", components.ITEM_PROCESSOR, is_needed=not plan.is_ordinary)
+        components.install(settings)
+        has_pipelines, has_budget = (
+            components.has_other_pipelines(settings),
+            plan.options.max_time or plan.options.max_bytes,
+        )
+        if settings[HOST_LOCKS_SETTING] and has_pipelines and plan.items is ItemSource.ITEMS and not has_budget:
+            # A batch restarts jobs unasked. A pipeline that starts its file afresh would lose the earlier items.
+            plan.resumes = False
+        if not plan.is_ordinary and not has_pipelines:
+            # Scrapy would start 100 tasks for each page, which costs a tenth of the benchmark `small-pages`.
+            self._default("CONCURRENT_ITEMS", 1)
+
+    def _make_plan(self) -> Plan:
+        spider = self._crawler.spider or DefaultSpider()  # `scrapy shell` has none yet
+        plan = spider.make_plan() if isinstance(spider, BaseSpider) else Plan.for_ordinary(spider, self._settings)
+        plan.take_limits_from(self._settings)
+        return plan
 
     def _default(self, name: str, value: object) -> None:
         if not is_chosen(self._settings, name):
@@ -98,19 +114,15 @@ class Addon:
         return True
 
     def _choose_scheduler(self, plan: Plan) -> None:
-        if self._settings.get(WORKER_SETTING):
-            return
         if not self._settings.getbool(STORE_SETTING, True):
             self._default("SCHEDULER_PRIORITY_QUEUE", default_settings.SCHEDULER_PRIORITY_QUEUE)
-        elif plan.options.redis:
-            self._require("SCHEDULER", "webcrawl.distributed.collector.CollectorScheduler", is_needed=True)
-        elif not self._require("SCHEDULER", components.SCHEDULER, is_needed=not plan.seeds_itself):
+        elif not self._require("SCHEDULER", components.SCHEDULER, is_needed=not plan.is_ordinary):
             logger.warning("SCHEDULER is the project's own, so this crawl has no folder: no resuming and no report")
             self._force(STORE_SETTING, False)
             self._choose_scheduler(plan)
 
     def _follow_options(self, plan: Plan) -> None:
-        """Options have taken their defaults from these settings, and Scrapy's own parts must know the result."""
+        """Copy the options back to the Scrapy settings that gave their defaults, for Scrapy's own components."""
         options = plan.options
         self._force("USER_AGENT", options.agent or None)
         self._force("DOWNLOAD_DELAY", min(options.delay, self._settings.getfloat("DOWNLOAD_DELAY")))
@@ -120,18 +132,9 @@ class Addon:
         self._force("CONCURRENT_REQUESTS_PER_DOMAIN", options.concurrency)
         self._default("URLLENGTH_LIMIT", 0)  # the crawl's rules have a limit, and list what is past it
 
-    def _name_feeds(self, plan: Plan) -> None:
-        feeds = {STANDARD_OUTPUT if uri == "-" else uri: feed for uri, feed in self._settings.getdict("FEEDS").items()}
-        if plan.default_feed and STANDARD_OUTPUT not in feeds and self._settings.getbool(COMMAND_SETTING):
-            is_watched = plan.is_table and sys.stdout.isatty() and not (feeds and self._settings.getbool(QUIET_SETTING))
-            if is_watched or not feeds:
-                feeds[STANDARD_OUTPUT] = {"format": "table" if is_watched else plan.default_feed}
-        if feeds:
-            self._force("FEEDS", {} if self._settings.get(WORKER_SETTING) else feeds)
-
     def _warn_of_overruled(self, plan: Plan) -> None:
         overruled = dict(_OVERRULED)
-        if not plan.seeds_itself:
+        if not plan.is_ordinary:
             why = f"holds only for requests that code makes, not for the links that {plan.spider} follows by itself"
             overruled |= dict.fromkeys(_NOT_FOR_LINKS, why)
         for name, why in overruled.items():

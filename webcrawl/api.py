@@ -1,10 +1,10 @@
 """What a program or a site's spider may rely on."""
 
 from webcrawl.items import LinkItem
+from webcrawl.launch.scripting import CrawlResult, crawl
 from webcrawl.reading.paging.next_step import next_page
 from webcrawl.scrape.extractors import Between, Css, Regex, XPath
-from webcrawl.scripting import CrawlResult, crawl
-from webcrawl.search.forms.ranking import search_forms
+from webcrawl.search.forms.candidates import search_forms
 from webcrawl.spiders.check import CheckSpider
 from webcrawl.spiders.follow import FollowSpider
 from webcrawl.spiders.mirror import MirrorSpider

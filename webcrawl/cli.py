@@ -1,18 +1,18 @@
 """The `webcrawl` command."""
 
-import gc
+import sqlite3
 import sys
 from importlib import import_module
 
 from webcrawl import __version__
 from webcrawl.commands import COMMANDS, SPIDERS
-from webcrawl.errors import Exit, OptionError, WebcrawlError, complain, suggestion
+from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, complain, suggestion
 
 _HELP = ("-h", "--help")
 
 
 def main() -> int:
-    """Each part is imported only when it is needed: start-up is much of a small job's time."""
+    """Each command is imported only when it is run, so that --help need not wait for Scrapy."""
     name, *words = sys.argv[1:] or [""]
     if name in ("", "help", *_HELP):
         print(_usage(), file=sys.stdout if name else sys.stderr)
@@ -20,10 +20,7 @@ def main() -> int:
     if name in ("-V", "--version"):
         print(f"webcrawl {__version__}")
         return Exit.COMPLETE
-    import sqlite3
-
     try:
-        gc.disable()  # importing makes many objects and no garbage
         return _run_command(name, words) if name in COMMANDS else _run_spider(name, words)
     except WebcrawlError as error:
         return complain(error)
@@ -35,23 +32,17 @@ def main() -> int:
 
 def _run_command(name: str, words: list[str]) -> int:
     command = import_module(f"webcrawl.commands.{name}")
-    gc.freeze()
-    gc.enable()
     return int(command.main(words))
 
 
 def _run_spider(name: str, words: list[str]) -> int:
-    """The crawl switches the garbage collector on again."""
     if name in SPIDERS and len(words) == 1 and words[0] in _HELP:
         from webcrawl.commands.flags import built_in_parser
 
         built_in_parser(name).print_help()
         return Exit.COMPLETE
-    from webcrawl.commands import early_readers
-
-    early_readers.launch_for(name, words)
     from webcrawl.commands import spider
-    from webcrawl.project import UnknownSpiderError
+    from webcrawl.launch.project import UnknownSpiderError
 
     try:
         return spider.main(name, words)

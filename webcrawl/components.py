@@ -29,13 +29,16 @@ _ADDED = {
         f"{_OURS}.visit.OutcomeMiddleware": 0,
         f"{_OURS}.offline.OfflineMiddleware": 30,
         f"{_OURS}.conditional.ConditionalMiddleware": 40,
+        f"{_OURS}.secrets.SecretsMiddleware": 45,
         f"{_OURS}.unwanted.UnwantedTypesMiddleware": 70,
+        f"{_OURS}.second_look.SecondLookMiddleware": 605,  # it must see a redirect before that is followed
         f"{_OURS}.render.RenderMiddleware": 60,
         f"{_OURS}.signin.SignInMiddleware": 610,  # it must see a redirect to the sign-in page
         f"{_OURS}.digest.DigestMiddleware": 560,
         f"{_OURS}.browser_headers.BrowserHeadersMiddleware": 390,
         f"{_OURS}.guard.AddressGuardMiddleware": 940,
         f"{_OURS}.delay.DelayMiddleware": 950,
+        f"{_OURS}.visit.FailureMiddleware": 10_000,
     },
     "SPIDER_MIDDLEWARES": {f"{_OURS}.visit.VisitMiddleware": 0},
     "ITEM_PIPELINES": {
@@ -43,10 +46,11 @@ _ADDED = {
         "webcrawl.pipelines.pages.PagesPipeline": 10_000,
     },
     "EXTENSIONS": {
+        "webcrawl.extensions.secret_filter.SecretFilterExtension": -10,
         "webcrawl.extensions.progress.ProgressExtension": 10,
         "webcrawl.extensions.budget.BudgetExtension": 15,
+        "webcrawl.extensions.memory_state.MemoryStateExtension": 17,
         "webcrawl.extensions.closing.ClosingExtension": 20,
-        "webcrawl.extensions.direct_callbacks.DirectCallbacksExtension": 25,
     },
 }
 _REPLACED = {
@@ -62,25 +66,21 @@ _REPLACED = {
 }
 _ESSENTIAL = (
     f"{_OURS}.visit.OutcomeMiddleware",
+    f"{_OURS}.visit.FailureMiddleware",
     f"{_OURS}.visit.VisitMiddleware",
+    f"{_OURS}.secrets.SecretsMiddleware",
     "webcrawl.pipelines.pages.PagesPipeline",
 )
-# Scrapy imports these even when their setting switches them off, and start-up is much of a small crawl's time.
-_SWITCHES = {
-    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
-    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
-    "scrapy.extensions.memdebug.MemoryDebugger": "MEMDEBUG_ENABLED",
-    f"{_DOWNLOADER}.httpcache.HttpCacheMiddleware": "HTTPCACHE_ENABLED",
-}
-_QUICKER = {
-    "DOWNLOADER": "webcrawl.fetching.downloader.Downloader",
-    "STATS_CLASS": "webcrawl.extensions.stats.StatsCollector",
-}
-_TUNNEL_ERROR = "scrapy.core.downloader.handlers.http11.TunnelError"
 
 
-def install(settings: Settings, *, is_built_in: bool) -> None:
-    """What a project says of a stock component holds for its replacement too."""
+def ensure_addon(settings: BaseSettings) -> None:
+    """Add the add-on, unless the settings name it. A project that sets ADDONS drops it by mistake."""
+    for name, order in ADDON.items():
+        settings["ADDONS"].setdefault(name, order)
+
+
+def install(settings: Settings) -> None:
+    """Add our components to the settings. A project's order or None for a stock one applies to its replacement."""
     for table, ours in (("DOWNLOAD_HANDLERS", _HANDLERS), ("FEED_EXPORTERS", EXPORTERS)):
         for key, component in ours.items():
             if settings[f"{table}_BASE"].get(key) == getattr(default_settings, f"{table}_BASE").get(key):
@@ -94,17 +94,6 @@ def install(settings: Settings, *, is_built_in: bool) -> None:
             _add(stock, own, named, replacement, order)
         for component, order in added.items():
             _add(stock, own, named, component, order)
-        for component, switch in _SWITCHES.items():
-            if not settings.getbool(switch):
-                stock.pop(component, None)
-    if uses_own_http(settings):
-        errors = [each for each in settings.getlist("RETRY_EXCEPTIONS") if each != _TUNNEL_ERROR]
-        settings.set("RETRY_EXCEPTIONS", errors, settings.getpriority("RETRY_EXCEPTIONS") or 0)
-    if is_built_in:
-        for name, quicker in _QUICKER.items():
-            if settings[name] == getattr(default_settings, name):
-                settings.set(name, quicker, "addon")
-        _drop_unneeded(settings)
 
 
 def uses_own_http(settings: BaseSettings) -> bool:
@@ -123,20 +112,6 @@ def _add(stock: BaseSettings, own: BaseSettings, named: Mapping[str, str], compo
         chosen = order
     if chosen is not None or component in named:
         own.set(named.get(component, component), chosen, "cmdline")
-
-
-def _drop_unneeded(settings: Settings) -> None:
-    """The built-in spiders make next to no requests of their own, so these would only cost time."""
-    for name in (
-        "urllength.UrlLengthMiddleware",
-        "metacopy.MetaCopyDetectionMiddleware",
-        "start.StartSpiderMiddleware",
-    ):
-        settings["SPIDER_MIDDLEWARES_BASE"].pop(f"scrapy.spidermiddlewares.{name}", None)
-    settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(f"{_DOWNLOADER}.offsite.OffsiteMiddleware", None)
-    settings.set("WARN_ON_GENERATOR_RETURN_VALUE", False, "addon")
-    if not has_other_pipelines(settings):
-        settings.set("CONCURRENT_ITEMS", 1, "addon")
 
 
 def _by_name(table: BaseSettings) -> dict[str, str]:

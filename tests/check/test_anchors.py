@@ -1,16 +1,11 @@
 import pytest
 
-from webcrawl.check.anchors import anchor_names, forwards, fragment_of, is_found, read_links
+from webcrawl.check.anchors import anchor_names, forwards, fragment_of, fragments_asked, is_found
 from webcrawl.check.exemptions import Exemptions
-from webcrawl.check.places import places
+from webcrawl.check.places import PageSource
 from webcrawl.reading.page import Page
 
 URL = "http://site.test/a/page"
-
-
-class Everything:
-    def __contains__(self, url):
-        return True
 
 
 def page(markup, media_type="text/html"):
@@ -46,18 +41,19 @@ def test_only_a_refresh_with_a_url_forwards():
 
 def test_fragments_go_by_the_base_and_other_schemes_are_valid():
     markup = '<base href="/b/"><a href="#x"></a><a href="c#y"></a><a href="./c#z"></a><a href="mailto:a@b#c"></a>'
-    assert read_links(page(markup), Exemptions()) == (
-        {"http://site.test/b/": {"x"}, "http://site.test/b/c": {"y", "z"}},
-        False,
-    )
+    assert fragments_asked(page(markup), Exemptions()) == {
+        "http://site.test/b/": {"x"},
+        "http://site.test/b/c": {"y", "z"},
+    }
 
 
 def test_places_count_characters_from_one():
     markup = 'é <a href="x#f">x</a>\r\n<style>a{top:url(b)}\r\n a{top:url(c)}</style><img srcset="d 1x, e 2x">'
-    found = [(place.line, place.column, place.written) for place in places(page(markup), Exemptions(), Everything())]
+    source = PageSource(lambda: page(markup), Exemptions())
+    found = [place for name in "xbcde" for place in source.places_of(f"http://site.test/a/{name}")]
     assert found == [(1, 3, "x#f"), (2, 18, "b"), (3, 12, "c"), (3, 23, "d"), (3, 23, "e")]
 
 
 def test_places_in_a_style_sheet():
-    (place,) = places(page('a{}\r\n@import "b.css";', "text/css"), Exemptions(), Everything())
-    assert place[:4] == (2, 10, "b.css", "http://site.test/a/b.css")
+    source = PageSource(lambda: page('a{}\r\n@import "b.css";', "text/css"), Exemptions())
+    assert source.places_of("http://site.test/a/b.css") == [(2, 10, "b.css")]

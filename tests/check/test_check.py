@@ -98,7 +98,8 @@ def test_what_was_not_tested_is_not_broken(run, serve):
     routes = {"/a": linking("/deep#x"), "/members": text("", 401), "/file.pdf": Answer(b"%PDF", "application/pdf")}
     site = serve({"/": home, "/robots.txt": text("User-agent: *\nDisallow: /private"), **routes})
     result = run.crawl("check", site.url, depth=1, deny="denied")
-    assert (result.code, problems(result)) == (0, [])
+    assert (result.code, problems(result), "1 URL could not be tested" in result.stderr) == (4, [], True)
+    assert run.crawl("check", site.url, depth=1, deny="denied", ignore="members").code == 0
 
 
 def test_a_dead_url_among_the_starts_is_a_problem(run, serve):

@@ -60,10 +60,3 @@ def test_pages_behind_a_row_of_refusals_are_reached_by_running_again(serve, run)
 def test_max_pages_spares_a_link_that_turns_out_to_be_an_asset(serve, run):
     site = serve({"/": linking("/a", "/i.png"), "/a": html("<img src=/i.png>"), "/i.png": image(1)})
     assert run.crawl("mirror", site.url, max_pages=2).item("/i.png")["outcome"] == "fetched"
-
-
-def test_adding_to_a_file_does_not_repeat_a_resumed_run(serve, run, tmp_path):
-    site = serve({"/": linking("/a"), "/a": text("", 500)})
-    (tmp_path / "all.jsonl").write_text("{}\n")
-    assert [run("follow", site.url, "--delay", 0, "-o", "all.jsonl").code for _ in range(2)] == [4, 4]
-    assert len((tmp_path / "all.jsonl").read_text().splitlines()) == 3

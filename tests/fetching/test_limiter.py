@@ -4,7 +4,7 @@ import pytest
 
 from webcrawl.fetching import limiter
 from webcrawl.fetching.failures import FetchError
-from webcrawl.fetching.limiter import LocalLimiter
+from webcrawl.fetching.limiter import HostLimiter
 from webcrawl.web.pacing import HostAnswer, PaceSettings
 
 
@@ -22,10 +22,10 @@ async def granted(tasks):
 
 def test_as_many_go_at_once_as_have_left():
     async def scenario():
-        limits = LocalLimiter(PaceSettings(0, 0, 3))
+        limits = HostLimiter(PaceSettings(0, 0, 3))
         tasks = await asking(limits, "h" * 7)
         for task in tasks[:3]:
-            await limits.leave(task.result(), HostAnswer())
+            limits.leave(task.result(), HostAnswer())
         return await granted(tasks)
 
     assert asyncio.run(scenario()) == [True] * 6 + [False]
@@ -34,11 +34,11 @@ def test_as_many_go_at_once_as_have_left():
 @pytest.mark.parametrize("has_turn", [False, True])
 def test_a_request_that_is_cancelled_keeps_no_place(has_turn):
     async def scenario():
-        limits = LocalLimiter(PaceSettings(0, 0, 1))
+        limits = HostLimiter(PaceSettings(0, 0, 1))
         first, cancelled, last = await asking(limits, "hhh")
         if not has_turn:
             cancelled.cancel()
-        await limits.leave(first.result(), HostAnswer())
+        limits.leave(first.result(), HostAnswer())
         cancelled.cancel()
         return (await asyncio.wait_for(last, 60)).host, cancelled.cancelled()
 
@@ -47,9 +47,9 @@ def test_a_request_that_is_cancelled_keeps_no_place(has_turn):
 
 def test_hosts_take_turns_at_the_last_connection(monkeypatch):
     async def scenario():
-        limits = LocalLimiter(PaceSettings(0, 0, 1))
+        limits = HostLimiter(PaceSettings(0, 0, 1))
         tasks = await asking(limits, "aabc")
-        await limits.leave(tasks[0].result(), HostAnswer())
+        limits.leave(tasks[0].result(), HostAnswer())
         return await granted(tasks)
 
     monkeypatch.setattr(limiter, "MOST_CONNECTIONS", 1)
@@ -58,9 +58,9 @@ def test_hosts_take_turns_at_the_last_connection(monkeypatch):
 
 def test_all_that_wait_for_a_host_hear_that_it_is_given_up():
     async def scenario():
-        limits = LocalLimiter(PaceSettings(0, 0, 1))
+        limits = HostLimiter(PaceSettings(0, 0, 1))
         first, *waiting = await asking(limits, "hhh")
-        await limits.leave(first.result(), HostAnswer(refused=True, retry_after=10**6))
+        limits.leave(first.result(), HostAnswer(refused=True, retry_after=10**6))
         return await asyncio.gather(*waiting, return_exceptions=True)
 
     assert list(map(type, asyncio.run(scenario()))) == [FetchError] * 2

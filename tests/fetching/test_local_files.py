@@ -6,7 +6,7 @@ from scrapy import Request
 from tests.support.wire import Downloads
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.files import LocalFileHandler
-from webcrawl.fetching.meta import KEEP, Keep
+from webcrawl.fetching.state import META_KEY, Fetch, Keep
 
 
 def test_only_a_spiders_own_request_reads_outside_the_given_folders(tmp_path):
@@ -15,4 +15,4 @@ def test_only_a_spiders_own_request_reads_outside_the_given_folders(tmp_path):
         handler = LocalFileHandler.from_crawler(downloads.crawler)
     assert asyncio.run(handler.download_request(Request(file.as_uri()))).body == b"<h1>here</h1>"
     with pytest.raises(SkippedError):
-        asyncio.run(handler.download_request(Request(file.as_uri(), meta={KEEP: Keep.PAGES})))
+        asyncio.run(handler.download_request(Request(file.as_uri(), meta={META_KEY: Fetch(keep=Keep.PAGES)})))

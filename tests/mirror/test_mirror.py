@@ -84,6 +84,14 @@ def test_a_dead_asset_on_another_host_is_no_failure(serve, run):
     assert (result.code, result.item("/a")["outcome"]) == (0, "failed")
 
 
+def test_an_asset_that_another_host_cannot_give_just_now_is_a_loss(serve, run):
+    cdn = serve({"/a": Answer(status=502)}, host="127.0.0.2")
+    site = serve({"/": html(f"<img src={cdn.url}/a>")})
+    assert run.crawl("mirror", site.url).code == 4
+    cdn.routes["/a"] = image(1)
+    assert run.crawl("mirror", site.url).code == 0
+
+
 def test_a_large_file_is_whole_and_stored_once(serve, run):
     body = bytes(range(256)) * 20_000
     result = run.crawl(

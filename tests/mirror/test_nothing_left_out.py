@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.sites import Answer, html, image, linking, moved, text
-from webcrawl.errors import PageError
+from webcrawl.messages.errors import PageError
 from webcrawl.mirror.filenames import file_name
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
@@ -29,12 +29,12 @@ def named(body, media_type="text/html"):
         ("<p onclick=\"track('Home', 'v1.2'); show(dir + '/a.png')\">", {}),
         (
             '<p data-href="/row/1" data-zoom="a b.png" data-big="b.JPG?2">',
-            {"row/1": Role.LIKELY_LINK, "b.JPG?2": Role.LIKELY_ASSET},
+            {"row/1": Role.SCRIPT_ADDRESS, "b.JPG?2": Role.LIKELY_ASSET},
         ),
-        ('<p data-url="/api/x" data-link="/post/like" data-action="/a.html" data-x="{n}.png" data-v="1.2">', {}),
+        ('<p data-x="{n}.png" data-v="1.2">', {}),
         (
             """<p data-x='[{"link": "\\/a", "n": "/b"}, "c.png"]'>""",
-            {"a": Role.LIKELY_LINK, "c.png": Role.LIKELY_ASSET},
+            {"a": Role.SCRIPT_ADDRESS, "c.png": Role.LIKELY_ASSET},
         ),
         ('<select onchange="location=this.value"><option value=1><option value="/b">', {"b": Role.LIKELY_LINK}),
         (

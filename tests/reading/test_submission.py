@@ -2,7 +2,7 @@
 
 from webcrawl.reading.forms.signin import sign_in_form
 from webcrawl.reading.page import Page
-from webcrawl.search.forms.ranking import search_forms
+from webcrawl.search.forms.candidates import search_forms
 
 URL = "http://127.0.0.1/"
 OPEN = "<form id=f method=post action=/in>"

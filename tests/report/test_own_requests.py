@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from webcrawl.errors import Exit
 from webcrawl.exports.graph import write_graph
 from webcrawl.exports.links import hosts, write_links
 from webcrawl.exports.warc import write_warc
+from webcrawl.messages.errors import Exit
 from webcrawl.report.page import write_report
 from webcrawl.report.summary import summarize
 from webcrawl.store import listing
@@ -21,7 +21,7 @@ OTHER_SCHEMES = ["data:text/html,<script>x</script>", "ftp://a.test/f", "s3://bu
 @pytest.fixture
 def store(tmp_path):
     with Store.claim(tmp_path, "own") as claimed:
-        begin_run(claimed, "", "", {}, scheduled=False)
+        begin_run(claimed, "", "", {})
         listing.declare_items(claimed, listing.ItemSource.ITEMS, ())
         yield claimed
 

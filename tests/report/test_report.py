@@ -2,8 +2,8 @@ from html import escape
 
 from tests.support.sites import html, linking, moved, text
 from webcrawl.check.balance import tag_problems
+from webcrawl.crawl.summary import MOST_TABLE_ROWS as MOST_ROWS
 from webcrawl.report.outline import MOST_ROWS as MOST_ROWS_DRAWN
-from webcrawl.summary import MOST_TABLE_ROWS as MOST_ROWS
 
 
 def rows(tab, table):
@@ -53,7 +53,7 @@ def test_a_site_s_text_stays_text(run, serve, offline):
     site = serve({"/": linking("/a"), "/a": page})
     tab = offline(run.crawl("check", site.url).out / "report.html")
     assert (tab.evaluate("window.hit"), tab.locator("img, [src], link:not([href^=data])").count()) == (None, 0)
-    assert all(trick in tab.inner_text(f"#{table}") for table in ("linked", "problems", "broken"))
+    assert all(trick in tab.inner_text(f"#{table}") for table in ("linked", "broken-link", "broken"))
 
 
 def test_a_large_site_is_grouped_and_its_tables_are_capped(run, serve, offline):

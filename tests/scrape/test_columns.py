@@ -13,11 +13,11 @@ from webcrawl.reading.main_content import main_text
 from webcrawl.reading.metadata import metadata_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.listing import read_listing
-from webcrawl.scrape import typed
+from webcrawl.scrape import numbers, typed
 from webcrawl.scrape.extractors import MainContent
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
-from webcrawl.scrape.suggesting import fields_file_for
+from webcrawl.scrape.suggestion import fields_file_for
 
 MENU = "<ul class=menu>" + "".join(f"<li><a href=/m{n}>Department {n}</a>" for n in range(20)) + "</ul>"
 
@@ -110,7 +110,7 @@ def test_a_later_page_keeps_the_columns_and_an_empty_one_has_no_records():
     ],
 )
 def test_numbers(text, locale, expected):
-    assert typed.number(text, typed.Conventions(locale)) == expected
+    assert numbers.number(text, typed.Conventions(locale)) == expected
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def exported(exporter_class, items):
     for item in items:
         exporter.export_item(item)
     exporter.finish_exporting()
-    return io.BytesIO(file.getvalue()), exporter.notes
+    return io.BytesIO(file.getvalue()), [*exporter.notes, *(gap.words for gap in exporter.gaps)]
 
 
 def test_parquet_has_the_type_that_suits_a_whole_column():

@@ -5,15 +5,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from parsel import Selector
 
-from webcrawl import values
-from webcrawl.files import lists
+from webcrawl.options import values
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_step
 from webcrawl.scrape.extractors import Between, Css, MainContent, Regex, XPath
 from webcrawl.scrape.fields_file import fields_of
 from webcrawl.scrape.fragments import Fragment
-from webcrawl.search.forms.ranking import search_forms_on
+from webcrawl.search.forms.candidates import search_forms_on
 from webcrawl.search.results.extraction import extract_results
 from webcrawl.web import charsets
 
@@ -101,20 +100,6 @@ def test_a_bad_fields_file_is_explained(document, cause):
 )
 def test_which_pages_need_a_browser(source, needs):
     assert needs_browser(fragment(source).page.document) is needs
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        b"a,1\n\n# note\r b ",
-        "\ufeffName;URL\r\nx;a,1\r\n;\r\ny; b \r\n".encode(),
-        'My list\n\nurl,name\n"a,1","two\nlines"\nb,y\n'.encode("utf-16"),
-        "Nom\tUrl\né\ta,1\nx\tb".encode("cp1252"),
-        b"URL\na,1\nb\n",
-    ],
-)
-def test_lists_as_people_save_them(saved):
-    assert [entry for _, entry in lists.entries(charsets.text_of(saved), "url")] == ["a,1", "b"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from webcrawl.reading.records.listing import read_listing
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfalls
-from webcrawl.scrape.suggesting import fields_file_for
+from webcrawl.scrape.suggestion import fields_file_for
 
 
 def page(markup):
@@ -126,5 +126,5 @@ def test_something_that_each_selects_and_no_field_matches_is_named():
     shortfalls = Shortfalls()
     table = page("<table><tr><th>A<th>B<tr><td><b>1</b><td>b<tr><td>odd<td> one")
     assert read_fields('each = "tr"\n[fields]\na = "b"').records(Fragment(table), shortfalls) == [{"a": "1"}]
-    (sentence,) = shortfalls.sentences()
+    (sentence,) = map(str, shortfalls.gaps())
     assert "no field matched once, so it is left out - 'odd one'" in sentence

@@ -33,7 +33,7 @@ def test_local_pages_cannot_lead_out_of_their_folder(run, tmp_path):
 
 def test_nothing_matched_is_said_with_a_hint(serve, run):
     result = run.crawl("scrape", serve({"/": html("<div id=app></div><script src=a.js></script>")}).url, css="h1")
-    assert (result.code, result.items) == (0, [])
+    assert (result.code, result.items) == (4, [])
     assert "nothing matched" in result.stderr
     assert "render=auto" in result.stderr
 

@@ -7,7 +7,7 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_step
 from webcrawl.reading.selectors import select
 from webcrawl.search.forms.alternatives import opensearch_submission, script_search_box, search_links
-from webcrawl.search.forms.filling import FormError, fill_search_form
+from webcrawl.search.forms.filled_form import FormError, fill_search_form
 from webcrawl.search.results.extraction import extract_results
 
 URL = "https://site.example/find?q=otter"

@@ -3,9 +3,9 @@
 import pytest
 
 from webcrawl.reading.page import Page
-from webcrawl.reading.paging.last_page import possible_ways_on, shows_last_page
+from webcrawl.reading.paging.last_page import possible_next_controls, shows_last_page
 from webcrawl.reading.paging.next_step import next_step
-from webcrawl.search.answers import AnswerReader
+from webcrawl.search.answers import AnswerParser
 from webcrawl.search.evidence.endings import Stop, Tally, judge
 from webcrawl.search.evidence.statements import Statements, lines_of, statements_on
 from webcrawl.search.queries.query import Query
@@ -99,7 +99,7 @@ def test_the_count_of_one_page_does_not_excuse_a_next_page_that_cannot_be_had():
     ],
 )
 def test_an_error_page_is_not_an_empty_answer(html, is_error):
-    reader, query = AnswerReader(None), Query("timeout")
+    reader, query = AnswerParser(None), Query("timeout")
     assert bool(reader.error_on(reader.read(page(html), query), query)) is is_error
 
 
@@ -116,8 +116,8 @@ def test_a_grid_goes_on_through_its_ellipsis():
 
 def test_a_pager_that_cannot_be_followed_is_still_noticed():
     unusual = page("<b>1</b> <a href=/x/kT>2</a> <a href=/x/zQ>3</a>")
-    assert (next_step(unusual), possible_ways_on(unusual)) == (None, ["2"])
-    assert possible_ways_on(page(f"<a href={URL.replace('=', '&#61;')}>Next</a>")) == []
+    assert (next_step(unusual), possible_next_controls(unusual)) == (None, ["2"])
+    assert possible_next_controls(page(f"<a href={URL.replace('=', '&#61;')}>Next</a>")) == []
 
 
 def test_a_script_s_links_to_the_page_itself_are_not_all_current():

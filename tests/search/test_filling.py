@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webcrawl.reading.page import Page
-from webcrawl.search.forms.filling import FormError, NoSearchFormError, fill_search_form
+from webcrawl.search.forms.filled_form import FormError, NoSearchFormError, fill_search_form
 
 URL = "https://site.example/"
 RANGE = {"date_from": date(2020, 1, 31), "date_to": date(2021, 2, 3)}

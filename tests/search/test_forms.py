@@ -8,8 +8,8 @@ from webcrawl.search.forms.alternatives import (
     script_search_box,
     search_links,
 )
-from webcrawl.search.forms.describing import described_forms
-from webcrawl.search.forms.ranking import search_forms
+from webcrawl.search.forms.candidates import search_forms
+from webcrawl.search.forms.description import described_forms
 
 URL = "https://site.example/"
 LOGIN = "<form method=post action=/x><input name=q><input type=password name=p><button>Go</button></form>"

@@ -223,7 +223,6 @@ def test_discover_goes_from_the_words_of_the_site_to_those_of_the_results(serve,
         ({"date_from": "01/02/2020"}, "ambiguous: write 2020-02-01 or 2020-01-02"),
         ({"date_from": "2021", "date_to": "2020"}, "later than date_to"),
         ({"results": "li["}, "results=li["),
-        ({"redis": "redis://127.0.0.1:1"}, "redis does not go with search"),
     ],
 )
 def test_bad_usage_is_named_before_any_request(serve, run, options, message):

@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from webcrawl.errors import OptionError
+from webcrawl.messages.errors import OptionError
 from webcrawl.reading.page import Page
+from webcrawl.search.forms.candidates import search_forms
 from webcrawl.search.forms.errors import SettingError
-from webcrawl.search.forms.filling import fill_search_form
-from webcrawl.search.forms.ranking import search_forms
+from webcrawl.search.forms.filled_form import fill_search_form
 from webcrawl.search.forms.terms import agreement_on
 from webcrawl.search.queries.query import read_settings
 from webcrawl.search.queries.query_file import QueryFile

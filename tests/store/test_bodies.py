@@ -75,7 +75,7 @@ def test_a_damaged_frame_is_named_and_then_fetched_again(run, mirrored):
 
 def test_format_1_is_compressed_whole_though_the_first_try_is_killed(tmp_path):
     file = tmp_path / "crawl.sqlite"
-    file.write_bytes(gzip.decompress((TESTS / "store_v1.sqlite.gz").read_bytes()))
+    file.write_bytes(gzip.decompress((TESTS / "store/store_v1.sqlite.gz").read_bytes()))
     with closing(sqlite3.connect(file)) as db, db:  # more than SQLite's cache holds, so that the file is half changed
         bodies = (b"%d" % n + TEXT for n in range(500))
         db.executemany("INSERT INTO bodies VALUES (hex(randomblob(32)), length(?1), ?1)", zip(bodies))

@@ -136,7 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
         for piece in body if self.command != "HEAD" else ():
             self.wfile.write(piece)
 
-    do_POST = do_HEAD = do_GET  # noqa: N815
+    do_POST = do_HEAD = do_OPTIONS = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass

@@ -15,8 +15,9 @@ from scrapy.settings import Settings
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.spider import DefaultSpider
 
+from webcrawl.crawl.context import Crawl
+from webcrawl.crawl.plan import Plan
 from webcrawl.fetching.http import StreamingHandler
-from webcrawl.fetching.open_run import run_of, scratch_of
 
 
 class Last(bytes):
@@ -113,8 +114,9 @@ class Downloads:
         self.crawler = Crawler(DefaultSpider, Settings({"WEBCRAWL_OPTIONS": options, **(settings or {})}))
         self.crawler.spider = DefaultSpider.from_crawler(self.crawler)
         self.crawler.stats = MemoryStatsCollector(self.crawler)
-        run_of.provide(self.crawler, None)
-        scratch_of.provide(self.crawler, folder)
+        crawl = Crawl(self.crawler, Plan.for_ordinary(self.crawler.spider, self.crawler.settings))
+        crawl.attach(self.crawler)
+        crawl.network.folder = crawl.network.scratch = folder
         self._runner = asyncio.Runner()
         self._handler = StreamingHandler.from_crawler(self.crawler)
 

@@ -47,7 +47,7 @@ def test_nofollow(value, forbids):
 def test_the_gap_is_the_largest_of_delay_download_time_and_crawl_delay():
     assert Pace(last_start=10, last_duration=0.1).wait(MANNERS, 10) == 0.5
     assert Pace(last_start=10, last_duration=2).wait(MANNERS, 11) == 3
-    assert Pace(last_start=10, crawl_delay=86400).wait(MANNERS, 10) == pacing.MAX_CRAWL_DELAY
+    assert Pace(last_start=10, crawl_delay=86400).wait(MANNERS, 10) == 86400
 
 
 def test_refusals_back_off_and_end_in_giving_up():

@@ -38,24 +38,31 @@ def test_deny_beats_allow_and_neither_touches_assets():
 @pytest.mark.parametrize(
     "path",
     [
-        *(
-            "/logout",
-            "/users/sign_out",
-            "/wp-login.php?action=logout&n=1",
-            "/?logout",
-            "/index.php?title=Special:UserLogout",
-        ),
-        *(
-            "/w/index.php?title=A&action=history",
-            "/doku.php?id=a&do=diff",
-            "/posting.php?mode=quote&p=1",
-            "/login?next=/a",
-        ),
-        *("/en/x/en/x/en/x/en/", "/x/x/x/x/x/x/x", "/p?a=1&a=1&a=1&a=1"),
+        "/logout",
+        "/users/sign_out",
+        "/wp-login.php?action=logout&n=1",
+        "/?logout",
+        "/index.php?title=Special:UserLogout",
     ],
+)
+def test_a_sign_out_address_is_avoided_only_when_there_is_a_session(path):
+    assert traps.trap_reason(f"http://h.test{path}", signed_in=True) == traps.SIGN_OUT
+    assert traps.trap_reason(f"http://h.test{path}") is None
+
+
+@pytest.mark.parametrize(
+    "path", ["/w/index.php?title=A&action=edit", "/posting.php?mode=reply&t=1", "/login?next=/a", "/p?a=1&a=1&a=1&a=1"]
 )
 def test_traps(path):
     assert traps.trap_reason(f"http://h.test{path}")
+
+
+@pytest.mark.parametrize(("path", "step"), [("/en/x/en/x/en/x/en/", "x/en/"), ("/x/x/x/x/x/x/x", "/x")])
+def test_a_path_that_repeats_itself_is_a_trap_once_it_leads_to_a_longer_one(path, step):
+    url = f"http://h.test{path}"
+    assert traps.trap_reason(url, referrer=url.removesuffix(step)) is None
+    assert traps.trap_reason(f"{url}/2", referrer=url) is None
+    assert traps.trap_reason(url + step, referrer=url)
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,3 @@ def test_an_address_is_its_own_address(written, base):
     if address := urls.address(written, base):
         assert urls.address(address) == address
         assert "secret" not in address
-
-
-@pytest.mark.parametrize("url", ["redis://:pw@h:1/0", "redis://u:p@w@h:1/0", "redis://h:1/0?password=pw"])
-def test_a_redis_address_has_no_password(url):
-    assert urls.redis_address(url) == "redis://h:1/0"

@@ -6,7 +6,6 @@ from urllib.parse import unquote
 
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.reading.page import Page
-from webcrawl.reading.references import syntax
 from webcrawl.reading.references.markup import Role
 
 
@@ -16,8 +15,8 @@ def anchor_names(page: Page) -> set[str]:
 
 
 def forwards(page: Page) -> bool:
-    """Whether the page only sends its reader on to another, where a fragment may well be found."""
-    ways = (each for each in page.holders if each.read is syntax.refresh or each.role is Role.REFRESH)
+    """Whether the page only redirects to another with a meta refresh. A fragment may then exist on that other page."""
+    ways = (each for each in page.holders if each.role is Role.REFRESH)
     return any(mention.written for each in ways for mention in each.read(each.value))
 
 
@@ -31,8 +30,8 @@ def is_found(fragment: str, names: Container[str]) -> bool:
     return fragment in names or unquote(fragment) in names
 
 
-def read_links(page: Page, exemptions: Exemptions) -> tuple[dict[str, set[str]], bool]:
-    """The fragments that a page's links ask for, by URL; and whether any link is no valid URL."""
+def fragments_asked(page: Page, exemptions: Exemptions) -> dict[str, set[str]]:
+    """Return the fragments that a page's links ask for, by URL."""
     links = page.anchors
     if exemptions.may_apply_to(page):
         links = [link for link in links if not exemptions.covers(page, link[2], link[0])]
@@ -40,10 +39,7 @@ def read_links(page: Page, exemptions: Exemptions) -> tuple[dict[str, set[str]],
     for written in {written: None for _, _, written in links}:
         asked[written.partition("#")[0]].add(fragment_of(written))
     by_url: defaultdict[str, set[str]] = defaultdict(set)
-    has_invalid_link = False
     for written, fragments in asked.items():
-        if not (url := page.address(written)):
-            has_invalid_link |= not page.resolve(written)
-        elif fragments != {""}:
+        if fragments != {""} and (url := page.address(written)):
             by_url[url] |= fragments - {""}
-    return by_url, has_invalid_link
+    return by_url

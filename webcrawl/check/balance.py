@@ -25,7 +25,7 @@ def tag_problems(html: str, *, strict: bool = False, xml: bool = False) -> list[
 
 
 def all_tag_problems(html: str, *, strict: bool, xml: bool) -> list[TagProblem]:
-    """The same, with no attempt at the quick proof."""
+    """Like `tag_problems`, but always run the full check."""
     source = MarkupSource(html, xml)
     return _Checker(source, strict or xml, xml).run()
 
@@ -38,14 +38,15 @@ class _Element:
     known: bool = True
     optional: bool = False  # HTML lets its end tag be omitted.
     excused: bool = False  # A missing end tag needs no message: it is implied, or another message covers it.
-    culprit: Tag | None = None  # A namesake within that, going by indentation, took this element's end tag.
+    # A nested element of the same name that, judging by indentation, took this element's end tag.
+    culprit: Tag | None = None
     keys: tuple[str, ...] = ()
     firm: "_Element | None" = None  # The innermost element, from this one outwards, that needs an end tag.
 
 
 @dataclass(slots=True, eq=False)
 class _Cut:
-    """A tag that ended elements other than its own, and what is to be said about that."""
+    """Records that a tag implicitly closed other elements, with the problems to report for them."""
 
     by: Tag | None
     parent: _Element  # The element around that tag.
@@ -60,14 +61,16 @@ class _Checker:
     def __init__(self, source: MarkupSource, strict: bool, xml: bool) -> None:
         self.source, self.strict, self.xml = source, strict, xml
         self.stack = [_Element(Tag("", 1, 1))]
-        self.depths: defaultdict[str, list[int]] = defaultdict(list)  # By name, and by fence.
+        # Stack positions of the open elements, by tag name and by fence (see `elements.FENCES`).
+        self.depths: defaultdict[str, list[int]] = defaultdict(list)
         self.overdue: defaultdict[str, list[tuple[_Element, _Cut]]] = defaultdict(list)
         self.cuts: list[_Cut] = []
-        self.found: list[tuple[str, TagProblem]] = []  # With the name of the element that is out of balance.
+        self.found: list[tuple[str, TagProblem]] = []  # Each problem, with the name of the unbalanced element.
         self.seen: set[str] = set()
         self.previous = self.stack[0].tag
         self.trusts_indentation = True
-        self.ends_ahead: Counter[str] = Counter()  # End tags still to come, less start tags.
+        # By name: the end tags still to come, minus the start tags still to come.
+        self.ends_ahead: Counter[str] = Counter()
 
     def run(self) -> list[TagProblem]:
         for tag in self.source.tags:
@@ -127,13 +130,13 @@ class _Checker:
         for language in ("svg", "math"):
             if name in elements.KNOWN[language] and (name == language or self.depths[language] or not parent.known):
                 return language, True
-        # Content MathML and SVG's metadata are open vocabularies.
+        # Content MathML and SVG's <metadata> allow any element name.
         open_ended = parent.content == "math" or (parent.content == "svg" and bool(self.depths["metadata"]))
         prefixed = ":" in name and (self.xml or parent.content != "html")
         return parent.content, open_ended or prefixed or elements.is_custom(name)
 
     def _imply_tags(self, tag: Tag) -> None:
-        """Act on the tags that HTML reads into a place just before this start tag."""
+        """Apply the start and end tags that HTML implies just before this start tag."""
         name, depth = tag.name, len(self.stack)
         while self.stack[depth - 1].content != "html":
             depth -= 1
@@ -154,7 +157,7 @@ class _Checker:
             self._push(_Element(implied, optional=True, excused=True))
 
     def _close_itself(self, element: _Element) -> None:
-        """<a/> is XHTML's way. In HTML the slash means nothing, and an end tag is still due."""
+        """Handle a self-closing tag such as <a/>. HTML ignores the slash, so an end tag is still required."""
         cut = _Cut(element.tag, self.stack[-1], explained=True)
         if not self.source.declares_xhtml and (self.strict or not element.optional):
             detail = f"cannot close itself with a slash in HTML; it needs </{element.tag.name}>"
@@ -177,7 +180,9 @@ class _Checker:
             self._end_nothing(tag)
 
     def _is_spare(self, tag: Tag, element: _Element) -> bool:
-        """Whether an end tag would cut through elements that will be closed, when its own will be closed without it."""
+        """Whether an end tag is surplus: its element, and the inner ones that it would cut off, are all closed
+        later.
+        """
         top = self.stack[-1]
         if top is element or self._spare_ends(tag.name) <= 0:
             return False
@@ -204,7 +209,7 @@ class _Checker:
                 self.trusts_indentation = False
 
     def _end_late(self, tag: Tag, element: _Element, cut: _Cut) -> None:
-        """The end tag of an element that some other tag has already ended."""
+        """Handle the end tag of an element that another tag has already closed implicitly."""
         by, start = cut.by or tag, element.tag
         if not (cut.explained or cut.crossed or cut.parent is self.stack[-1]):
             self._end_nothing(tag)
@@ -225,7 +230,7 @@ class _Checker:
         name, top = tag.name, self.stack[-1]
         firm = top.firm or top
         if not firm.known and name not in elements.VOID:
-            # The right end tag for a misspelt start tag, which has its message already.
+            # This end tag closes a misspelt start tag, which has already been reported.
             self._cut(self._depth(firm.tag.name) + 1, tag)
             self._pop()
             return
@@ -244,7 +249,7 @@ class _Checker:
             element.excused |= not standard or adjoins or elements.easily_confused(name, element.tag.name)
 
     def _cut(self, depth: int, by: Tag | None) -> None:
-        """End the elements from `depth` inwards, though their end tags have not come."""
+        """Implicitly close the open elements from `depth` inwards."""
         if depth >= len(self.stack):
             return
         cut = _Cut(by, self.stack[max(0, depth - 2) if by and by.is_end else depth - 1])
@@ -266,7 +271,7 @@ class _Checker:
         self.cuts.append(cut)
 
     def _depth(self, key: str) -> int:
-        """Where the innermost such element is on the stack, or 0."""
+        """Return the stack position of the innermost open element with this name or fence, or 0."""
         depths = self.depths[key]
         return depths[-1] if depths else 0
 

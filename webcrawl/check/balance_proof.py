@@ -1,7 +1,7 @@
-"""Show quickly that a plainly written page has no mistake in its tags. Most pages are, and the full check is slow.
+"""A fast check that a page's tags are balanced. Most pages pass it, which saves the slow full check.
 
-The proof takes only well-formed tags, each known, closed by its own end tag, and ending no other element on the way.
-Whatever it does not take goes to `balance`, so it never decides that a page is wrong.
+It accepts only known, well-formed tags that have their own end tag and close no other element implicitly. Any other
+page goes to `balance`, so this module never reports a problem itself.
 """
 
 import re
@@ -14,8 +14,9 @@ from webcrawl.check.elements import ImpliedEnd
 _SPACE = r"[ \t\n\r\f]"
 _ATTRIBUTES = rf"""(?:{_SPACE}++[^\s"'<>/=]++(?:="[^"]*+"|='[^']*+'|=[^\s"'<>]++)?+)*+{_SPACE}*+"""
 _RAW = "|".join(sorted(elements.RAW_TEXT - {"plaintext"}))
-# The groups are a tag's name, with the slash of an end tag; the slash that ends it; the name of a whole element of raw
-# text, and a < in that; and the start of anything else but a comment or a declaration, which takes the rest with it.
+# The groups: (1) a tag's name, with the slash of an end tag; (2) a self-closing slash; (3) the name of a whole raw text
+# element; (4) a < inside that element; (5) the start of any other markup except a comment or a declaration. That last
+# alternative consumes the rest of the page.
 _MARKUP = re.compile(
     rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}(/?)>
          |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\3)[^<]*+)*</\3>
@@ -30,19 +31,19 @@ _NO_MORE = (b"",) * 4
 
 
 class _Context(NamedTuple):
-    """All that decides which elements may begin at a place."""
+    """The parser state that decides which elements may start at a position."""
 
-    content: str = "html"  # "svg"; or "head" or "text", for less than HTML
-    armed: frozenset[ImpliedEnd] = frozenset()  # the rules that would end an open element
+    content: str = "html"  # or "svg"; or "head" or "text", which allow only part of HTML
+    armed: frozenset[ImpliedEnd] = frozenset()  # the implied-end rules that would close an open element
 
 
 class _Step(NamedTuple):
-    end: _Markup | None  # the end tag that is due
-    steps: "_Steps"  # those that can be taken next
+    end: _Markup | None  # the expected end tag
+    steps: "_Steps"  # the transitions from here
 
 
 class _Steps(dict[_Markup, _Step | None]):
-    """What each start tag leads to in one context, worked out when it first comes. None if the proof cannot take it."""
+    """A lazy table of transitions for one context: start tag to next step, or None if the fast check must give up."""
 
     def __init__(self, context: _Context) -> None:
         self._context = context
@@ -54,13 +55,13 @@ class _Steps(dict[_Markup, _Step | None]):
         inner = _context_within(name, self._context)
         is_svg = name == "svg" or self._context.content == "svg"
         step = None
-        if is_svg and holds_tags:  # there, no text is raw
+        if is_svg and holds_tags:  # SVG has no raw text elements
             return None
         if inner and (raw or (closes_itself if is_svg else name in elements.VOID)):
             step = _Step(None, self)
         elif inner and not closes_itself and name not in elements.RAW_TEXT:
             step = _Step(end, _steps_in(inner))
-        if elements.is_standard(name):  # there is no end to other names
+        if elements.is_standard(name):  # other names are unlimited, and would grow the cache without bound
             self[markup] = step
         return step
 
@@ -85,7 +86,7 @@ def is_plainly_balanced(html: str) -> bool:
 
 
 def _context_within(name: str, context: _Context) -> _Context | None:
-    """None if the element is not known there, or would end another."""
+    """Return the context inside an element, or None if it is unknown here or would close another implicitly."""
     if context.content == "text":
         return None
     if context.content == "svg" or name == "svg":

@@ -22,7 +22,7 @@ ONCE_IN_A_PAGE = _names("html head body")
 OPTIONAL_END = ONCE_IN_A_PAGE | _names("""
     caption colgroup dd dt li optgroup option p rb rp rt rtc tbody td tfoot th thead tr
 """)
-# The child whose start tag stands for the omitted start tag of its parent in a table.
+# Maps a table child to the parent whose start tag it implies, as <tr> implies <tbody>.
 IMPLIED_IN_TABLE = {"tr": "tbody", "td": "tbody", "th": "tbody", "col": "colgroup"}
 
 _BLOCKS = HEADINGS | _names("""
@@ -60,7 +60,8 @@ _EASILY_CONFUSED = (HEADINGS, _names("dl ol ul"), _names("td th"), _names("dd dt
 _NEEDS_P_END_TAG = _names("a audio del ins map noscript video")
 
 _SCOPE = _names("applet button caption marquee object select table td template th")
-# A start tag cannot end an element that lies beyond one of these. No element's name begins with #.
+# A fence is a set of elements that limits implied end tags: a start tag cannot close anything outside the nearest one.
+# The keys begin with # so that they differ from every element name.
 FENCES = {
     "#scope": _SCOPE,
     "#list": (_SCOPE | _BLOCKS) - _names("address div p"),

@@ -1,4 +1,4 @@
-"""The links that a check leaves alone: those that the user or the page exempts, and those that only a script mends."""
+"""The links that are not checked: those exempted by the user or the page, and those that a script completes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,13 @@ from functools import lru_cache
 
 from turbohtml import Element
 
+from webcrawl.check import metadata
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import GUESSED, Role
 from webcrawl.reading.references.syntax import is_pattern
 
 _MARKED = "[data-webcrawl-ignore], [data-proofer-ignore]"
-# Elsewhere, `{{ url }}` in a link is a mistake of the build.
+# Client-side templates. Outside these, `{{ url }}` in a link is a build mistake.
 _FILLED_IN = "template, [ng-app], [data-ng-app], [ng-controller], [ng-repeat], [v-cloak], [v-for], [x-data]"
 _PROTECTED_EMAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's script turns it into mailto:
 _SIGNS = (b"-ignore", b"<template", b"ng-app", b"ng-controller", b"ng-repeat", b"v-cloak", b"v-for", b"x-data")
@@ -31,14 +32,14 @@ class Exemptions:
         return self.ignores(written) or bool(self._ignore and self.ignores(_on_the_site(page, written)))
 
     def may_apply_to(self, page: Page) -> bool:
-        """Most pages have none, and need no look at each link."""
+        """A quick test for whether the page can have exempt links. Most have none, which saves testing each link."""
         return bool(self._ignore) or _has_signs(page.body)
 
     def urls_in(self, page: Page) -> set[str]:
         """The URLs of which every mention in the page is exempt."""
         exempt: set[str | None] = set()
         checked: set[str | None] = set()
-        for written, element in _mentions(page) if self.may_apply_to(page) else ():
+        for written, element in mentions(page) if self.may_apply_to(page) else ():
             (exempt if self.covers(page, written, element) else checked).add(page.address(written))
         return set(filter(None, exempt - checked))
 
@@ -49,18 +50,24 @@ def _has_signs(body: bytes) -> bool:
 
 
 def _on_the_site(page: Page, written: str) -> str:
-    """A URL as the site's visitors see it. The folders above a build are no part of that."""
+    """Return a URL as the site's visitors will see it, without the local folders above the site's root."""
     url = page.address(written) or ""
     if page.publication:
         return page.publication.public(url)
     return url.removeprefix(page.root[:-1]) if page.root else url
 
 
-def _mentions(page: Page) -> Iterator[tuple[str, Element | None]]:
-    if page.reader:
-        yield from ((mention.written, None) for mention in page.reader(page.text))
+def mentions(page: Page, *, each_link: bool = True) -> Iterator[tuple[str, Element | None]]:
+    """Each URL that the check tests, as written, and the element that holds it.
+
+    Without `each_link`, only the first of the links that differ in no more than their fragments is given.
+    """
+    yield from ((each.written, each.element) for each in metadata.addresses(page))
+    if page.scanner:
+        yield from ((mention.written, None) for mention in page.scanner(page.text))
     if page.is_markup:
-        yield from ((written, element) for element, _, written in page.anchors)
+        links = page.anchors if each_link else (alike[0] for alike in page.anchors_by_target.values())
+        yield from ((written, element) for element, _, written in links)
         for holder in page.holders:
             if holder.role is not Role.ADDRESS and holder.role not in GUESSED:
                 yield from ((mention.written, holder.element) for mention in holder.read(holder.value))

@@ -1,7 +1,8 @@
-"""Know a site's "not found" page when it comes with status 200: by its words, or because unknown URLs lead to it."""
+"""Detect soft 404s: "not found" pages with status 200, known by their text or because unknown URLs lead there."""
 
 import re
 from collections.abc import Iterable
+from urllib.parse import unquote
 
 from webcrawl.reading.page import Page, label
 from webcrawl.web import urls
@@ -16,14 +17,26 @@ _NOT_FOUND = re.compile(
     r"\W*(?:404\W*)?|(?:error\W*)?404(?:\W*error)?",
     re.I,
 )
+_WORD = re.compile(r"\w{4,}")
 _TITLE_PARTS = re.compile(r"\s+[-|·•»\u2013\u2014]\s+|\s*::\s*")
 
 
 def says_not_found(page: Page) -> bool:
-    """A whole heading, or a whole part of the title, must say so: an article about such pages is none."""
+    """Whether the whole heading, or a whole part of the title, says "not found". An article about 404s does not."""
+    return any(_not_found_names(page))
+
+
+def stands_in_for_missing_page(page: Page) -> bool:
+    """Whether a page says "not found" at an address that does not, unlike /404.html or a page about it."""
+    said = {word.lower() for name in _not_found_names(page) for word in _WORD.findall(name)} - {"page"}
+    address = unquote(page.url.split("/", 3)[-1]).lower()
+    return bool(said) and not any(word in address for word in (*said, "404", "error"))
+
+
+def _not_found_names(page: Page) -> Iterable[str]:
     heading = page.document.find("h1")
     names = [*_TITLE_PARTS.split(page.title or ""), label(heading.text) if heading else ""]
-    return any(map(_NOT_FOUND.fullmatch, names))
+    return filter(_NOT_FOUND.fullmatch, names)
 
 
 def is_respelling(url: str, landing: str) -> bool:
@@ -33,7 +46,7 @@ def is_respelling(url: str, landing: str) -> bool:
 
 
 def is_same_landing(url: str, landing_of_unknown: str) -> bool:
-    """The page may be told in a parameter which URL was missing."""
+    """Whether `url` is the page that unknown URLs redirect to, ignoring any parameter that holds the missing URL."""
     ours, theirs = urls.split(url), urls.split(landing_of_unknown)
     fixed = {pair for pair in theirs.query.split("&") if pair and UNKNOWN_NAME not in pair}
     given = set(filter(None, ours.query.split("&")))

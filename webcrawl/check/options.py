@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from webcrawl import values
-from webcrawl.options import CONTENT, EXTENT, Options, option
+from webcrawl.options import values
+from webcrawl.options.table import CONTENT, EXTENT, Options, option
 from webcrawl.web import urls
 
 
@@ -18,6 +18,9 @@ def _base_url(value: object) -> str:
 @dataclass(frozen=True, kw_only=True)
 class CheckOptions(Options):
     external: bool = option("no", values.boolean, "Also test the links that leave the scope, once each.", EXTENT)
+    audit: bool = option(
+        "no", values.boolean, "Also report what would hurt a launch, such as titles, noindex and orphans.", CONTENT
+    )
     strict: bool = option(
         "no",
         values.boolean,

@@ -1,23 +1,28 @@
 """A check's findings for people and editors: problems.csv, a line for each problem, and tables."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from webcrawl.errors import harmless
+from webcrawl.check import queries as problems
+from webcrawl.check.grouping import Finding, by_section, findings
+from webcrawl.check.queries import Problem
+from webcrawl.crawl.summary import MOST_TABLE_ROWS, ReportTable
 from webcrawl.files.spreadsheet import cell, write_csv
-from webcrawl.starts import local_path
-from webcrawl.store import problems
+from webcrawl.messages.errors import harmless
+from webcrawl.messages.words import counted
+from webcrawl.options.starts import local_path
 from webcrawl.store.database import Store
-from webcrawl.store.problems import Problem
-from webcrawl.summary import MOST_TABLE_ROWS, ReportTable
-from webcrawl.words import counted
+from webcrawl.web.known_secrets import KnownSecrets
 
-MOST_PAGES_SHOWN = 40
+MOST_PAGES_SHOWN = 10
 UNFINISHED = "check unfinished"
 """The key under which the store has the verdict of a check that failed or was cut short."""
+
+_COLUMNS = ("url", "kind", "line", "column", "detail")
 
 KINDS = {
     "unclosed-tag": "An element, comment or tag never ends.",
@@ -26,47 +31,86 @@ KINDS = {
     "unknown-tag": "The name is not one of HTML, SVG or MathML, nor a custom element's.",
     "broken-link": "A link or an asset leads nowhere.",
     "missing-fragment": "The page that a link names has no such anchor.",
+    "missing-title": "The page has no title.",
+    "duplicate-title": "Another page has the same title.",
+    "noindex": "The page asks search engines not to list it.",
+    "canonical-elsewhere": "The page's canonical address is on another host.",
+    "redirect-chain": "A link goes through two or more redirects.",
+    "mixed-content": "An https page loads something, or sends a form, over http.",
+    "orphan": "The sitemap lists the page, and no page links to it.",
 }
 
 
 def write_problems(store: Store, path: Path) -> None:
-    write_csv(path, Problem._fields, (map(cell, problem) for problem in problems.in_order(store)))
+    write_csv(path, _COLUMNS, (map(cell, problem[: len(_COLUMNS)]) for problem in problems.in_order(store)))
+
+
+def masked_problems(store: Store, secrets: KnownSecrets) -> Iterator[Problem]:
+    """The problems as the terminal or a CI system may show them."""
+    return (_masked(problem, secrets) for problem in problems.in_order(store))
+
+
+def _masked(problem: Problem, secrets: KnownSecrets) -> Problem:
+    return problem._replace(url=secrets.shown(problem.url), detail=secrets.shown(problem.detail))
 
 
 def as_line(problem: Problem) -> str:
-    """As compilers print theirs, so that editors and CI can jump to each."""
+    """Format a problem like a compiler message, so that editors and CI can jump to it."""
     return harmless(f"{shown(problem.url)}:{problem.line}:{problem.column}: {problem.kind}: {problem.detail}")
 
 
-def print_problems(store: Store, stream: TextIO) -> None:
+def print_problems(store: Store, stream: TextIO, secrets: KnownSecrets) -> None:
     try:
-        for text in map(as_line, problems.in_order(store)):
+        for first, pages, others in findings(store):
+            named = "".join(f", also {harmless(shown(secrets.shown(url)))}" for url in others)
+            text = as_line(_masked(first, secrets)) + (f" [on {pages:,} pages{named}]" if pages > 1 else "")
             print(text.encode(stream.encoding, "backslashreplace").decode(stream.encoding), file=stream)
         stream.flush()
-    except BrokenPipeError:  # `| head` has had enough, and the files are still to be written
+    except BrokenPipeError:  # the pipe was closed, as by `| head`, but the output files must still be written
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def page_table(store: Store) -> Iterator[str]:
-    """The page comes last, so that a long name is never cut."""
-    unlinked = set(store.meta("unlinked"))
+    """Yield the lines of the terminal's table of pages with problems. The URL is last, so that it is never cut."""
+    if not (total := problems.count_pages_with_problems(store)):
+        return
     yield f"\n{'tags':<12}{'reachable':>9}{'problems':>10}  page"
-    for url, balanced, reachable, found in problems.worst_pages(store, MOST_PAGES_SHOWN):
-        remark = "  (nothing links to it)" * (url in unlinked)
-        yield f"{'balanced' if balanced else 'unbalanced':<12}{reachable:>9,}{found:>10,}  {shown(url)}{remark}"
-    if (rest := problems.count_pages(store) - MOST_PAGES_SHOWN) > 0:
-        yield f"and {counted(rest, 'more page')}; -O FILE lists them all"
+    for url, balanced, reachable, found in problems.worst_pages(store, min(total, MOST_PAGES_SHOWN)):
+        yield f"{'balanced' if balanced else 'unbalanced':<12}{reachable:>9,}{found:>10,}  {shown(url)}"
+    if total > MOST_PAGES_SHOWN:
+        yield f"and {counted(total - MOST_PAGES_SHOWN, 'more page')}; -O FILE lists them all"
     yield ""
 
 
+def _findings_tables(store: Store) -> Iterator[ReportTable]:
+    """A table for each kind. The findings that are on most pages come first."""
+    shown_of: defaultdict[str, list[Finding]] = defaultdict(list)
+    totals: Counter[str] = Counter()
+    for finding in findings(store):
+        totals[kind := finding.first.kind] += 1
+        if finding.pages > 1 or totals[kind] <= MOST_TABLE_ROWS:
+            shown_of[kind].append(finding)
+    for kind in problems.by_kind(store):
+        widest = sorted(shown_of[kind], key=lambda finding: -finding.pages)[:MOST_TABLE_ROWS]
+        yield ReportTable(
+            kind,
+            f"Findings: {kind}",
+            {"Finding": "text", "Pages": "number", "First on": "url", "Line": "number"},
+            [(first.detail, pages, first.url, first.line) for first, pages, _ in widest],
+            total=totals[kind],
+            rest="problems.csv has them all",
+        )
+
+
 def report_tables(store: Store, unlinked: list[str]) -> Iterator[ReportTable]:
-    some = problems.sample(store, MOST_TABLE_ROWS)
+    yield from _findings_tables(store)
+    sections = by_section(store)
     yield ReportTable(
-        "problems",
-        "Problems",
-        {"Page": "url", "Line": "text", "Kind": "tag", "Detail": "text"},
-        [(url, f"{line}:{column}", kind, detail) for url, kind, line, column, detail in some],
-        total=sum(problems.by_kind(store).values()),
+        "sections",
+        "Problems by section",
+        {"Section": "url", "Kind": "tag", "Problems": "number", "Pages": "number"},
+        sections[:MOST_TABLE_ROWS],
+        total=len(sections),
         rest="problems.csv has them all",
     )
     worst = problems.worst_pages(store, MOST_TABLE_ROWS)

@@ -30,10 +30,10 @@ class Tag:
     is_end: bool = False
     self_closing: bool = False
     encoding: str = ""
-    could_be_end: bool = False  # The second tag of <b>text<b>.
+    could_be_end: bool = False  # A start tag that may be an end tag without its slash, like the second in <b>text<b>.
 
     def __str__(self) -> str:
-        return f"<{'/' * self.is_end}{self.name}>"
+        return f"<{'/' if self.is_end else ''}{self.name}>"
 
     @property
     def located(self) -> str:
@@ -54,7 +54,7 @@ _TAG_OPENING = re.compile(r"<(/?)([a-z?][^\s/<>\ue000]{0,40})", re.I)
 
 
 class MarkupSource:
-    """A page's tags, and the places where markup was lost to something left open."""
+    """Tokenizes a page into its tags, and notes where an unclosed comment or raw text element swallowed markup."""
 
     def __init__(self, html: str, xml: bool) -> None:
         self.tags: list[Tag] = []
@@ -109,7 +109,10 @@ class MarkupSource:
                 self.problems.append(problem)
 
     def _note_swallowed(self, text: str, cause: TagProblem) -> None:
-        """Such text may well be meant, so `cause` is only given in place of an imbalance that it explains."""
+        """Note the tags inside a comment or raw text.
+
+        They may be deliberate, so `cause` is reported only in place of an imbalance that it explains.
+        """
         balance: Counter[str] = Counter()
         for slash, name in _TAG_OPENING.findall(text):
             balance[name.lower()] += -1 if slash else 1

@@ -1,4 +1,4 @@
-"""Ask a site for a URL that it cannot have, to learn where it sends those."""
+"""Probe a site with a URL that cannot exist, to learn where it redirects unknown URLs."""
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,7 +10,7 @@ from webcrawl.web import urls
 
 
 async def landing_of_unknown(crawler: Crawler, origin: str, folder: str) -> str | None:
-    """Where a site redirects a URL that it cannot have, if it does and the answer there is a good one."""
+    """Return the URL to which the site redirects an unknown URL, or None unless it does so and ends with 200."""
 
     def stay_on_site(request: Request) -> None:
         if urls.split(request.url).site != urls.split(origin).site:

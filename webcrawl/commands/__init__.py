@@ -15,6 +15,6 @@ COMMANDS = {
     "verify": "Open a mirror's pages in Chromium, and say what the copy lacks.",
     "export": "Write the items, graph, hosts, WARC or WACZ of a stored crawl.",
     "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
-    "worker": "Join the crawls that are shared on a Redis server.",
+    "batch": "Run many sites or spiders, here or on a Dask cluster.",
     "init": "Start a project for your own spiders.",
 }

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, OptionError, harmless
-from webcrawl.exports.feeds import write_items
+from webcrawl.crawl.verdict import judge
+from webcrawl.exports.feeds import has_content, local_path, named_feeds, write_items
 from webcrawl.exports.links import hosts
-from webcrawl.project import own_settings
-from webcrawl.store import listing
+from webcrawl.exports.staging import locked
+from webcrawl.launch.project import project_settings
+from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.store import listing, runs
 from webcrawl.store.database import Store
+from webcrawl.web.reasons import Cause, Gap
 
 
 def main(words: list[str]) -> Exit:
@@ -29,50 +32,63 @@ def main(words: list[str]) -> Exit:
     parsed = parser.parse_args(words)
     with Store(parsed.out) as store:
         store.freeze_view()  # the crawl may be running
-        _EXPORTS[parsed.what](store, parsed.output)
-    return Exit.COMPLETE
+        gaps = _EXPORTS[parsed.what](store, parsed.output)
+    for gap in gaps:
+        print(f"webcrawl: {harmless(str(gap))}", file=sys.stderr)
+    return judge(gaps).status
 
 
-def _items(store: Store, target: str | None) -> None:
-    _write_feed(target or "-", listing.columns(store), listing.items(store), listing.date_columns(store))
+def _items(store: Store, target: str | None) -> list[Gap]:
+    """The items are those of the last run, so they lack whatever it does."""
+    run = runs.last_run(store)
+    if run and run.state is runs.State.FAILED and target and has_content(local_path(*named_feeds([target]))):
+        raise WebcrawlError(f"the crawl's last run failed, so {target} is left as it was. Run the crawl again first.")
+    gaps = _write_feed(target or "-", listing.columns(store), listing.items(store), listing.date_columns(store))
+    if run and run.state is not runs.State.COMPLETE:
+        gaps.append(Gap(Cause.OTHER, f"items may be missing, as the crawl's last run is not complete: {_why(run)}"))
+    return gaps
 
 
-def _hosts(store: Store, target: str | None) -> None:
+def _why(run: runs.Run) -> str:
+    return run.headline.partition(": ")[2] if run.headline else f"it is {run.state}"
+
+
+def _hosts(store: Store, target: str | None) -> list[Gap]:
     is_table = target and Path(target).suffix.lower() in (".csv", ".json", ".jsonl", ".xml")
-    _write_feed(
+    return _write_feed(
         target if target and is_table else f"{target or '-'}:txt", ["url"], ({"url": url} for url in hosts(store))
     )
 
 
-def _graph(store: Store, target: str | None) -> None:
+def _graph(store: Store, target: str | None) -> list[Gap]:
     from webcrawl.exports.graph import write_graph
 
     write_graph(store, _file(target, "graph"))
+    return []
 
 
-def _warc(store: Store, target: str | None) -> None:
+def _warc(store: Store, target: str | None) -> list[Gap]:
     from webcrawl.exports.warc import write_warc
 
     file = _file(target, "warc")
     if not file.name.lower().endswith((".warc", ".warc.gz")):
         raise OptionError(f"-o {file}: a WARC file's name ends in .warc or .warc.gz")
-    for note in write_warc(store, file):
-        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
+    with locked(file):
+        return write_warc(store, file)
 
 
-def _wacz(store: Store, target: str | None) -> None:
+def _wacz(store: Store, target: str | None) -> list[Gap]:
     from webcrawl.exports.wacz import write_wacz
 
     file = _file(target, "wacz")
     if file.suffix.lower() != ".wacz":
         raise OptionError(f"-o {file}: a WACZ file's name ends in .wacz")
-    for note in write_wacz(store, file):
-        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
+    with locked(file):
+        return write_wacz(store, file)
 
 
-def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item], dates: Iterable[str] = ()) -> None:
-    for note in write_items(target, own_settings(), columns, items, dates):
-        print(f"webcrawl: {harmless(note)}", file=sys.stderr)
+def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item], dates: Iterable[str] = ()) -> list[Gap]:
+    return write_items(target, project_settings(), columns, items, dates)
 
 
 def _file(target: str | None, what: str) -> Path:

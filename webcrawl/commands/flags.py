@@ -7,12 +7,12 @@ from typing import Any
 
 from webcrawl.commands import SPIDERS
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import OptionError
-from webcrawl.options import Option, Options
+from webcrawl.messages.errors import OptionError
+from webcrawl.options.table import Option, Options
 
 
 def built_in_parser(name: str) -> Parser:
-    """It needs no Scrapy, which takes most of a second to import."""
+    """The parser of a built-in spider, made without importing Scrapy, so that --help is quick."""
     options = (
         Options if name == "follow" else getattr(import_module(f"webcrawl.{name}.options"), f"{name.title()}Options")
     )

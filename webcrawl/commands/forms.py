@@ -8,28 +8,30 @@ from scrapy.http import Response
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
 from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, WebcrawlError, harmless
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.exports.feeds import standard_output
-from webcrawl.options import Options
-from webcrawl.search.forms.describing import described_forms
+from webcrawl.messages.errors import Exit, WebcrawlError, harmless
+from webcrawl.options.table import Options
+from webcrawl.reading.page import Page
+from webcrawl.search.forms.description import described_forms
 from webcrawl.store import pages
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
 
 
-class FormsSpider(OnePageSpider):
+class FormsSpider(OnePageSpider, built_in=True):
     name = "forms"
     _lines: list[str] | None = None
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        if self.visit_of(response).is_readable and (page := self.page_of(response)).is_html:
+    def _outputs_of_page(self, page: Page, examined: None, visit: Visit, response: Response) -> Iterable[Any]:
+        if page.is_html:
             self._lines = list(described_forms(page, is_rendered=self.options.render == "always"))
         return ()
 
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         if self._lines is None:
             stored = pages.first_fetched(store)
-            raise WebcrawlError(f"{stored.url} is not an HTML page" if stored else summary.failure or summary.verdict)
+            raise WebcrawlError(f"{stored.url} is not an HTML page" if stored else summary.failure or summary.headline)
         with standard_output() as out:
             out.writelines(f"{harmless(line)}\n".encode() for line in self._lines)
 

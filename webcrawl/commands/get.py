@@ -3,63 +3,62 @@
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from scrapy.http import Response
 
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
 from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, WebcrawlError, harmless
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.exports.feeds import standard_output
-from webcrawl.fetching import meta
-from webcrawl.fetching.plan import Plan
-from webcrawl.files.replacing import replacing
-from webcrawl.options import Options
+from webcrawl.fetching.state import Keep
+from webcrawl.files.atomic_write import replacing
+from webcrawl.messages.errors import Exit, WebcrawlError, harmless
+from webcrawl.options.table import Options
 from webcrawl.reading.needs_browser import is_empty_shell
-from webcrawl.reading.page import Page, Reference
+from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
-from webcrawl.reading.result import links_of
+from webcrawl.reading.result import Reading
+from webcrawl.spiders.base import BaseSpider
 from webcrawl.store import pages, served
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
 from webcrawl.web import media
-from webcrawl.web.links import Follow, Link
+from webcrawl.web.known_secrets import KnownSecrets
+from webcrawl.web.links import Follow
 from webcrawl.web.reasons import PHRASES
 
 
-class GetSpider(OnePageSpider):
+class GetSpider(OnePageSpider, built_in=True):
     name = "get"
+    follows = dict.fromkeys((Role.ASSET, Role.FRAME), Follow.ASSET)  # for --single
     _shown: Namespace
 
     def make_plan(self) -> Plan:
-        return replace(super().make_plan(), keep=meta.Keep.START if self._shown.headers else meta.Keep.ALL)
+        return replace(super().make_plan(), keep=Keep.START if self._shown.headers else Keep.ALL)
 
-    def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
-        assets = {Role.ASSET: Follow.ASSET, Role.FRAME: Follow.ASSET}
-        return links_of(references, dict.fromkeys(Role, Follow.NO) | assets, may_follow=may_follow)
+    def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
+        return BaseSpider._link_finder(self, visit, response) if self._shown.single else None
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        if self._shown.single:
-            return super().parse(response, **kwargs)
+    async def _prepare_visit(self, visit: Visit, response: Response) -> None:
         if self._shown.headers:
             status_line = f"HTTP/1.1 {response.status} {PHRASES.get(response.status, '')}"
             _say([status_line, *response.headers.to_string().decode("latin-1").splitlines(), ""])
-        return ()
 
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         stored = pages.first_fetched(store)
         if not stored:
-            raise WebcrawlError(summary.failure or summary.verdict)
+            raise WebcrawlError(summary.failure or summary.headline)
         if self._shown.headers:
             return
         if not stored.content or not store.bodies.has(stored.content):
             raise WebcrawlError(f"the body of {stored.url} could not be kept")
         if self._shown.single:
-            _write_single_file(store, stored, self._shown.single)
+            _write_single_file(store, stored, self._shown.single, self._this_crawl.plan.secrets)
             return
         not_text = WebcrawlError(f"{stored.url} is {stored.content_type}, not text; --save FILE keeps it")
         if self._shown.text or self._shown.links:
@@ -80,7 +79,7 @@ class GetSpider(OnePageSpider):
             _say([page.document.to_text().strip() if page.is_html else page.text])
 
 
-def _write_single_file(store: Store, stored: pages.StoredPage, path: Path) -> None:
+def _write_single_file(store: Store, stored: pages.StoredPage, path: Path, secrets: KnownSecrets) -> None:
     from webcrawl.mirror.single_file import SingleFile
 
     page = pages.read(store, stored) if stored.content_type in media.HTML else None
@@ -91,10 +90,8 @@ def _write_single_file(store: Store, stored: pages.StoredPage, path: Path) -> No
         file.write(single.of(stored))
     for url in single.left_out:
         ending = served.ending_of(store, url)
-        print(
-            harmless(f"webcrawl: not in the file: {url}: {(ending and ending.reason) or 'not fetched'}"),
-            file=sys.stderr,
-        )
+        line = f"webcrawl: not in the file: {url}: {(ending and ending.reason) or 'not fetched'}"
+        print(harmless(secrets.shown(line)), file=sys.stderr)
     if not stored.rendered and is_empty_shell(page):
         print("webcrawl: the page is empty until scripts draw it; --render auto saves what they draw", file=sys.stderr)
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, WebcrawlError
+from webcrawl.messages.errors import Exit, WebcrawlError
 
 _CONFIG = """\
 [settings]
@@ -48,7 +48,7 @@ def main(words: list[str]) -> Exit:
 
 
 def _package_name(folder_name: str) -> str:
-    """One that Python can import, and that no installed module has."""
+    """A package name that Python can import, and that no installed module has."""
     name = re.sub(r"\W+", "_", folder_name.lower(), flags=re.A).strip("_")
     is_free = name.isidentifier() and not keyword.iskeyword(name) and name not in sys.stdlib_module_names
     return name if is_free and not ((spec := find_spec(name)) and spec.origin) else f"my_{name or 'crawls'}"

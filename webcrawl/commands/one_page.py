@@ -1,19 +1,23 @@
 """What the commands that look at one page share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.http import Response
+from scrapy.settings import Settings
 
-from webcrawl.commands.running import run_spider
-from webcrawl.errors import Exit, OptionError
-from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.fetching.meta import Keep
-from webcrawl.fetching.open_run import TEMPORARY_SETTING
-from webcrawl.fetching.plan import Plan
-from webcrawl.project import own_settings
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.scrapy_settings import QUIET_SETTING, STORE_SETTING, TEMPORARY_SETTING
+from webcrawl.crawl.visit import Visit
+from webcrawl.fetching.state import Keep
+from webcrawl.launch.process import run_spider
+from webcrawl.launch.project import project_settings
+from webcrawl.messages.errors import Exit, OptionError
+from webcrawl.reading.page import Page
+from webcrawl.reading.result import Reading
 from webcrawl.spiders.base import BaseSpider
 
 FETCHING_OPTIONS = (
@@ -22,16 +26,26 @@ FETCHING_OPTIONS = (
 )  # fmt: skip
 
 
-class OnePageSpider(BaseSpider):
+class OnePageSpider(BaseSpider, built_in=True):
     def make_plan(self) -> Plan:
         plan = super().make_plan()
         if len(plan.starts.urls) != 1:
-            raise OptionError(f"{self.name} takes one URL{' or file' * self.reads_local_files}")
+            raise OptionError(f"{self.name} takes one URL{' or file' if self.reads_local_files else ''}")
         return replace(plan, keep=Keep.TEXT)
+
+    def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
+        return None
+
+
+def fetching_settings() -> Settings:
+    """The project's settings for how to fetch, without those for what becomes of a crawl's pages and items."""
+    settings = project_settings()
+    defaults = {name: value for name, value in settings.getdict("WEBCRAWL_OPTIONS").items() if name in FETCHING_OPTIONS}
+    settings.setdict({"WEBCRAWL_OPTIONS": defaults, "FEEDS": {}, "ITEM_PIPELINES": {}, "SPIDER_MODULES": []}, "cmdline")
+    settings.setdict({QUIET_SETTING: True, TEMPORARY_SETTING: True, STORE_SETTING: True}, "cmdline")
+    return settings
 
 
 def run_and_forget(spider: type[Spider], arguments: Mapping[str, Any]) -> Exit:
-    """It says nothing of the crawl, and leaves no folder."""
-    settings = own_settings()
-    settings.setdict({QUIET_SETTING: True, TEMPORARY_SETTING: True, "SPIDER_MODULES": []})
-    return run_spider(AsyncCrawlerProcess(settings), spider, arguments)
+    """Run a spider with no progress or summary, in a temporary folder."""
+    return run_spider(AsyncCrawlerProcess(fetching_settings()), spider, arguments)

@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser
 from typing import Any, NoReturn
 
-from webcrawl.errors import OptionError, suggestion
+from webcrawl.messages.errors import OptionError, suggestion
 from webcrawl.web import urls
 
 

@@ -1,5 +1,6 @@
 """`webcrawl recrawl`: for cron. Repeat each stored crawl, asking only about the URLs that are due."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,11 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, WebcrawlError
+from webcrawl.messages.errors import WORST_FIRST, Exit, WebcrawlError
 from webcrawl.store.database import FILE_NAME, Store, is_in_use
 from webcrawl.store.runs import Run, last_run
+from webcrawl.web.secrets import is_credential_name
 
-_WORST_FIRST = (Exit.FAILED, Exit.INCOMPLETE, Exit.PROBLEMS, Exit.COMPLETE)
+# Any user of the machine can list a command line, so the spider's arguments travel in the environment.
+_ARGUMENTS = "WEBCRAWL_ARGUMENTS_OF_CHILD"
+_RUN_SCRAPY = (
+    "import json, os, sys; from scrapy.cmdline import execute; "
+    f"execute(['scrapy', *sys.argv[1:], *json.loads(os.environ.pop('{_ARGUMENTS}'))])"
+)
 
 
 def main(words: list[str]) -> Exit:
@@ -23,14 +30,14 @@ def main(words: list[str]) -> Exit:
     for top in parsed.folders:
         found = [_recrawl(folder, parsed.verbose) for folder in _crawls_under(top)]
         statuses += found or [_complain(top, "no crawl was found here")]
-    return min(statuses, key=_WORST_FIRST.index)
+    return min(statuses, key=WORST_FIRST.index)
 
 
 def _crawls_under(top: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(top):
         folders.sort()
         if FILE_NAME in files:
-            # What a site served is not ours to run, even if it is named like a store.
+            # Do not look inside a copy: a file that a site served may be named like a store.
             folders[:] = [name for name in folders if name not in ("site", "bodies")]
             yield Path(parent)
 
@@ -45,32 +52,46 @@ def _recrawl(folder: Path, verbose: bool) -> Exit:
         return _complain(folder, str(error))
     if not run:
         return _complain(folder, "the crawl never began")
-    done = repeat_crawl(folder, spider, run, {"refresh": "due"}, is_quiet=not verbose, stderr=subprocess.PIPE)
+    try:
+        done = repeat_crawl(folder, spider, run, {"refresh": "due"}, is_quiet=not verbose, stderr=subprocess.PIPE)
+    except WebcrawlError as error:
+        return _complain(folder, str(error))
     if done.returncode == Exit.FAILED and is_in_use(folder):
         return Exit.COMPLETE  # another recrawl claimed it between our look and our start
     if done.stderr:
         print(f"{folder}:\n{done.stderr}", end="", file=sys.stderr)
-    return Exit(done.returncode) if done.returncode in _WORST_FIRST else Exit.FAILED
+    return Exit(done.returncode) if done.returncode in WORST_FIRST else Exit.FAILED
 
 
 def repeat_crawl(
     folder: Path, spider: str, run: Run, changes: dict[str, str], *, is_quiet: bool = False, stderr: int | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """In a process of its own, with the run's options, settings and feeds."""
-    arguments = run.invocation["arguments"] | {"out": str(folder.absolute())} | changes
-    command = [sys.executable, "-m", "scrapy", "crawl", spider, "-s", f"WEBCRAWL_QUIET={is_quiet}"]
-    command += [word for name, value in arguments.items() for word in ("-a", f"{name}={value}")]
+    """In a process of its own, with the run's options, settings and feeds. Raises WebcrawlError."""
+    arguments = run.invocation["arguments"] | _withheld_arguments(run) | {"out": str(folder.absolute())} | changes
+    arguments.pop("redis", None)  # a crawl that was shared through Redis goes on here
+    command = [sys.executable, "-c", _RUN_SCRAPY, "crawl", spider, "-s", f"WEBCRAWL_QUIET={is_quiet}"]
+    unlisted = json.dumps([word for name, value in arguments.items() for word in ("-a", f"{name}={value}")])
     command += [f"--overwrite-output={feed}" for feed in run.invocation["feeds"]]
     return subprocess.run(
         command,
         cwd=directory_of(folder, run),
-        env={**os.environ, "SCRAPY_SETTINGS_MODULE": run.invocation["settings"]},
+        env={**os.environ, "SCRAPY_SETTINGS_MODULE": run.invocation["settings"], _ARGUMENTS: unlisted},
         stdin=subprocess.DEVNULL if stderr else None,  # with a terminal, it can ask for a password
         stdout=subprocess.DEVNULL,
         stderr=stderr,
         text=True,
         errors="replace",
     )
+
+
+def _withheld_arguments(run: Run) -> dict[str, str]:
+    """The arguments that were not stored because they may be secrets, from the environment."""
+    variables = {name: f"WEBCRAWL_ARG_{name.upper()}" for name in run.invocation.get("withheld", ())}
+    found = {name: os.environ[variable] for name, variable in variables.items() if variable in os.environ}
+    # A spider may find its password elsewhere. Without any other argument it would make a different crawl.
+    if missing := [name for name in variables if name not in found and not is_credential_name(name)]:
+        raise WebcrawlError(f"{missing[0]} looks like a key and was not stored; set {variables[missing[0]]}")
+    return found
 
 
 def directory_of(folder: Path, run: Run) -> Path:

@@ -1,46 +1,38 @@
 """`webcrawl suggest`: a fields file for a page's records."""
 
 import sys
-from collections.abc import Iterable
-from typing import Any
-
-from scrapy.http import Response
 
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
 from webcrawl.commands.one_page import FETCHING_OPTIONS, OnePageSpider, run_and_forget
 from webcrawl.commands.parser import Parser
-from webcrawl.errors import Exit, PageError, WebcrawlError, harmless
+from webcrawl.crawl.summary import Summary
 from webcrawl.exports.feeds import standard_output
 from webcrawl.exports.preview import drawn
-from webcrawl.fetching.plan import plan_of
+from webcrawl.messages.errors import Exit, PageError, WebcrawlError, harmless
+from webcrawl.messages.words import counted
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import AUTO, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfalls
-from webcrawl.scrape.suggesting import fields_file_for
+from webcrawl.scrape.suggestion import fields_file_for
 from webcrawl.store import pages
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
-from webcrawl.words import counted
 
 ROWS_SHOWN = 5
 
 
-class SuggestSpider(OnePageSpider):
+class SuggestSpider(OnePageSpider, built_in=True):
     name = "suggest"
     options_class = ScrapeOptions
     options: ScrapeOptions
     reads_local_files = True
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        return ()
-
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         if not (stored := pages.first_fetched(store)):
-            raise WebcrawlError(summary.failure or summary.verdict)
-        if not (page := pages.read(store, stored, root=plan_of(self.crawler).starts.root_of(stored.url))):
+            raise WebcrawlError(summary.failure or summary.headline)
+        if not (page := pages.read(store, stored, root=self._this_crawl.plan.starts.root_of(stored.url))):
             raise WebcrawlError(
                 f"{stored.url} is not a page that can be read: it is {stored.content_type}, or too large"
             )
@@ -63,8 +55,8 @@ class SuggestSpider(OnePageSpider):
         table = drawn(list(fields.extractors), [list(record.values()) for record in records[:ROWS_SHOWN]])
         advice = "Save the fields in a file, and give it to scrape with --fields."
         print(f"\n{table}{counted(len(records), 'row')}. {advice}", file=sys.stderr)
-        for sentence in shortfalls.sentences():
-            print(f"  {harmless(sentence)}", file=sys.stderr)
+        for gap in shortfalls.gaps():
+            print(f"  {harmless(self._this_crawl.plan.secrets.shown(str(gap)))}", file=sys.stderr)
 
 
 def main(words: list[str]) -> Exit:

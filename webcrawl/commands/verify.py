@@ -3,41 +3,43 @@
 import asyncio
 import sys
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.http import Response
 
-from webcrawl import values
 from webcrawl.commands.flags import add_flags, given, with_bare_switches
+from webcrawl.commands.one_page import fetching_settings
 from webcrawl.commands.parser import Parser
 from webcrawl.commands.recrawl import directory_of, repeat_crawl
-from webcrawl.commands.running import run_spider
-from webcrawl.errors import Exit, OptionError, WebcrawlError, harmless
-from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.fetching.control import control_of
+from webcrawl.crawl import outcomes
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.fetching.failures import StoppedError
-from webcrawl.fetching.meta import Keep
-from webcrawl.fetching.open_run import TEMPORARY_SETTING, run_of
-from webcrawl.fetching.plan import Plan
+from webcrawl.fetching.state import Keep
+from webcrawl.launch.process import run_spider
+from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.messages.words import duration
 from webcrawl.mirror.serving.server import mirror_folder, served_for_inspection
-from webcrawl.options import Options
-from webcrawl.project import own_settings
+from webcrawl.options import values
+from webcrawl.options.table import Options
+from webcrawl.reading.page import Page
+from webcrawl.reading.result import Reading
 from webcrawl.report.page import write_report
-from webcrawl.report.summary import summarize
+from webcrawl.report.summary import stop_gap, summarize
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.store import graph, outcomes, served
+from webcrawl.store import graph, served
 from webcrawl.store.database import Store, is_in_use
-from webcrawl.store.runs import Run, last_run
-from webcrawl.summary import Summary
+from webcrawl.store.runs import Run, State, last_run
 from webcrawl.verify.findings import Findings, sample
 from webcrawl.verify.inspector import inspector_for
+from webcrawl.web.known_secrets import KnownSecrets
+from webcrawl.web.reasons import Cause, Gap
 from webcrawl.web.scope import Scope
-from webcrawl.words import duration
 
 _GIVEN_AGAIN = ("header", "proxy", "cookies", "delay", "delay_factor")
 _FOR_THE_SITE = (
@@ -91,19 +93,22 @@ def _verify(store: Store, run: Run, most: int | None, live_options: dict[str, st
         arguments = {name: stored[name] for name in _FOR_THE_SITE if name in stored} | live_options
         if not _compare_with_site(findings, sample(every, most), arguments, directory_of(store.folder, run)):
             return Exit.INCOMPLETE
-    summary = summarize(store, scope, cut_short="stopped" if outcomes.count_pending(store) else "")
-    about_the_crawl = [] if summary.status is Exit.COMPLETE else [f"the crawl is {summary.verdict}"]
+    summary = summarize(store, scope, others=[stop_gap(store, "stopped")] if outcomes.count_pending(store) else [])
+    about_the_crawl = [] if run.state is State.COMPLETE else [f"the crawl is {run.headline or summary.headline}"]
     summary.notes += about_the_crawl
-    summary.conclude(Exit.COMPLETE, "the copy works")
-    notes = findings.conclude(summary, advice="webcrawl verify --repair fetches what is missing")
-    if findings.not_compared and summary.status is Exit.COMPLETE:
-        summary.conclude(Exit.INCOMPLETE, "incomplete: not every page could be compared with the site")
-    elif about_the_crawl and summary.status is Exit.COMPLETE:
-        summary.conclude(Exit.COMPLETE, "the pages that the copy has so far work")
-    write_report(store, summary)
+    # This verdict is on the pages that the copy has. What the crawl lacked stays in the report, as information.
+    summary.notes += [str(gap) for gap in summary.gaps if gap.is_loss and not gap.outcome]
+    summary.gaps = [
+        replace(gap, cause=Cause.NOT_SELECTED) if gap.is_loss else gap for gap in summary.gaps if gap.outcome
+    ]
+    summary.achievement = "the pages that the copy has so far work" if about_the_crawl else "the copy works"
+    notes = findings.add_to(summary, advice="webcrawl verify --repair fetches what is missing")
+    secrets = KnownSecrets()
+    secrets.add_start_urls(list(graph.start_urls(store)))
+    write_report(store, summary, secrets)
     lines = [*notes, *about_the_crawl, *summary.results, f"open {store.folder / 'report.html'}"]
     lines[0] += f", in {duration(time.monotonic() - began)}"
-    print(harmless("\n  ".join([f"verify: {summary.verdict}", *lines])), file=sys.stderr)
+    print(harmless(secrets.shown("\n  ".join([f"verify: {summary.headline}", *lines]))), file=sys.stderr)
     return summary.status
 
 
@@ -119,15 +124,13 @@ async def _inspect(findings: Findings, pages: list[str]) -> None:
 
 
 def _compare_with_site(findings: Findings, pages: list[str], arguments: dict[str, str], directory: Path) -> bool:
-    """Returns whether it came to the end. The crawl that it takes has a folder of its own."""
-    settings = own_settings()
-    settings.setdict({QUIET_SETTING: True, TEMPORARY_SETTING: True})
+    """Compare pages with the live site, through a crawl in a temporary folder. Returns whether it finished."""
     own = {"start": served.home_url(findings.store), "_findings": findings, "_pages": pages}
     with chdir(directory):  # where the crawl's options name their files
-        return run_spider(AsyncCrawlerProcess(settings), ComparingSpider, arguments | own) is Exit.COMPLETE
+        return run_spider(AsyncCrawlerProcess(fetching_settings()), ComparingSpider, arguments | own) is Exit.COMPLETE
 
 
-class ComparingSpider(BaseSpider):
+class ComparingSpider(BaseSpider, built_in=True):
     name = "verify"
     _findings: Findings
     _pages: list[str]
@@ -136,10 +139,10 @@ class ComparingSpider(BaseSpider):
     def make_plan(self) -> Plan:
         return replace(super().make_plan(), keep=Keep.ALL)
 
-    async def start(self) -> AsyncIterator[Any]:
-        from webcrawl.verify.comparing import compare
+    async def _work_alongside(self) -> None:
+        from webcrawl.verify.comparison import compare
 
-        control, run = control_of(self.crawler), run_of(self.crawler)
+        control, run = self._this_crawl.control, self._this_crawl.run
         assert run
         for url in graph.start_urls(self._findings.store):
             run.frontier.rules.scope.add_start(url)
@@ -147,19 +150,19 @@ class ComparingSpider(BaseSpider):
             with control.interruptible(), served_for_inspection(self._findings.store.folder) as addresses:
                 await _inspect(self._findings, self._pages)
                 async with inspector_for(addresses, {}) as inspector:
-                    await compare(self.crawler, inspector, self._findings)
+                    await compare(self._this_crawl.network, inspector, self._findings)
         except WebcrawlError as error:
             control.stop(error)
         except StoppedError:
             self._was_stopped = True
-        return
-        yield
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        return ()
+    def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
+        return None
 
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         if self._was_stopped:
-            summary.conclude(Exit.INCOMPLETE, "incomplete: interrupted, and verify.csv is as it was")
-        elif summary.status is Exit.FAILED and not control_of(self.crawler).error:
-            raise WebcrawlError(f"the site cannot be compared with: {summary.failure or summary.verdict}")
+            summary.gaps.append(Gap(Cause.UNTESTED, "interrupted, and verify.csv is as it was", retry=True))
+        elif summary.status is Exit.FAILED and not self._this_crawl.control.error:
+            raise WebcrawlError(f"the site cannot be compared with: {summary.failure or summary.headline}")
+        else:  # the start page was fetched only to open the crawl, so its gaps are not the comparison's
+            summary.gaps = [gap for gap in summary.gaps if gap.outcome or not gap.unit]

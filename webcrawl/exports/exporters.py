@@ -1,64 +1,74 @@
 """Item exporters for the formats in which Scrapy's own would let a site's text do harm, and one for pipes."""
 
+import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 from itemadapter import ItemAdapter, is_item
 from scrapy.exporters import BaseItemExporter, CsvItemExporter, XmlItemExporter
+from scrapy.utils.python import is_listlike
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from webcrawl.errors import harmless
-from webcrawl.files.spreadsheet import cell
+from webcrawl.files.spreadsheet import SafeCsvWriter
 from webcrawl.items import NESTED_COLUMNS, spread
+
+logger = logging.getLogger(__name__)
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class SpreadsheetExporter(CsvItemExporter):
-    """`columns` are those known in advance. With `may_widen`, a field that comes later gets a column at the end of
-    its row, and whoever owns the file must then mend the header.
+    """A CSV exporter whose cells never become formulas.
+
+    `columns` are those known in advance. With `may_widen`, a field that first appears later is appended to its row, and
+    the caller must then rewrite the header.
     """
 
     def __init__(self, file: BytesIO, *, columns: Sequence[str] = (), may_widen: bool = False, **options: Any) -> None:
         super().__init__(file, **{"errors": "replace", **options})
+        self.csv_writer = cast(Any, SafeCsvWriter(self.csv_writer))
         self.is_widened = False
         self._known, self._may_widen = list(columns), may_widen and not self.fields_to_export
         self._is_chosen = bool(self.fields_to_export)
+        self._has_begun = self._has_warned = False
 
     @property
     def columns(self) -> list[str]:
         return list(self.fields_to_export or ())
 
     def finish_exporting(self) -> None:
-        if self._headers_not_written and (self.fields_to_export or self._known):  # even with no items
-            self._write_headers_and_set_fields_to_export({})
+        header = self.fields_to_export or self._known
+        if not self._has_begun and header and self.include_headers_line:  # Scrapy writes it only with the first item
+            self.csv_writer.writerow(list(header.values() if isinstance(header, Mapping) else header))
         super().finish_exporting()
 
     def export_item(self, item: Any) -> None:
         item = tabular(item, [*self._known, *self.columns])
-        if self._may_widen and not self._headers_not_written:
-            known = set(self.columns)
-            if new := [name for name in ItemAdapter(item).field_names() if name not in known]:
-                self.fields_to_export, self.is_widened = self.columns + new, True
+        if not self._is_chosen and (self._known or self._may_widen):
+            self._make_room_for(ItemAdapter(item).field_names())
+        self._has_begun = True
         super().export_item(item)
 
-    def _write_headers_and_set_fields_to_export(self, item: Any) -> None:
-        if not self._is_chosen and (self._known or self._may_widen):
-            self.fields_to_export = list(dict.fromkeys([*self._known, *ItemAdapter(item).field_names()]))
-            self.is_widened = not self.include_headers_line and 0 < len(self._known) < len(self.columns)
-            self._autodetected_fields = not self._may_widen  # which has Scrapy warn of a field that is left out
-        super()._write_headers_and_set_fields_to_export(item)
+    def _make_room_for(self, fields: Iterable[str]) -> None:
+        columns = self.columns if self._has_begun else self._known
+        known = set(columns)
+        new = [name for name in fields if name not in known]
+        if not self._has_begun or (new and self._may_widen):
+            self.fields_to_export, self.is_widened = columns + new, self._has_begun
+        elif new and not self._has_warned:
+            self._has_warned = True
+            logger.warning("The CSV header is written, so the fields %s are left out; set FEED_EXPORT_FIELDS", new)
 
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         value = super().serialize_field(field, name, value)
         is_nested = isinstance(value, list | tuple) or is_item(value)
-        return cell(json_text(value) if is_nested else value)
+        return json_text(value) if is_nested else value
 
 
 def tabular(item: Any, columns: Sequence[str]) -> Any:
-    """With its nested columns spread out, if the columns that are known leave no place for them as one."""
+    """Flatten an item's nested columns into fields, unless `columns` has one column for all of them."""
     is_nested = isinstance(item, dict) and NESTED_COLUMNS in item and columns and NESTED_COLUMNS not in columns
     return spread(item) if is_nested else item
 
@@ -72,11 +82,28 @@ def _as_json(value: Any) -> Any:
 
 
 class XmlExporter(XmlItemExporter):
-    def _export_xml_field(self, name: str, serialized_value: Any, depth: int) -> None:
-        if isinstance(serialized_value, str) or serialized_value is None:
-            serialized_value = _NOT_IN_XML.sub("\ufffd", serialized_value or "")
-        tag = re.sub(r"[^\w.-]|^(?![^\W\d])", "_", name)
-        super()._export_xml_field(tag, serialized_value, depth)
+    """Replaces the characters that XML forbids in names and in text."""
+
+    def get_serialized_fields(self, item: Any, *arguments: Any, **named: Any) -> Iterable[tuple[str, Any]]:
+        return _XmlFields(super().get_serialized_fields(item, *arguments, **named)).items()
+
+
+class _XmlFields:
+    """Takes the place of a dict, in which two names that become equal would lose a value."""
+
+    def __init__(self, fields: Iterable[tuple[str, Any]]) -> None:
+        self._fields = fields
+
+    def items(self) -> Iterable[tuple[str, Any]]:
+        return ((re.sub(r"[^\w.-]|^(?![^\W\d])", "_", name), _for_xml(value)) for name, value in self._fields)
+
+
+def _for_xml(value: Any) -> Any:
+    if isinstance(value, str) or value is None:
+        return _NOT_IN_XML.sub("\ufffd", value or "")
+    if hasattr(value, "items"):
+        return _XmlFields(value.items())
+    return list(map(_for_xml, value)) if is_listlike(value) else value
 
 
 class TextExporter(BaseItemExporter):
@@ -92,4 +119,4 @@ class TextExporter(BaseItemExporter):
         line = "\t".join(cells)
         if item.keys() == {"url", "value"}:
             line = item["value"] if isinstance(item["value"], str) else json_text(item["value"])
-        self._file.write((harmless(line) if self._file.isatty() else line).encode(errors="replace") + b"\n")
+        self._file.write(line.encode(errors="replace") + b"\n")

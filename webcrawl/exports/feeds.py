@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,17 +14,35 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from w3lib.url import file_uri_to_path
 
-from webcrawl.errors import OptionError, WebcrawlError
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.scrapy_settings import COMMAND_SETTING, HOST_LOCKS_SETTING, QUIET_SETTING
 from webcrawl.exports.exporters import SpreadsheetExporter
+from webcrawl.exports.staging import CsvLayout
 from webcrawl.exports.tables import TableExporter
+from webcrawl.exports.terminal import safe_for_terminal
+from webcrawl.files.atomic_write import replacing
 from webcrawl.files.names import STORE_NAME
-from webcrawl.files.replacing import replacing
+from webcrawl.messages.errors import OptionError, WebcrawlError
+from webcrawl.web.reasons import Gap
 
 STANDARD_OUTPUT = "stdout:"
 FOR_SPREADSHEETS = "for_spreadsheets"
 """A feed's option: CSV gets a BOM, so that Excel reads it as UTF-8, and a space after each comma in a list."""
 
 _NOT_APPENDABLE = ("json", "xml", "xlsx", "sqlite", "parquet")
+
+
+def feeds_to_write(plan: Plan, settings: BaseSettings) -> dict[Any, Any]:
+    """FEEDS, with standard output added where a command's spider has nowhere else to write, or a person is watching."""
+    feeds = {STANDARD_OUTPUT if uri == "-" else uri: feed for uri, feed in settings.getdict("FEEDS").items()}
+    has_standard_output = (
+        settings.getbool(COMMAND_SETTING) and not settings[HOST_LOCKS_SETTING]
+    )  # a batch's job has none
+    if plan.default_feed and STANDARD_OUTPUT not in feeds and has_standard_output:
+        is_watched = plan.is_table and sys.stdout.isatty() and not (feeds and settings.getbool(QUIET_SETTING))
+        if is_watched or not feeds:
+            feeds[STANDARD_OUTPUT] = {"format": "table" if is_watched else plan.default_feed}
+    return feeds
 
 
 def named_feeds(targets: Iterable[str], *, overwrite: bool = True) -> dict[str, dict[str, Any]]:
@@ -57,7 +74,7 @@ def has_content(path: Path | None) -> bool:
 
 
 def check_feed(uri: str, options: Mapping[str, Any], formats: Iterable[str]) -> None:
-    """Find out before a crawl, not after it, that its items cannot be written. Raises WebcrawlError."""
+    """Check before the crawl that a feed can be written. Raises WebcrawlError."""
     if options["format"] not in formats:
         raise OptionError(f"{uri}: unknown format {options['format']}; the formats are {', '.join(sorted(formats))}")
     if options["format"] == "parquet" and not find_spec("pyarrow"):
@@ -84,51 +101,28 @@ def unwritable(uri: str, error: OSError) -> WebcrawlError:
 
 
 def csv_options(path: Path | None, feed: Mapping[str, Any], columns: list[str]) -> dict[str, Any]:
-    """A feed's options, completed for SpreadsheetExporter. Rows that are added to a file keep to its header."""
+    """A feed's options, completed for SpreadsheetExporter."""
     is_plain_file = path is not None and not is_stream(path) and "postprocessing" not in feed
-    appends = is_plain_file and has_content(path) and not feed.get("overwrite")
     named, encoding = feed.get("item_export_kwargs", {}), feed.get("encoding") or "utf-8"
-    has_header = named.get("include_headers_line", True)
-    own: dict[str, Any] = {"columns": columns, "may_widen": is_plain_file and has_header}
+    own: dict[str, Any] = {"columns": columns, "may_widen": is_plain_file and named.get("include_headers_line", True)}
     if feed.get(FOR_SPREADSHEETS):
         own["join_multivalued"] = ", "
-        encoding = "utf-8-sig" if path and not appends and encoding == "utf-8" else encoding
-    if path and appends and has_header:
-        with _reading(path, encoding, named) as rows:
-            named = {**named, "columns": next(rows), "include_headers_line": False}
+        encoding = "utf-8-sig" if path and encoding == "utf-8" else encoding
     return {**feed, "encoding": encoding, "item_export_kwargs": own | named}
+
+
+def csv_layout(exporter: object, feed: Mapping[str, Any]) -> CsvLayout | None:
+    """None unless the exporter has written a plain CSV file with a header."""
+    if not isinstance(exporter, SpreadsheetExporter) or not feed["item_export_kwargs"]["may_widen"]:
+        return None
+    named = feed["item_export_kwargs"].items()
+    dialect = {name: value for name, value in named if name == "dialect" or hasattr(csv.excel, name)}
+    return CsvLayout(feed["encoding"].removesuffix("-sig"), dialect, exporter.columns if exporter.is_widened else ())
 
 
 def table_options(feed: Mapping[str, Any], columns: list[str], dates: Iterable[str]) -> dict[str, Any]:
     """A feed's options, completed for a TableExporter."""
     return {**feed, "item_export_kwargs": {"columns": columns, "dates": dates, **feed.get("item_export_kwargs", {})}}
-
-
-def widen_csv(path: Path, columns: list[str], feed: Mapping[str, Any]) -> None:
-    """Give a file the header of the columns that it has come to have, and each row as many cells."""
-    named, encoding = feed["item_export_kwargs"], feed["encoding"]
-    with path.open("rb") as old:
-        encoding = "utf-8-sig" if old.read(3) == b"\xef\xbb\xbf" else encoding
-    with replacing(path) as file, _reading(path, encoding, named) as rows:
-        text = TextIOWrapper(file, encoding, "surrogateescape", newline="")
-        writer = csv.writer(text, **_dialect(named))
-        next(rows)
-        writer.writerow(columns)
-        writer.writerows(row + [""] * (len(columns) - len(row)) for row in rows)
-        text.detach()
-
-
-@contextmanager
-def _reading(path: Path, encoding: str, named: Mapping[str, Any]) -> Iterator[Iterator[list[str]]]:
-    csv.field_size_limit(2**31 - 1)
-    with path.open(
-        encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="surrogateescape", newline=""
-    ) as file:
-        yield csv.reader(file, **_dialect(named))
-
-
-def _dialect(named: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in named.items() if name == "dialect" or hasattr(csv.excel, name)}
 
 
 def write_items(
@@ -137,8 +131,11 @@ def write_items(
     columns: list[str],
     items: Iterable[Mapping[str, Any]],
     dates: Iterable[str] = (),
-) -> list[str]:
-    """With no crawl, as `webcrawl export` does. Returns what the format could not hold. Raises WebcrawlError."""
+) -> list[Gap]:
+    """Export items without a crawl, as `webcrawl export` does.
+
+    Return gaps for what the format could not hold. Raises WebcrawlError.
+    """
     ((uri, feed),) = named_feeds([target]).items()
     exporters, path = settings.getwithbase("FEED_EXPORTERS"), local_path(uri)
     check_feed(uri, feed, exporters)
@@ -151,23 +148,25 @@ def write_items(
         feed = table_options(feed, columns, dates)
     try:
         with replacing(path) if path else standard_output() as file:
-            exporter = exporter_class(file, encoding=feed["encoding"], indent=0, **feed.get("item_export_kwargs", {}))
+            options = feed.get("item_export_kwargs", {})
+            exporter = exporter_class(safe_for_terminal(file), encoding=feed["encoding"], indent=0, **options)
             exporter.start_exporting()
             for item in items:
                 exporter.export_item(item)
             exporter.finish_exporting()
     except OSError as error:
         raise unwritable(uri, error) from None
-    return exporter.notes if isinstance(exporter, TableExporter) else []
+    return exporter.gaps if isinstance(exporter, TableExporter) else []
 
 
 @contextmanager
 def standard_output() -> Iterator[BinaryIO]:
-    """A reader that has had enough, such as `head`, is no failure."""
+    """Yield standard output for binary writing. A pipe that closes early, as with `head`, is not an error."""
     try:
-        yield sys.stdout.buffer
+        yield safe_for_terminal(sys.stdout.buffer)
         sys.stdout.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        # otherwise Python would try to flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise unwritable(STANDARD_OUTPUT, error) from None

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import rustworkx
 
-from webcrawl.errors import OptionError, WebcrawlError
 from webcrawl.exports.graph_formats import FORMATS, Edge, Node
-from webcrawl.files.replacing import replacing
+from webcrawl.files.atomic_write import replacing
 from webcrawl.files.spreadsheet import cell, write_csv
+from webcrawl.messages.errors import OptionError, WebcrawlError
 from webcrawl.store.database import Store
 from webcrawl.store.graph import graph_pages, links_by_id
 
@@ -18,7 +18,7 @@ DAMPING = 0.85
 
 
 def write_graph(store: Store, path: Path) -> None:
-    """The extension picks the format. A CSV file is the table of pages, as links.csv is that of edges."""
+    """Write the graph in the format that the extension names. A CSV lists the pages; links.csv has the edges."""
     extension = path.suffix.lower().removeprefix(".")
     if extension != "csv" and extension not in FORMATS:
         raise OptionError(f"-o {path}: a graph file's name ends in .csv, .json, .graphml, .gexf or .dot")

@@ -1,4 +1,4 @@
-"""Graph file formats. Each gives its lines one by one, so that no document is ever whole in memory."""
+"""Graph file formats. Each yields its lines one by one, so that no document is held in memory."""
 
 import json
 import re
@@ -34,7 +34,7 @@ _DOT_PIECE = 2000  # characters; Graphviz refuses a long string unless it is joi
 
 
 def node_link_json(nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[str]:
-    """As networkx and D3 read it."""
+    """Yield the node-link JSON that networkx and D3 read."""
     yield '{"directed": true, "multigraph": false, "graph": {}, "nodes": ['
     yield from _json_members({"id": node.url, **node._asdict()} for node in nodes)
     yield '], "edges": ['

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from webcrawl.files.spreadsheet import cell, write_texts_as_csv
+from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.store import graph
 from webcrawl.store.database import Store
 from webcrawl.web import urls
@@ -12,13 +12,13 @@ from webcrawl.web.addresses import is_private
 
 def write_links(store: Store, path: Path) -> None:
     rows = ((source, target, kind, cell(text)) for source, target, kind, text in graph.graph_links(store))
-    write_texts_as_csv(path, ("source", "target", "kind", "text"), rows)
+    write_csv(path, ("source", "target", "kind", "text"), rows)
 
 
 def hosts(store: Store) -> Iterator[str]:
-    """The front page of each distinct host that the crawl saw, over https where it was seen so.
+    """Yield the front page of each host that the crawl saw, preferring https.
 
-    A start URL may be private, so a public site must not get a private address onto the list.
+    The list may be used as start URLs, which can be private, so a public site must not get a private address onto it.
     """
     is_private_crawl = all(is_private(urls.split(url).hostname) for url in graph.start_urls(store))
     schemes: dict[str, str] = {}

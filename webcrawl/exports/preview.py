@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from webcrawl.errors import harmless
 from webcrawl.exports.tables import ColumnType, TableExporter
-from webcrawl.words import counted
+from webcrawl.messages.errors import harmless
+from webcrawl.messages.words import counted
 
 ROWS_SHOWN = 20
 _NARROWEST_COLUMN = 12
 
 
 def drawn(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    """Within the terminal's width. Columns that do not fit are named below it."""
+    """Draw a table within the terminal's width. Columns that do not fit are named below it."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -36,7 +36,7 @@ def drawn(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     with console.capture() as captured:
         console.print(table)
     hidden = harmless(", ".join(columns[most:]))
-    return captured.get() + f"Also: {hidden}\n" * bool(hidden)
+    return captured.get() + (f"Also: {hidden}\n" if hidden else "")
 
 
 class PreviewExporter(TableExporter):

@@ -1,4 +1,4 @@
-"""Any item as JSON for the store, and back."""
+"""Convert items to JSON for the store, and back."""
 
 import json
 from typing import Any
@@ -14,7 +14,7 @@ _ENCODER = ScrapyJSONEncoder()
 
 
 def stored_item(item: Any) -> StoredItem:
-    """With its fields' serializers applied. What JSON cannot hold becomes text, so that no item is lost over it."""
+    """Serialise an item, applying its fields' serializers. Values that JSON cannot hold become text."""
     class_name = None if type(item) is dict else global_object_name(type(item))
     try:
         return StoredItem(json.dumps(_plain(item if is_item(item) else {"value": item})), class_name)
@@ -28,7 +28,7 @@ def fields_of(stored: StoredItem) -> dict[str, Any]:
 
 
 def rebuilt(stored: StoredItem) -> Any:
-    """An item of its own class, for a feed's filter; or a dict if that class cannot be made again."""
+    """Rebuild an item in its original class, for a feed's filter. Fall back to a dict if that fails."""
     fields = fields_of(stored)
     try:
         item_class = load_object(stored.class_name) if stored.class_name else dict
@@ -46,7 +46,7 @@ def _plain(value: Any) -> Any:
         adapter = ItemAdapter(value)
         serializers = ((name, adapter.get_field_meta(name).get("serializer", _same)) for name in adapter)
         return {str(name): _plain(serialize(adapter[name])) for name, serialize in serializers}
-    if is_listlike(value) and iter(value) is not value:  # an iterator is for the feeds to use up
+    if is_listlike(value) and iter(value) is not value:  # do not consume an iterator, since the feeds still need it
         return [_plain(each) for each in value]
     try:
         return _ENCODER.default(value)

@@ -17,7 +17,8 @@ from typing import Any
 from scrapy.exporters import BaseItemExporter
 
 from webcrawl.exports.exporters import json_text, tabular
-from webcrawl.words import counted
+from webcrawl.messages.words import counted
+from webcrawl.web.reasons import Cause, Gap
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -43,6 +44,7 @@ class TableExporter(BaseItemExporter):
     ) -> None:
         super().__init__(dont_fail=True, **options)
         self.file, self.notes, self.count = file, list[str](), 0
+        self.gaps: list[Gap] = []
         self._known, self._dates = columns, set(dates)
         self._too_exact_for_real: set[str] = set()
         self._seen: dict[str, set[ColumnType]] = {name: set() for name in (() if self.fields_to_export else columns)}
@@ -83,13 +85,14 @@ class TableExporter(BaseItemExporter):
     def finish_exporting(self) -> None:
         kinds = {name: self._common_kind(name) for name in islice(self._seen, self.MOST_COLUMNS)}
         if beyond := len(self._seen) - len(kinds):
-            self.notes.append(
-                f"{counted(beyond, 'column')} left out, as it holds {len(kinds):,}; other formats hold all"
-            )
+            self._lose(f"{counted(beyond, 'column')} left out, as it holds {len(kinds):,}")
         kinds = kinds or {"url": ColumnType.TEXT}
         with self._spool:
             self._spool.seek(0)
             self.write(kinds, ([row.get(name) for name in kinds] for row in map(json.loads, self._spool)))
+
+    def _lose(self, words: str) -> None:
+        self.gaps.append(Gap(Cause.NOT_WRITTEN, words, remedy="other formats hold all"))
 
     def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
         raise NotImplementedError
@@ -131,7 +134,7 @@ class SqliteExporter(TableExporter):
     _TYPES = {ColumnType.BOOLEAN: "INTEGER", ColumnType.INTEGER: "INTEGER", ColumnType.REAL: "REAL"}
 
     def write(self, columns: dict[str, ColumnType], rows: Iterator[list[Any]]) -> None:
-        from webcrawl.store.item_file import write_item_file
+        from webcrawl.exports.item_file import write_item_file
 
         kinds = [ColumnType.TEXT if kind is ColumnType.DATE else kind for kind in columns.values()]
         declared = [(name, self._TYPES.get(kind, "TEXT")) for name, kind in columns.items()]
@@ -172,7 +175,7 @@ class ParquetExporter(TableExporter):
 
 
 class WorkbookExporter(TableExporter):
-    """Text is written as text, so none becomes a formula, a link or a number."""
+    """Writes .xlsx. Text is stored as text, so that it never becomes a formula, a link or a number."""
 
     MOST_COLUMNS = 16_384
     ROWS_IN_A_SHEET = 1_048_575  # below the headings
@@ -197,9 +200,7 @@ class WorkbookExporter(TableExporter):
         if self.count > self.ROWS_IN_A_SHEET:
             self.notes.append(f"the rows fill {len(book.worksheets())} sheets")
         if self._cut:
-            self.notes.append(
-                f"{counted(self._cut, 'cell')} cut to Excel's {self._LONGEST_CELL:,} characters; other formats hold all"
-            )
+            self._lose(f"{counted(self._cut, 'cell')} cut to Excel's {self._LONGEST_CELL:,} characters")
 
     def _new_sheet(self, book: Any, columns: dict[str, ColumnType]) -> Any:
         number = len(book.worksheets()) + 1
@@ -222,8 +223,10 @@ class WorkbookExporter(TableExporter):
             self._write_text(sheet, where, str(value))
 
     def _write_text(self, sheet: Any, where: tuple[int, int], text: str) -> None:
-        self._cut += len(text) > self._LONGEST_CELL
-        text = text[: self._LONGEST_CELL]
+        units = text.encode("utf-16-le", "surrogatepass")  # Excel counts an emoji as two characters
+        if len(units) > 2 * self._LONGEST_CELL:
+            self._cut += 1
+            text = units[: 2 * self._LONGEST_CELL].decode("utf-16-le", "ignore")
         if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup of its own
             sheet.write_rich_string(*where, text[0], text[1], text[2:])
         else:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -9,19 +10,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from webcrawl import __version__
-from webcrawl.exports.warc import write_warc
-from webcrawl.files.replacing import replacing
+from webcrawl.exports.exchanges import archived_pages
+from webcrawl.exports.warc import set_aside, write_warc
+from webcrawl.exports.warc_contents import ArchiveContents, DamagedArchiveError
+from webcrawl.files.atomic_write import replacing
 from webcrawl.store.database import Store
-from webcrawl.store.exchanges import archived_pages
+from webcrawl.web.reasons import Gap
 
 _WARC, _INDEX, _PAGES = "archive/data.warc.gz", "indexes/index.cdx", "pages/pages.jsonl"
 
 
-def write_wacz(store: Store, path: Path) -> list[str]:
-    """Returns a note for the user if any page had to be left out."""
+def write_wacz(store: Store, path: Path) -> list[Gap]:
+    """Write the package, keeping the records of an existing one. Return gaps for anything that it lacks."""
     with tempfile.TemporaryDirectory(prefix=".webcrawl-", dir=path.parent) as scratch:
         parts = {name: Path(scratch, Path(name).name) for name in (_WARC, _INDEX, _PAGES)}
-        notes = write_warc(store, parts[_WARC])
+        gaps = _unpack_earlier_archive(path, parts[_WARC])
+        gaps += write_warc(store, parts[_WARC])
         _write_index(parts[_WARC], parts[_INDEX])
         with parts[_PAGES].open("w", encoding="utf-8", newline="\n") as listed:
             listed.writelines(f"{json.dumps(line)}\n" for line in _page_list(store))
@@ -33,11 +37,24 @@ def write_wacz(store: Store, path: Path) -> list[str]:
                 wacz.write(part, name)
             wacz.writestr("datapackage.json", package)
             wacz.writestr("datapackage-digest.json", json.dumps(digest))
-    return notes
+    return gaps
+
+
+def _unpack_earlier_archive(package: Path, warc: Path) -> list[Gap]:
+    if not package.is_file() or not package.stat().st_size:
+        return []
+    try:
+        with zipfile.ZipFile(package) as wacz, wacz.open(_WARC) as earlier, warc.open("wb") as file:
+            shutil.copyfileobj(earlier, file)
+        ArchiveContents.of(warc)
+    except (zipfile.BadZipFile, KeyError, DamagedArchiveError):
+        warc.unlink(missing_ok=True)
+        return [set_aside(package)]
+    return []
 
 
 def _write_index(warc: Path, index: Path) -> None:
-    """Players look a POST up by its body, in a form that their own indexer defines."""
+    """Write the CDXJ index with Webrecorder's indexer, since players look up a POST by its encoding of the body."""
     from cdxj_indexer.main import write_cdx_index
 
     write_cdx_index(str(index), [str(warc)], {"sort": True, "post_append": True})

@@ -2,16 +2,20 @@
 
 import io
 import re
+import shutil
 from datetime import UTC, datetime
+from itertools import count, filterfalse
 from pathlib import Path
 
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from webcrawl import __version__
-from webcrawl.files.replacing import replacing
+from webcrawl.exports.exchanges import Exchange, exchanges
+from webcrawl.exports.warc_contents import ArchiveContents, DamagedArchiveError
+from webcrawl.files.atomic_write import replacing
 from webcrawl.store.database import Store
-from webcrawl.store.exchanges import Exchange, exchanges
+from webcrawl.web.reasons import Cause, Gap
 
 # Bodies are stored decoded and whole, so the headers that described their transport would now be untrue.
 _TRANSPORT_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
@@ -26,22 +30,42 @@ class _SentHead(StatusAndHeaders):  # type: ignore[misc]
         self.headers_buff = f"{self.to_str()}\r\n".encode("latin-1", "replace")
 
 
-def write_warc(store: Store, path: Path) -> list[str]:
-    """Returns a note for the user if any page had to be left out."""
-    lost = []
-    with replacing(path) as file:
+def write_warc(store: Store, path: Path, *, scratch: Path | None = None) -> list[Gap]:
+    """Add to the archive what it does not hold yet. Its earlier records stay as they are. Returns what it lacks.
+
+    `scratch` is a folder on the same disk for the file while it grows.
+    """
+    gaps, lost = [], []
+    try:
+        archived = ArchiveContents.of(path)
+    except DamagedArchiveError:
+        gaps.append(set_aside(path))
+        archived = ArchiveContents()
+    with replacing(path, scratch=scratch) as file:
+        if path.is_file():
+            with path.open("rb") as earlier:
+                shutil.copyfileobj(earlier, file)
         writer = WARCWriter(file, gzip=path.suffix.lower() == ".gz", warc_version="1.1")
         about = {"software": f"webcrawl/{__version__}", "format": "WARC File Format 1.1"}
-        writer.write_record(writer.create_warcinfo_record(path.name, about))
-        for exchange in exchanges(store):
+        if archived.is_empty:
+            writer.write_record(writer.create_warcinfo_record(path.name, about))
+        for exchange in filterfalse(archived.holds, exchanges(store)):
             if not all(map(store.bodies.has, filter(None, (exchange.digest, exchange.sent)))):
                 lost.append(exchange.url)
             else:
                 _write_exchange(writer, store, exchange)
-    if not lost:
-        return []
-    bodies = "1 body is" if len(lost) == 1 else f"{len(lost):,} bodies are"
-    return [f"{bodies} missing from the store, and so from {path.name}; crawling again fetches {lost[0]} anew"]
+    if lost:
+        bodies = "1 body is" if len(lost) == 1 else f"{len(lost):,} bodies are"
+        words = f"{bodies} missing from the store, and so from {path.name}"
+        gaps.append(Gap(Cause.NOT_WRITTEN, words, len(lost), lost[0], "crawling again fetches what the site still has"))
+    return gaps
+
+
+def set_aside(path: Path) -> Gap:
+    """Rename a damaged archive, to which nothing can be appended, and return a gap that says so."""
+    names = (path.with_name(f"damaged-{number}-{path.name}") for number in count(1))
+    kept = path.rename(next(name for name in names if not name.exists()))
+    return Gap(Cause.NOT_WRITTEN, f"{path.name} could not be read to its end, and is kept as {kept.name}")
 
 
 def _write_exchange(writer: WARCWriter, store: Store, exchange: Exchange) -> None:
@@ -50,7 +74,7 @@ def _write_exchange(writer: WARCWriter, store: Store, exchange: Exchange) -> Non
     date = {"WARC-Date": datetime.fromtimestamp(fetched, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
     size = size if digest else 0
     request_line, request_headers = _parsed(request_head)
-    request_headers += [("Content-Length", str(len(sent)))] * bool(sent)
+    request_headers += [("Content-Length", str(len(sent)))] if sent else []
     status_line, headers = _parsed(response_head)
     headers = [*(pair for pair in headers if pair[0].lower() not in _TRANSPORT_HEADERS), ("Content-Length", str(size))]
     asked = _SentHead(request_line, request_headers, is_http_request=True)
@@ -64,7 +88,7 @@ def _write_exchange(writer: WARCWriter, store: Store, exchange: Exchange) -> Non
 
 
 def _parsed(head: str) -> tuple[str, list[tuple[str, str]]]:
-    """A line that is no header is left out, as it would end the head early for a reader of the archive."""
+    """Split a head into its first line and headers. Malformed lines are dropped, as they would end the head early."""
     first, *lines = (_LINE_BREAKS.sub(" ", line) for line in head.split("\r\n"))
     fields = (line.partition(": ") for line in lines)
     return first, [

@@ -7,15 +7,16 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from webcrawl.fetching.control import control_of
-from webcrawl.fetching.plan import options_of
-from webcrawl.fetching.signals import pipelines_closing, visit_ended
-from webcrawl.items import Visit
+from webcrawl.crawl.context import crawl_of
+from webcrawl.crawl.control import Control
+from webcrawl.crawl.signals import pipelines_closing, visit_recorded
+from webcrawl.crawl.visit import Visit
+from webcrawl.options.table import Options
 
 
 class BudgetExtension:
-    def __init__(self, crawler: Crawler) -> None:
-        self._options, self._control = options_of(crawler), control_of(crawler)
+    def __init__(self, crawler: Crawler, options: Options, control: Control) -> None:
+        self._options, self._control = options, control
         if not self._options.max_time and not self._options.max_bytes:
             raise NotConfigured
         self._received = self._stored = 0
@@ -23,13 +24,14 @@ class BudgetExtension:
         self._timer: asyncio.TimerHandle | None = None
         crawler.signals.connect(self._start_clock, signals.engine_started)
         crawler.signals.connect(self._stop_clock, pipelines_closing)
-        crawler.signals.connect(self._count_visit, visit_ended)
+        crawler.signals.connect(self._count_visit, visit_recorded)
         if self._options.max_bytes:
             crawler.signals.connect(self._count_piece, signals.bytes_received)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        crawl = crawl_of(crawler)
+        return cls(crawler, crawl.plan.options, crawl.control)
 
     def _start_clock(self) -> None:
         if self._options.max_time:
@@ -44,7 +46,7 @@ class BudgetExtension:
         self._check_bytes()
 
     def _count_visit(self, visit: Visit) -> None:
-        """A worker's downloads are seen only here, and so is what compression hides."""
+        """A compressed body is larger than the bytes that were received."""
         self._has_progressed = True
         if visit.download and visit.download.body is not None and not visit.download.unchanged:
             self._stored += visit.download.size or 0
@@ -52,7 +54,9 @@ class BudgetExtension:
 
     def _check_bytes(self) -> None:
         if self._options.max_bytes and max(self._received, self._stored) >= self._options.max_bytes:
-            asyncio.get_running_loop().call_soon(self._stop, "max_bytes")  # the piece at hand may end its download
+            asyncio.get_running_loop().call_soon(
+                self._stop, "max_bytes"
+            )  # not at once, as this chunk may complete a download
 
     def _stop(self, option: str) -> None:
         if not self._control.is_stopping:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import signal
 import sqlite3
 import sys
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self, cast
 
@@ -16,59 +18,66 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from webcrawl.errors import Exit, WebcrawlError, complain
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.duplicates import mark_duplicates
+from webcrawl.crawl.open_run import OpenRun
+from webcrawl.crawl.scrapy_settings import COMMAND_SETTING, QUIET_SETTING, TEMPORARY_SETTING
+from webcrawl.crawl.signals import outputs_wanted, pipelines_closing, send_or_raise
+from webcrawl.crawl.summary import Summary
 from webcrawl.extensions.feeds import FeedExtension
-from webcrawl.extensions.progress import QUIET_SETTING, ProgressExtension
+from webcrawl.extensions.handler_errors import HandlerErrors
+from webcrawl.extensions.progress import ProgressExtension
 from webcrawl.extensions.results import ResultGiver
-from webcrawl.fetching.control import control_of
-from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
-from webcrawl.fetching.plan import COMMAND_SETTING, plan_of
-from webcrawl.fetching.reading_pool import pool_of
-from webcrawl.fetching.signals import outputs_wanted, pipelines_closing, send_or_raise
-from webcrawl.fetching.visit_scheduler import VisitScheduler
-from webcrawl.fetching.visits import visits_of
-from webcrawl.report.page import load_templates, report_of, save_report
-from webcrawl.report.summary import summarize
-from webcrawl.store import guesses, listing, runs
-from webcrawl.store.database import store_failure
-from webcrawl.store.duplicates import mark_duplicates
-from webcrawl.store.runs import State
-from webcrawl.summary import Summary
+from webcrawl.fetching.scheduler import StoreScheduler
+from webcrawl.messages.errors import Exit, WebcrawlError, complain, harmless
+from webcrawl.options.table import Options
+from webcrawl.report.page import write_report
+from webcrawl.report.summary import stop_gap, summarize
+from webcrawl.store import gaps, guesses, listing, runs
+from webcrawl.store.database import Store, store_failure
+from webcrawl.store.runs import Run, State
+from webcrawl.web.reasons import Cause, Gap
 
 _STATES = {Exit.FAILED: State.FAILED, Exit.INCOMPLETE: State.FAILING}
 _SIGNS_OF_LOSS = ("spider_exceptions/count", "retry/max_reached")
+_SCRAPYS_OWN_REASONS = re.compile(r"shutdown|start_error|memusage_exceeded|closespider_\w+")
+_OFFLINE = Gap(Cause.OFFLINE, "offline, so the site was not asked for changes")
 
 
 class ClosingExtension:
     """Each step can be done again, and the run is marked as ended last, so a crash in here loses nothing."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._plan, self._control = crawler, plan_of(crawler), control_of(crawler)
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawler, self._crawl, self._plan, self._control = crawler, crawl, crawl.plan, crawl.control
         self._began = time.monotonic()
         self._run: OpenRun | None = None
-        self._cut_short = ""
+        self._handler_errors = HandlerErrors(crawler, crawl.control.gaps.append)
+        self._handler_errors.start()
+        self._ended: Summary | None = None
         self._has_closed = asyncio.Event()
-        self._results = ResultGiver(crawler)
+        self._results = ResultGiver(crawler, crawl.control)
         self._concluding: asyncio.Future[Summary | None] | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._conclude, pipelines_closing)
         crawler.signals.connect(self._close, signals.spider_closed)
-        crawler.signals.connect(self._wait_until_closed, signals.engine_stopped)
+        crawler.signals.connect(self._after_closing, signals.engine_stopped)
         if self._plan.items is not listing.ItemSource.ITEMS:
             crawler.signals.connect(self._conclude_before_closing, signals.spider_idle)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawler, crawl_of(crawler))
 
     def _open(self) -> None:
-        self._run = run_of(self._crawler)
-        feeds, early = self._crawler.get_extension(FeedExtension), getattr(self._crawler.spider, "early_results", None)
+        self._run = self._crawl.run
+        feeds, early = self._crawler.get_extension(FeedExtension), self._plan.early_results
+        if feeds:
+            feeds.waits_for_verdict = True
         if self._run and early and feeds and self._plan.items is listing.ItemSource.RESULTS and feeds.has_ready_pipe():
             self._results.start_early(self._run.store, early)
 
     def _conclude_before_closing(self) -> None:
-        """A pipeline may download something for the items that come last, so the engine must still be open."""
+        """Give the final items while the engine is still open, as a pipeline may download something for them."""
         if self._run:
             self._closing = asyncio.ensure_future(self._close_if_idle())
             raise DontCloseSpider
@@ -90,7 +99,7 @@ class ClosingExtension:
             await progress.stop()
         await self._results.stop_early()
         if self._run:
-            cast(VisitScheduler, self._crawler.engine.scheduler).tick()
+            cast(StoreScheduler, self._crawler.engine.scheduler).flush()
         if not (run := self._run) or not self._control.can_write:
             return None
         with self._reporting_failure(run):
@@ -106,23 +115,38 @@ class ClosingExtension:
         return None
 
     def _summary(self, run: OpenRun) -> Summary:
-        store, scope = run.store, run.frontier.rules.scope
-        self._cut_short = self._why_cut_short(run)
-        pool_of(self._crawler).offer(load_templates)
+        store, options = run.store, self._plan.options
         guesses.settle(store)
-        summary = summarize(store, scope, cut_short=self._cut_short)
-        summary.is_whole &= not self._plan.options.offline  # it cannot tell what the site has dropped
-        if summary.is_whole and not self._control.error and runs.mark_unlinked(store, run.run):
-            summary = summarize(store, scope)
-        self._note_error(summary)
+        others = [stop_gap(store, why)] if (why := self._why_cut_short(run)) else []
+        others += [_OFFLINE] if options.offline else []
+        others += [gap for gap in gaps.of_run(store, run.run.id) if gap.cause is Cause.HANDLER_FAILED]  # if resumed
+        summarized = partial(
+            summarize,
+            store,
+            run.frontier.rules.scope,
+            others=self._brought_up_to_date(others),
+            has_size_limit=options.max_size != Options.read({}).max_size,
+        )
+        summary = summarized()
+        if summary.verdict.may_remove and runs.mark_unlinked(store, run.run):
+            summary = summarized()
         summary.to_open = store.folder / "report.html"
         mark_duplicates(store)
-        if finish := getattr(self._crawler.spider, "finish_crawl", None):
-            finish(store, summary)
+        if self._plan.finish:
+            self._plan.finish(store, summary)
         return summary
 
+    def _brought_up_to_date(self, known: list[Gap]) -> list[Gap]:
+        """With the gaps that have arisen outside the store so far. A spider that closes itself has no work left."""
+        control = self._control
+        found = [Gap(Cause.NOT_DONE, str(control.error))] if control.error else []
+        if control.close_reason and not _SCRAPYS_OWN_REASONS.fullmatch(control.close_reason):
+            known = [gap for gap in known if gap.cause is not Cause.STOPPED or control.is_stopping or control.error]
+            found.append(Gap(Cause.CLOSED_BY_SPIDER, control.close_reason))
+        return list(dict.fromkeys([*found, *known, *control.gaps]))
+
     def _why_cut_short(self, run: OpenRun) -> str:
-        if not run.frontier.pending and visits_of(self._crawler).start_is_done:
+        if not run.frontier.pending and self._crawl.visits.start_is_done:
             return ""
         if self._control.limit_met:
             return f"stopped at {self._control.limit_met}"
@@ -132,14 +156,23 @@ class ClosingExtension:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C need not wait for the outputs
         return "interrupted"
 
-    def _note_error(self, summary: Summary) -> None:
-        if self._control.error:
-            summary.conclude(Exit.FAILED, f"failed: {self._control.error}")
-
-    async def _wait_until_closed(self) -> None:
+    async def _after_closing(self) -> None:
         """After a Ctrl-C that comes while the spider is closing, Scrapy would end the process at once."""
         if self._run:
             await self._has_closed.wait()
+        self._handler_errors.stop()
+        if self._ended and not self._control.error and not set(self._control.gaps) <= set(self._ended.gaps):
+            self._add_late_gaps(self._ended)
+
+    def _add_late_gaps(self, summary: Summary) -> None:
+        """Another handler of spider_closed has outlasted ours, and then failed."""
+        summary.gaps = self._brought_up_to_date(summary.gaps)
+        self._control.status = summary.status
+        if self._run and not self._crawler.settings.getbool(TEMPORARY_SETTING):
+            with self._reporting_failure(self._run), Store(self._run.store.folder) as store:
+                self._record_verdict(store, self._run.run, summary)
+        with suppress(OSError):
+            print(harmless(self._plan.secrets.shown(f"{summary.spider}: {summary.headline}")), file=sys.stderr)
 
     async def _close(self, spider: Spider, reason: str) -> None:
         try:
@@ -148,43 +181,56 @@ class ClosingExtension:
             self._has_closed.set()
 
     async def _end_run(self, spider: Spider, reason: str) -> None:
+        if reason != "finished":  # that is the spider's own wish only if a callback raised it, which is known by now
+            self._control.close_reason = reason
         with self._control.cleanup:
-            summary = await self._conclude()
+            if summary := await self._conclude():
+                summary.gaps = self._brought_up_to_date(summary.gaps)
             if feeds := self._crawler.get_extension(FeedExtension):
                 if not summary and self._control.error:
                     feeds.spare_existing_files()
-                await feeds.close_spider(spider)
+                await feeds.finish(summary.verdict if summary else None)
             if self._run and summary and self._control.can_write:
-                summary.notes += [f"closed with the reason {reason}"] * (reason not in ("finished", "shutdown"))
+                if _SCRAPYS_OWN_REASONS.fullmatch(reason) and reason != "shutdown":
+                    summary.notes.append(f"closed with the reason {reason}")
                 summary.notes += self._control.notes
                 summary.results += feeds.results() if feeds else ()
                 with self._reporting_failure(self._run):
-                    await self._write_outputs(self._run, summary)
+                    self._write_outputs(self._run, summary)
+        self._ended = summary or self._summary_without_store(reason)
         if not self._control.error:
-            self._control.status = summary.status if summary else self._status_without_store(reason)
+            self._control.status = self._ended.status
         with suppress(OSError):  # the terminal may be gone
             self._say(summary)
 
-    async def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
+    def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
         store = run.store
-        self._note_error(summary)
         store.bodies.sweep()
         if self._plan.options.warc:
             from webcrawl.exports.warc import write_warc
 
-            summary.notes += write_warc(store, store.folder / "crawl.warc.gz")
+            summary.gaps += write_warc(store, store.folder / "crawl.warc.gz", scratch=store.scratch)
             summary.results.append(f"archived to {store.folder / 'crawl.warc.gz'}")
-        if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # or the folder is about to be deleted
-            report = pool_of(self._crawler).begin(partial(report_of, store, summary))
+        summary.gaps = self._brought_up_to_date(summary.gaps)
+        if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # a temporary folder needs no report
             send_or_raise(self._crawler, outputs_wanted, store=store)
-            save_report(store, await report())
-        runs.end_run(
-            store, run.run, State.UNFINISHED if self._cut_short else _STATES.get(summary.status, State.COMPLETE)
-        )
+            write_report(store, summary, self._plan.secrets)
+        self._record_verdict(store, run.run, summary)
 
-    def _status_without_store(self, reason: str) -> Exit:
-        has_lost = any(map(self._crawler.stats.get_value, _SIGNS_OF_LOSS))
-        return Exit.INCOMPLETE if has_lost or reason != "finished" else Exit.COMPLETE
+    def _record_verdict(self, store: Store, run: Run, summary: Summary) -> None:
+        """An exception's message or an example may hold a secret."""
+        verdict, shown = summary.verdict, self._plan.secrets.shown
+        state = State.UNFINISHED if verdict.is_cut_short else _STATES.get(verdict.status, State.COMPLETE)
+        masked = (replace(gap, words=shown(gap.words), example=shown(gap.example)) for gap in summary.gaps)
+        gaps.set_for_run(store, run.id, masked)
+        runs.end_run(store, run, state, verdict.status, shown(verdict.headline))
+
+    def _summary_without_store(self, reason: str) -> Summary:
+        """Scrapy's stats are the only evidence."""
+        counts = ((name, self._crawler.stats.get_value(name)) for name in _SIGNS_OF_LOSS)
+        found = [Gap(Cause.OTHER, f"{name} is {count}", retry=True) for name, count in counts if count]
+        found += [Gap(Cause.STOPPED, reason, retry=True)] if reason != "finished" else []
+        return Summary(self._plan.spider, {}, 0, self._brought_up_to_date(found), {})
 
     def _say(self, summary: Summary | None) -> None:
         settings = self._crawler.settings
@@ -193,9 +239,9 @@ class ClosingExtension:
                 complain(self._control.error)
         elif summary and (summary.status or not settings.getbool(QUIET_SETTING)):
             summary.to_open = None if settings.getbool(TEMPORARY_SETTING) else summary.to_open
-            text = "\n".join(summary.lines(time.monotonic() - self._began))
+            text = self._plan.secrets.shown("\n".join(summary.lines(time.monotonic() - self._began)))
             print(text, file=sys.stderr)
-            if settings["LOG_FILE"]:  # under Scrapyd, that is all that anyone sees
+            if settings["LOG_FILE"]:  # under Scrapyd, the log file is the only output
                 logging.getLogger(__name__).warning(text)
 
     @contextmanager

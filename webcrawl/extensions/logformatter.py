@@ -1,4 +1,4 @@
-"""Keep out of the log what the summary says better, and tell the visit of an error that nothing handled."""
+"""Keep out of the log what the summary says better."""
 
 import logging
 from typing import Self
@@ -6,40 +6,38 @@ from typing import Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter, LogFormatterResult
-from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
-from webcrawl.components import ADDON
-from webcrawl.errors import PageError
+from webcrawl.crawl.context import find_crawl
+from webcrawl.crawl.visit import visit_of
 from webcrawl.fetching.failures import has_reason
-from webcrawl.fetching.plan import is_built_in
-from webcrawl.fetching.visits import visits_of
+from webcrawl.messages.errors import PageError
 
 
 class SummaryLogFormatter(LogFormatter):
+    _is_built_in = False
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        # A project that sets ADDONS replaces ours by mistake. This is Scrapy's last hook before settings freeze.
-        addon = load_object(*ADDON)
-        if not crawler.get_addon(addon) and not ADDON.keys() & crawler.settings["ADDONS"].keys():
-            crawler.addons.addons.append(made := addon(crawler))
-            made.update_settings(crawler.settings)
-        return cls()
+        formatter, crawl = cls(), find_crawl(crawler)
+        formatter._is_built_in = crawl is not None and crawl.plan.is_built_in
+        return formatter
 
     def download_error(
         self, failure: Failure, request: Request, spider: Spider, errmsg: str | None = None
     ) -> LogFormatterResult:
-        entry, visits = super().download_error(failure, request, spider, errmsg), visits_of(spider.crawler)
+        entry = super().download_error(failure, request, spider, errmsg)
         assert failure.value
-        visits.fail(request, failure.value)  # no middleware sees what another's process_response raises
-        is_passed_on = request.errback and not is_built_in(type(spider))  # by an errback, whose author wants it seen
-        if has_reason(failure.value) and visits.of(request) and not is_passed_on:
+        is_passed_on = (
+            request.errback and not self._is_built_in
+        )  # an errback has raised it again, so its author wants it logged
+        if has_reason(failure.value) and visit_of(request) and not is_passed_on:
             entry["level"] = logging.DEBUG
         return entry
 
     def spider_error(self, failure: Failure, request: Request, response: object, spider: Spider) -> LogFormatterResult:
-        """The author of a spider needs the traceback. The user of ours needs only the reason."""
+        """Log a traceback for a user's spider only. For a built-in one, the summary gives the reason."""
         entry = super().spider_error(failure, request, failure, spider)
-        if is_built_in(type(spider)) or isinstance(failure.value, PageError):
+        if self._is_built_in or isinstance(failure.value, PageError):
             entry["level"] = logging.DEBUG
         return entry

@@ -8,22 +8,20 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from webcrawl.fetching.open_run import TEMPORARY_SETTING, OpenRun, run_of
-from webcrawl.fetching.plan import plan_of
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.open_run import OpenRun
+from webcrawl.crawl.scrapy_settings import QUIET_SETTING, TEMPORARY_SETTING
+from webcrawl.messages.words import spelled_size
 from webcrawl.store import runs
 from webcrawl.web.reasons import Outcome
-from webcrawl.words import spelled_size
-
-QUIET_SETTING = "WEBCRAWL_QUIET"
-"""When true, nothing is said of a crawl that goes well."""
 
 FIRST_PLAIN_LINE = 15.0
 LONGEST_SILENCE = 600.0
 
 
 class ProgressExtension:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawler, self._crawl = crawler, crawl
         self._began = time.monotonic()
         self._showing: asyncio.Future[None] | None = None
         if not crawler.settings.getbool(QUIET_SETTING):
@@ -31,14 +29,14 @@ class ProgressExtension:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawler, crawl_of(crawler))
 
     def _open(self) -> None:
-        if not (run := run_of(self._crawler)):
+        if not (run := self._crawl.run):
             return
         verb = "resuming" if run.is_resumed else "updating" if runs.is_update(run.store, run.run) else "crawling into"
         if not self._crawler.settings.getbool(TEMPORARY_SETTING):
-            print(f"{plan_of(self._crawler).spider}: {verb} {run.store.folder}", file=sys.stderr)
+            print(f"{self._crawl.plan.spider}: {verb} {run.store.folder}", file=sys.stderr)
         is_live = sys.stderr.isatty() and self._crawler.settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
         self._showing = asyncio.ensure_future(self._show_live(run) if is_live else self._show_plain(run))
 

@@ -1,21 +1,16 @@
 """Passing the items that a spider works out from the store to the pipelines and feeds."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from pydispatch.dispatcher import getAllReceivers, liveReceivers  # type: ignore[import-untyped]
-from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.extensions.corestats import CoreStats
 
-from webcrawl import components
-from webcrawl.extensions.logformatter import SummaryLogFormatter
-from webcrawl.fetching.control import control_of
+from webcrawl.crawl.control import Control
+from webcrawl.crawl.scrapy_internals import let_close
 from webcrawl.store import listing
 from webcrawl.store.database import Store
 
@@ -26,8 +21,8 @@ EarlyResults = Callable[[Store], Iterable[Any]]
 
 
 class ResultGiver:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._control = crawler, control_of(crawler)
+    def __init__(self, crawler: Crawler, control: Control) -> None:
+        self._crawler, self._control = crawler, control
         self._given = 0
         self._is_over = asyncio.Event()
         self._giving: asyncio.Future[None] | None = None
@@ -50,29 +45,11 @@ class ResultGiver:
             await self._giving
 
     async def give_rest(self, store: Store) -> None:
-        items = islice(listing.items(store), self._given, None)
-        if self._has_takers():
-            await self._give(items)
-        elif count := sum(1 for _ in items):
-            self._crawler.stats.inc_value("item_scraped_count", count)
-
-    def _has_takers(self) -> bool:
-        """Whether any pipeline, feed, extension or log would do more with an item than count it."""
-        crawler = self._crawler
-        listeners = liveReceivers(getAllReceivers(crawler, signals.item_scraped))
-        return (
-            components.has_other_pipelines(crawler.settings)
-            or crawler.settings["ITEM_PROCESSOR"] != components.ITEM_PROCESSOR
-            or type(crawler.logformatter) is not SummaryLogFormatter
-            or [type(getattr(each, "__self__", None)) for each in listeners] != [CoreStats]
-            or logging.getLogger("scrapy.core.scraper").isEnabledFor(logging.DEBUG)
-        )
+        await self._give(islice(listing.items(store), self._given, None))
 
     async def _give(self, items: Iterable[Any]) -> None:
         scraper = self._crawler.engine.scraper
         for item in items:
             self._given += 1
             await scraper.start_itemproc_async(item, response=None)
-            # If the crawl was stopped meanwhile, Scrapy waits for this item and never looks again by itself.
-            if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
-                scraper._check_if_closing()
+            let_close(scraper)

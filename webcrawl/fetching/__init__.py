@@ -1,1 +1,1 @@
-"""From a pending URL in the store to a response: scheduler, host limiter, HTTP, local files and the browser."""
+"""From a request to a response: HTTP, local files, the browser, cookies, the address guard and the host limiter."""

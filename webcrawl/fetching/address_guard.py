@@ -2,17 +2,16 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 
-from scrapy.crawler import Crawler
-
 from webcrawl.fetching import names
-from webcrawl.fetching.failures import SkippedError
-from webcrawl.fetching.per_crawler import PerCrawler
-from webcrawl.fetching.plan import plan_of
+from webcrawl.fetching.failures import FetchError, SkippedError
 from webcrawl.web import urls
-from webcrawl.web.addresses import ip_address, is_private
+from webcrawl.web.addresses import ip_address, is_internal_name, is_private
 from webcrawl.web.reasons import Cause, Reason
 
 REASON = Reason(Cause.PRIVATE_ADDRESS, "a private address, in a crawl of a public site (private=yes allows it)")
+UNKNOWN_HERE = Reason(
+    Cause.NETWORK, "the host name is unknown here, and may be private to the proxy (private=yes allows it)", retry=True
+)
 
 LookUp = Callable[[str], Awaitable[list[str]]]
 
@@ -23,7 +22,7 @@ class AddressGuard:
     def __init__(self, starts: Iterable[str], *, is_open: bool, look_up: LookUp = names.look_up) -> None:
         self._is_open, self._look_up = is_open, look_up
         self._start_is_private: dict[str, bool | None] = {}  # by the first answer for each; None until then
-        self._known: dict[str, list[str]] = {}  # the hosts that only a proxy connects to
+        self._known: dict[str, list[str]] = {}  # the addresses of hosts that others connect to
         for url in starts:
             self.add_start(url)
 
@@ -38,14 +37,33 @@ class AddressGuard:
         return addresses
 
     async def check(self, host: str, *, look_up: bool = False) -> None:
-        """For a host that `resolve` will not see: an address, or a name that a proxy resolves."""
+        """For a host that `resolve` will not see: an address, or a name that another download handler resolves."""
         if not self._is_open:
             await self._permit(host, [host, *await self._addresses(host)] if look_up else [host])
 
-    async def _permit(self, host: str, addresses: list[str]) -> None:
+    async def check_for_proxy(self, host: str, *, look_up: bool) -> None:
+        """The proxy resolves the name itself, perhaps to a host on its own network that has no address here.
+
+        So a name that cannot be public counts as private. So does one that is unknown here, if public names are known
+        here; that raises FetchError, as it is most often a dead link.
+        """
         if self._is_open:
             return
-        private = any(map(is_private, addresses))
+        addresses = await self._addresses(host) if look_up else []
+        await self._permit(host, [host, *addresses], is_internal=is_internal_name(host))
+        is_unknown = look_up and not addresses and host not in self._start_is_private
+        if is_unknown and self._knows_a_public_start():
+            self._known.pop(host, None)  # The next try asks again.
+            raise FetchError(UNKNOWN_HERE)
+
+    def _knows_a_public_start(self) -> bool:
+        public = (host for host, private in self._start_is_private.items() if private is False)
+        return any(self._known.get(host) and not ip_address(host) for host in public)
+
+    async def _permit(self, host: str, addresses: list[str], *, is_internal: bool = False) -> None:
+        if self._is_open:
+            return
+        private = is_internal or any(map(is_private, addresses))
         if self._start_is_private.get(host, False) is None:
             self._start_is_private[host] = private
         if private and not self._start_is_private.get(host) and not await self._starts_are_all_private():
@@ -54,7 +72,8 @@ class AddressGuard:
     async def _starts_are_all_private(self) -> bool:
         for host in list(self._start_is_private):
             if self._start_is_private[host] is None:
-                self._start_is_private[host] = any(map(is_private, await self._addresses(host)))
+                addresses = await self._addresses(host)
+                self._start_is_private[host] = any(map(is_private, addresses)) if addresses else is_internal_name(host)
             if not self._start_is_private[host]:
                 return False
         return True
@@ -66,9 +85,3 @@ class AddressGuard:
             except OSError:
                 self._known[host] = []
         return self._known[host]
-
-
-@PerCrawler
-def guard_of(crawler: Crawler) -> AddressGuard:
-    plan = plan_of(crawler)
-    return AddressGuard(plan.starts.urls, is_open=plan.options.private)

@@ -18,11 +18,11 @@ from scrapy.responsetypes import responsetypes
 
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.headers import header
-from webcrawl.fetching.meta import KEEP, SET_ASIDE, Keep, SetAside
+from webcrawl.fetching.state import Keep, LargeBody, fetch_of
+from webcrawl.messages.words import spelled_size
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.web import charsets, media, robots, urls
 from webcrawl.web.reasons import Cause, Reason
-from webcrawl.words import spelled_size
 
 MOST_IN_MEMORY = 2**20  # for a body that will not be parsed
 WORTH_FINISHING = 2**18  # an unwanted body this small costs less than a new connection
@@ -38,11 +38,11 @@ class BodyLimits:
 
 
 class BodyCollector:
-    """A request with no KEEP is a spider's own, and gets the limits, messages and response class that Scrapy gives."""
+    """A request with no `keep` is a spider's own, and gets Scrapy's limits, messages and response classes."""
 
     def __init__(self, request: Request, status: int, headers: Headers, limits: BodyLimits) -> None:
         self._request, self._status, self._headers, self._scratch = request, status, headers, limits.scratch
-        self._keep = request.meta.get(KEEP)
+        self._keep = fetch_of(request).keep
         self._max_size = request.meta.get("download_maxsize", limits.max_size) or math.inf
         self._warn_size = 0 if self._keep else request.meta.get("download_warnsize", limits.warn_size)
         if self._keep:
@@ -56,13 +56,15 @@ class BodyCollector:
         self._memory_limit = math.inf
         self.size = 0
         self.wants_more = request.method != "HEAD"
-        self.choose_file: Callable[[], Path | None] = lambda: None  # in place of one in the scratch folder
+        self.choose_file: Callable[[], Path | None] = lambda: (
+            None
+        )  # a file to write to, instead of one in the scratch folder
 
     def expect(self, size: int | None) -> None:
-        """Decide on what the head says, before any of the body has come."""
+        """Apply the size limits to the announced size, before any of the body has come."""
         self._announced = size
         if self.wants_more and self._keep and media.declared_type(self._content_type) in media.ENDLESS:
-            raise SkippedError(Reason(Cause.TOO_LARGE, "a stream with no end"))
+            raise SkippedError(Reason(Cause.ENDLESS_STREAM, "a stream with no end"))
         is_small = self._keep and size and size <= min(WORTH_FINISHING, self._max_size)
         if self.wants_more and size and not is_small and (self._content_type or not self._keep):
             self._memory_limit = self._limit(b"")
@@ -78,7 +80,7 @@ class BodyCollector:
             self.move_to_disk()
 
     async def add_file(self, file: Path) -> None:
-        """The whole body, from a file that may be taken away."""
+        """Take the whole body from a file. A large file is moved, not copied."""
         size = file.stat().st_size
         with file.open("rb") as opened:
             if self._keep is not Keep.ALL or size <= self._limit(opened.read(512)):
@@ -110,13 +112,14 @@ class BodyCollector:
 
     def response(self, **details: Any) -> Response:
         request, body = self._request, b"".join(self._pieces)
-        request.meta.pop(SET_ASIDE, None)
+        fetch = fetch_of(request)  # only a request that has one can have a large body
+        fetch.large_body = None
         if self._file:
             self._file.close()
             file = Path(self._file.name).replace(self._scratch / uuid.uuid4().hex)
-            request.meta[SET_ASIDE] = SetAside(self.size, file, self._hash.hexdigest())
+            fetch.large_body = LargeBody(self.size, file, self._hash.hexdigest())
         elif not self.wants_more and self._keep not in (None, Keep.START):
-            request.meta[SET_ASIDE], body = SetAside(self._announced), b""
+            fetch.large_body, body = LargeBody(self._announced), b""
         return self.response_with(body, **details)
 
     def response_with(self, body: bytes, **details: Any) -> Response:

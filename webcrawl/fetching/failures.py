@@ -4,6 +4,8 @@ A download that goes wrong raises Scrapy's own exception class, with a Reason as
 and RETRY_EXCEPTIONS see what they see in any Scrapy project.
 """
 
+from dataclasses import replace
+
 from scrapy.exceptions import CannotResolveHostError, DownloadConnectionRefusedError, IgnoreRequest
 
 from webcrawl.web.reasons import Cause, Reason
@@ -18,7 +20,7 @@ class FetchError(Exception):
 
 
 class SkippedError(FetchError, IgnoreRequest):
-    """The crawl chose not to have it."""
+    """The crawl chose not to fetch the URL."""
 
 
 class StoppedError(IgnoreRequest):
@@ -30,16 +32,19 @@ def has_reason(error: BaseException) -> bool:
 
 
 def reason_of(error: BaseException) -> Reason:
-    """Also for the errors of a project's own middlewares and download handlers."""
+    """The reason for any download error, including those of a project's own middlewares and handlers."""
     if has_reason(error):
         reason: Reason = error.args[0]
         return reason
     if isinstance(error, IgnoreRequest):
         return Reason(Cause.OTHER, str(error) or "ignored by a middleware")
     is_unreachable = isinstance(error, DownloadConnectionRefusedError | CannotResolveHostError)
-    return described(error, Cause.NO_CONNECTION if is_unreachable else Cause.NETWORK)
+    if is_unreachable:
+        return replace(described(error, Cause.NO_CONNECTION), found_no_tls=True)
+    return described(error, Cause.NETWORK)
 
 
 def described(error: BaseException, cause: Cause, culprit: str = "") -> Reason:
-    """An error of code that is not ours, which may be mended before the next run."""
-    return Reason(cause, f"{culprit}{': ' * bool(culprit)}{type(error).__name__}: {error}"[:300], retry=True)
+    """A reason for an exception in a project's code. It is retried, as the code may be fixed by the next run."""
+    prefix = f"{culprit}: " if culprit else ""
+    return Reason(cause, f"{prefix}{type(error).__name__}: {error}"[:300], retry=True)

@@ -12,10 +12,10 @@ from scrapy.http import Headers, Response
 
 from webcrawl.fetching.body import BodyCollector, BodyLimits
 from webcrawl.fetching.failures import FetchError, SkippedError
-from webcrawl.fetching.meta import JOB, KEEP
-from webcrawl.fetching.open_run import scratch_of
-from webcrawl.fetching.plan import plan_of
-from webcrawl.starts import local_path
+from webcrawl.fetching.network import network_of
+from webcrawl.fetching.state import fetch_of
+from webcrawl.fetching.static_host import HOSTS_OWN, StaticHost
+from webcrawl.options.starts import local_path
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Reason
 
@@ -23,17 +23,18 @@ OUTSIDE = Reason(Cause.OTHER_FOLDER, "outside the folders that were given")
 
 
 class LocalFileHandler(FileDownloadHandler):
-    """Answers as a static host would: a folder leads to its index, `about` to `about.html`, and the rest to 404."""
+    """Answers as a static host would: with a file, with a redirect to the file that is meant, or with 404."""
 
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        plan = plan_of(crawler)
-        self._starts, self._limits = plan.starts, BodyLimits(scratch_of(crawler), plan.options.max_size)
+        network = network_of(crawler)
+        self._starts, self._limits = network.starts, BodyLimits(network.scratch, network.options.max_size)
+        self._host = StaticHost(network.starts)
 
     async def download_request(self, request: Request) -> Response:
-        if not request.meta.get(KEEP):
+        if not fetch_of(request).keep:
             return await super().download_request(request)
         try:
             return self._read(request, local_path(request.url))
@@ -47,15 +48,22 @@ class LocalFileHandler(FileDownloadHandler):
     def _read(self, request: Request, path: Path) -> Response:
         if not self._starts.may_read(path):
             raise SkippedError(OUTSIDE)
-        names_a_folder = request.url.endswith("/")
-        if names_a_folder or not path.is_file():
-            meant = [path / "index.html", path / "index.htm"] + [Path(f"{path}.html")] * (not names_a_folder)
-            if not (page := next(filter(Path.is_file, meant), None)):
+        if rule := self._host.rule_for(request.url):
+            if rule.status >= 400 or rule.target.startswith(HOSTS_OWN):
+                return Response(request.url, rule.status if rule.status >= 400 else 204, request=request)
+            target = self._host.url_of(rule.target, self._starts.root_of(request.url))
+            if not target:
                 raise FileNotFoundError
-            return Response(request.url, 301, {"Location": page.as_uri()}, request=request)
+            if target != request.url:
+                location = target + "".join(rule.target.partition("#")[1:])
+                return Response(request.url, 301, {"Location": location}, request=request)
+        if not (file := self._host.file_for(request.url)):
+            raise FileNotFoundError
+        if file != path:
+            return Response(request.url, 301, {"Location": file.as_uri()}, request=request)
         size = path.stat().st_size
         headers = Headers({"Content-Length": str(size)})
-        is_start = JOB in request.meta and request.meta[JOB].start
+        is_start = (job := fetch_of(request).job) and job.start
         # A file that the user named is a page unless its name says otherwise.
         if media_type := media.type_by_name(path.name) or ("text/html" if is_start else ""):
             headers["Content-Type"] = media_type

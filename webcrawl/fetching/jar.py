@@ -1,17 +1,18 @@
-"""A crawl's cookies, kept by the rules of RFC 6265. They live in memory only."""
+"""A crawl's cookies, kept by the rules of RFC 6265. They live in memory only.
+
+Scrapy's jar, which wraps `http.cookiejar`, is not used because it gets 7 of the 15 cases of `test_what_is_sent_back`
+wrong. It sends a host's cookie to its subdomains, accepts a cookie for a public suffix such as co.uk, and changes
+bytes that are not UTF-8.
+"""
 
 import re
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import TYPE_CHECKING
 
-from scrapy.crawler import Crawler
-
-from webcrawl.fetching.per_crawler import PerCrawler
 from webcrawl.web import urls
 from webcrawl.web.addresses import ip_address
 
@@ -35,6 +36,12 @@ class PlainCookie:
     secure: bool = False
     expires: int | None = None
     http_only: bool = False
+    same_site: str = ""  # "Strict", "Lax", "None", or empty if not stated. Only the browser applies it.
+
+    @property
+    def pair(self) -> str:
+        """As it stands in a Cookie header."""
+        return f"{self.name}={self.value}" if self.name else self.value
 
     @property
     def has_expired(self) -> bool:
@@ -47,37 +54,40 @@ class Jar:
 
     def header_for(self, url: str) -> bytes:
         """The value of the Cookie header: empty if there is none to send."""
+        return "; ".join(cookie.pair for cookie in self.cookies_for(url)).encode(errors="surrogateescape")
+
+    def cookies_for(self, url: str) -> list[PlainCookie]:
         if not self._by_domain:
-            return b""
+            return []
         parts = _parts(url)
         cookies = [
             cookie
-            for domain in _domains_of(parts.hostname)
+            for domain in domains_of(parts.hostname)
             for cookie in self._by_domain.get(domain, {}).values()
             if _is_within(parts.path, cookie.path) and (parts.scheme == "https" or not cookie.secure)
             if not cookie.has_expired
         ]
-        cookies.sort(key=lambda cookie: -len(cookie.path))
-        pairs = (f"{cookie.name}={cookie.value}" if cookie.name else cookie.value for cookie in cookies)
-        return "; ".join(pairs).encode(errors="surrogateescape")
+        return sorted(cookies, key=lambda cookie: -len(cookie.path))
 
-    def accept(self, set_cookies: Iterable[bytes], url: str) -> None:
-        """Take the Set-Cookie headers of an answer from `url`."""
+    def accept(self, set_cookies: Iterable[bytes], url: str) -> list[PlainCookie]:
+        """Store the cookies in the Set-Cookie headers of an answer from `url`, and return them."""
         parts = _parts(url)
-        self.update(filter(None, (_read(line.decode(errors="surrogateescape"), parts) for line in set_cookies)))
+        cookies = [each for line in set_cookies if (each := _read(line.decode(errors="surrogateescape"), parts))]
+        self.update(cookies)
+        return cookies
 
     def update(self, cookies: Iterable[PlainCookie]) -> None:
         for cookie in cookies:
             host = cookie.domain.removeprefix(".")
             kept = self._by_domain.setdefault(host if _is_address(host) else cookie.domain, {})
-            other_reach = host if cookie.domain != host else f".{host}"
-            self._by_domain.get(other_reach, {}).pop((cookie.name, cookie.path), None)
+            other_domain = host if cookie.domain != host else f".{host}"
+            self._by_domain.get(other_domain, {}).pop((cookie.name, cookie.path), None)
             if cookie.has_expired:
                 kept.pop((cookie.name, cookie.path), None)
             elif not _CONTROL.search(cookie.name + cookie.value):
                 kept[cookie.name, cookie.path] = cookie
             if len(kept) > MOST_PER_DOMAIN:
-                # The oldest is often the session, so one that is for a single folder goes first.
+                # Drop a cookie that is for a single folder first, as the oldest cookie is often the session.
                 del kept[min(kept, key=lambda key: (not kept[key].has_expired, kept[key].path == "/"))]
 
     def __iter__(self) -> Iterator[PlainCookie]:
@@ -91,7 +101,7 @@ def read_cookies_txt(text: str) -> list[PlainCookie]:
         line = written.strip().removeprefix("#HttpOnly_")
         if found := None if line.startswith("#") else _LINE.fullmatch(line):
             domain, wide, path, secure, expires, name, value = found.groups()
-            domain = "." * (wide.lower() == "true") + re.sub(r"^\.|:\d+$", "", domain.lower())
+            domain = ("." if wide.lower() == "true" else "") + re.sub(r"^\.|:\d+$", "", domain.lower())
             ends, http_only = max(int(expires or 0), 0) or None, line != written.strip()
             cookies.append(PlainCookie(name, value, domain, path, secure.lower() == "true", ends, http_only))
         elif line and not line.startswith("#") and (cookies or "\t" in line):
@@ -106,18 +116,19 @@ def _read(line: str, origin: urls.Parts) -> PlainCookie | None:
     name, _, value = pair.partition("=") if "=" in pair else ("", "", pair)
     name, value = name.strip(" \t"), value.strip(" \t")
     given = {key.strip().lower(): text.strip() for key, _, text in (each.partition("=") for each in rest)}
-    domain = _reach(given.get("domain", "").removeprefix(".").lower(), origin.hostname)
+    domain = _cookie_domain(given.get("domain", "").removeprefix(".").lower(), origin.hostname)
     if not domain or not (name or value):
         return None
     path = given["path"] if given.get("path", "").startswith("/") else origin.path.rpartition("/")[0] or "/"
-    return PlainCookie(name, value, domain, path, "secure" in given, _expiry(given), "httponly" in given)
+    same_site = stated if (stated := given.get("samesite", "").title()) in ("Strict", "Lax", "None") else ""
+    return PlainCookie(name, value, domain, path, "secure" in given, _expiry(given), "httponly" in given, same_site)
 
 
-def _reach(domain: str, host: str) -> str | None:
+def _cookie_domain(domain: str, host: str) -> str | None:
     """None if `host` may not set a cookie for `domain`."""
     if not domain:
         return host
-    if f".{domain}" in _domains_of(host) and not _is_public_suffix(domain):
+    if f".{domain}" in domains_of(host) and not _is_public_suffix(domain):
         return f".{domain}"
     return host if domain == host else None
 
@@ -136,7 +147,8 @@ def _parts(url: str) -> urls.Parts:
     return urls.split(urls.address(url) or url)
 
 
-def _domains_of(host: str) -> list[str]:
+def domains_of(host: str) -> list[str]:
+    """Every domain whose cookies a host gets."""
     labels = [] if _is_address(host) else host.split(".")
     return [host, *("." + ".".join(labels[start:]) for start in range(len(labels)))]
 
@@ -159,9 +171,3 @@ def _suffixes() -> "TLDExtract":
 
     # The list that comes with the library: by default it would download another.
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
-
-
-@PerCrawler
-def jars_of(crawler: Crawler) -> Mapping[object, Jar]:
-    """By the meta key `cookiejar`. A jar is made when it is first asked for."""
-    return defaultdict(Jar)

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 from scrapy.http import Response
 
-from webcrawl.fetching import meta
 from webcrawl.fetching.headers import header
+from webcrawl.fetching.state import fetch_of
 from webcrawl.reading.bot_checks import bot_check
 from webcrawl.reading.page import Page
 from webcrawl.web import charsets, media, urls
@@ -16,14 +16,11 @@ _pages: WeakKeyDictionary[Response, Page] = WeakKeyDictionary()
 
 
 def page_of(response: Response, *, root: str = "", base_url: str | None = None, locations: bool = False) -> Page:
-    """`root` is the folder that stands for a local file's site, which will be published at `base_url`."""
+    """The response as a Page. For a local file, `root` is its site's folder, to be published at `base_url`."""
     if response not in _pages or _pages[response].root != root or locations > _pages[response].has_locations:
-        marks = response.request.meta if response.request else {}
-        declared, url = (
-            header(response.headers, "Content-Type"),
-            marks[meta.JOB].url if meta.JOB in marks else response.url,
-        )
-        is_rendered = marks.get(meta.SOURCE, response) is not response
+        fetch = fetch_of(response.request)
+        declared, url = header(response.headers, "Content-Type"), fetch.job.url if fetch.job else response.url
+        is_rendered = fetch.rendering is not None and fetch.rendering.source is not response
         media_type = media.media_type(declared, urls.split(url).path, response.body[:512])
         charset = "utf-8" if is_rendered else charsets.known_charset(media.declared_charset(declared))
         _pages[response] = Page(

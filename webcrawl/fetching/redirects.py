@@ -10,8 +10,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, reason_of
+from webcrawl.fetching.state import Fetch, Keep, Purpose, fetch_of
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import MAX_HOPS
@@ -38,28 +38,24 @@ async def fetch_landing(
 
 
 async def fetch_once(crawler: Crawler, request: Request) -> Response:
-    """Through all the downloader middlewares. Raises FetchError or StoppedError."""
+    """Make one request through all the downloader middlewares. Raises FetchError or StoppedError."""
     try:
-        marks = {
-            meta.KEEP: meta.Keep.WHOLE,
-            **request.meta,
-            meta.SIDE_TRIP: True,
-            "dont_redirect": True,
-            "allow_offsite": True,
-        }
-        request = request.replace(meta=marks, callback=NO_CALLBACK)
-        return await (
-            _download_unannounced(crawler, request)
-            if meta.UNANNOUNCED in marks
-            else crawler.engine.download_async(request)
-        )
+        asked = fetch_of(request)
+        purpose = Purpose.COMPONENT if asked.purpose is Purpose.SPIDER else asked.purpose
+        meta = {**request.meta, "dont_redirect": True, "allow_offsite": True}
+        request = Fetch(
+            keep=asked.keep or Keep.WHOLE, purpose=purpose, may_carry_secrets=asked.may_carry_secrets
+        ).attach(request.replace(meta=meta, callback=NO_CALLBACK))
+        if purpose is Purpose.ROBOTS:
+            return await _download_without_signals(crawler, request)
+        return await crawler.engine.download_async(request)
     except (FetchError, StoppedError):
         raise
     except Exception as error:
         raise (SkippedError if isinstance(error, IgnoreRequest) else FetchError)(reason_of(error)) from error
 
 
-async def _download_unannounced(crawler: Crawler, request: Request) -> Response:
+async def _download_without_signals(crawler: Crawler, request: Request) -> Response:
     downloader = crawler.engine.downloader
     result: Request | Response = request
     while isinstance(result, Request):

@@ -1,161 +1,196 @@
-"""The scheduler that keeps the store up to date, so that nothing pending lives in memory alone."""
+"""The scheduler: it hands the store's pending URLs to the engine, and has each ended visit recorded.
 
-import sqlite3
-from collections import Counter, deque
-from typing import Any
+It belongs to the crawl's layer. It is in this package because projects name it in their settings.
+"""
+
+import asyncio
+from collections import deque
+from dataclasses import replace
+from typing import Any, Self
 
 from scrapy import Request, Spider
+from scrapy.core.scheduler import Scheduler
 from scrapy.crawler import Crawler
-from scrapy.dupefilters import RFPDupeFilter
+from scrapy.dupefilters import BaseDupeFilter, RFPDupeFilter
+from scrapy.utils.misc import build_from_crawler, load_object
 
-from webcrawl.fetching import meta
-from webcrawl.fetching.address_guard import guard_of
-from webcrawl.fetching.job_queue import JobQueue
-from webcrawl.fetching.open_run import run_of
-from webcrawl.fetching.requests import carried_objects, variant_of
-from webcrawl.fetching.signals import send_or_raise, visit_ended
-from webcrawl.fetching.visit_scheduler import VisitScheduler
-from webcrawl.fetching.visits import OpenVisit
-from webcrawl.items import HELD, SHARED, Job, Visit
-from webcrawl.web.links import Follow, Link
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.errbacks import restore_errback
+from webcrawl.crawl.job_queue import JobQueue
+from webcrawl.crawl.own_requests import OwnRequests
+from webcrawl.crawl.requests import CONTINUES, plain_request, stored_request, without_state
+from webcrawl.crawl.signals import send_or_raise, visit_recorded
+from webcrawl.crawl.visit import Visit, visit_of
+from webcrawl.fetching.state import Keep
+from webcrawl.store.jobs import Job
+from webcrawl.web.links import SITEMAP
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.rules import PAGE_LIMIT
 
 VISITS_IN_A_COMMIT = 24
+SECONDS_BETWEEN_COMMITS = 0.1
+REQUEST_LOST = Reason(Cause.OTHER, "the spider's request for it could not be kept")
 
 
-class StoreScheduler(VisitScheduler):
-    """A spider's own requests go first, in Scrapy's order. Links become requests only when their turn comes."""
+class StoreScheduler(Scheduler):
+    """A spider's own requests go first, from Scrapy's queues. A link becomes a request only when its turn comes."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        run = run_of(crawler)
-        assert run
-        self.store, self.frontier, self._recorder = run.store, run.frontier, run.recorder
-        self.jobs = JobQueue(self.frontier, self.plan.jobs_for_each_host)
-        self.visits.on_answer = self.jobs.mark_answered
-        self._guard = guard_of(crawler)
-        self._in_memory: dict[tuple[str, str], Request] = {}
-        self._passed: Counter[int] = Counter()  # the hashes of the links that the dupefilter has let through
-        self._past_limit: deque[Request] = deque()  # of max_pages, unless a page in flight fails
+    crawler: Crawler
+
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        settings = crawler.settings
+        super().__init__(
+            _dupefilter(crawler),
+            mqclass=load_object(settings["SCHEDULER_MEMORY_QUEUE"]),
+            stats=crawler.stats,
+            pqclass=load_object(settings["SCHEDULER_PRIORITY_QUEUE"]),
+            crawler=crawler,
+        )
+        assert crawl.run
+        self._plan, self._control, self._visits = crawl.plan, crawl.control, crawl.visits
+        self._store, self._frontier, self._recorder = crawl.run.store, crawl.run.frontier, crawl.run.recorder
+        self._jobs = JobQueue(self._frontier, self._plan.jobs_for_each_host)
+        self._own = OwnRequests(crawler, crawl, self._frontier, self.df)
+        self._past_limit: deque[Request] = deque()  # beyond max_pages, unless a page in flight fails
         self._uncommitted = 0
+        self._visits.on_answer = self._jobs.mark_answered
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler, crawl_of(crawler))
 
     def open(self, spider: Spider) -> Any:
+        self._ticking = asyncio.ensure_future(self._keep_ticking())
         opening = super().open(spider)
-        if isinstance(self.df, RFPDupeFilter):  # a resumed crawl must know other spellings of these too
-            for url in self.frontier.requested_urls():
-                self.df.request_seen(Request(url))
-                self._passed[hash((url, ""))] = 1
+        self._own.open(spider)
         return opening
 
+    def close(self, reason: str) -> Any:
+        self._ticking.cancel()
+        self.flush()
+        return super().close(reason)
+
     def __len__(self) -> int:
-        return max(self.frontier.pending - len(self.visits), len(self.mqs))
+        return max(self._frontier.pending - len(self._visits), len(self.mqs))
 
     def has_pending_requests(self) -> bool:
-        self.record_ended()
-        return bool(self.jobs.has_work or self.frontier.requested or self._past_limit or len(self.mqs))
+        self._record_ended()
+        return bool(self._jobs.has_work or self._frontier.requested or self._past_limit or len(self.mqs))
 
-    def offer(self, request: Request, link: Link, maker: OpenVisit | None) -> bool:
-        key = hash((link.url, link.variant))
-        if self.is_duplicate(request):
-            if maker:  # still an edge, and perhaps a shorter way
-                maker.visit.requests.append(link if key in self._passed else link._replace(follow=Follow.NO))
-            return False
-        if key in self._passed and not request.dont_filter:  # the project's dupefilter wants it again
-            self._passed[key] += 1
-            link = link._replace(variant=variant_of([link.variant, self._passed[key]]))
-        self._passed.setdefault(key, 1)
-        link = self.stored_form(request, link)
-        is_taken = False
-        with self.control.writing(self.store.folder):
-            if maker:
-                link = self._tied_to_siblings(request, link, maker)
-                maker.visit.requests.append(link)
-            else:
-                self._guard.add_start(link.url)
-            is_taken = self.frontier.offer(link, maker.visit.job if maker else None)
-            if is_taken or (link.request in (HELD, SHARED) and self.frontier.may_be_taken_later(link)):
-                self._in_memory[link.url, link.variant] = request
-            self.queue_requested()
-        return is_taken
-
-    def _tied_to_siblings(self, request: Request, link: Link, maker: OpenVisit) -> Link:
-        """Requests that fill one object between them cannot be resumed one by one."""
-        inherited = set(map(id, carried_objects(maker.request))) if maker.visit.job.request == SHARED else ()
-        carriers = maker.siblings.carriers
-        for each in carried_objects(request):
-            is_shared = id(each) in carriers
-            if is_shared and (first := carriers[id(each)][1]):
-                self.frontier.hold_together(first)
-            carriers[id(each)] = each, None if is_shared else link
-            link = link._replace(request=SHARED) if is_shared or id(each) in inherited else link
-        return link
-
-    def queue_requested(self) -> None:
-        while self.frontier.requested:
-            job = self.frontier.requested.popleft()
-            if request := self.request_for(job, self._in_memory.pop((job.url, job.variant), None)):
-                self.push(request)
+    def enqueue_request(self, request: Request) -> bool:
+        restore_errback(request)
+        if self._visits.is_retry(request):
+            if self._own.is_duplicate(request):
+                return False
+            self._visits.wait_for_retry(request)
+            self._push(request)
+            return True
+        source, follow = self._visits.take_source(request)
+        is_pending = False
+        with self._control.writing(self._store.folder):
+            is_pending = self._own.add(without_state(request), source, follow)
+            self._queue_requested()
+        return is_pending
 
     def next_request(self) -> Request | None:
         request = None
-        self.record_ended()
-        with self.control.writing(self.store.folder):
-            self.queue_requested()
-            request = None if self.control.is_stopping else self._next_queued() or self.next_link()
+        self._record_ended()
+        with self._control.writing(self._store.folder):
+            self._queue_requested()
+            request = None if self._control.is_stopping else self._next_queued() or self._next_link()
         if request:
-            self.visits.run(request)
+            self._visits.begin(request, _visit(request))
         return request
 
+    def flush(self) -> None:
+        """Record and commit the visits that have ended."""
+        self._record_ended()
+        with self._control.writing(self._store.folder):
+            self._commit()
+
+    def _push(self, request: Request) -> None:
+        self.mqs.push(request)
+        self.crawler.stats.inc_value("scheduler/enqueued/memory")
+        self.crawler.stats.inc_value("scheduler/enqueued")
+
+    def _queue_requested(self) -> None:
+        """Queue the spider's own requests that have become pending."""
+        while self._frontier.requested:
+            job = self._frontier.requested.popleft()
+            if request := self._own.take(job) or stored_request(job, self.spider):
+                self._push(self._new_visit(job, self._plan.keep if CONTINUES in request.meta else None).attach(request))
+            else:
+                lost = Visit(job=job)
+                lost.fail(REQUEST_LOST)
+                self._record(lost)
+
     def _next_queued(self) -> Request | None:
-        while self._past_limit and self.frontier.is_full:
-            self.frontier.leave_out(self._past_limit.popleft().meta[meta.JOB], PAGE_LIMIT)
-        if self._past_limit and self.jobs.has_room_for_page:
-            self.jobs.begin(self._past_limit[0].meta[meta.JOB])
+        while self._past_limit and self._frontier.is_full:
+            self._frontier.leave_out(_visit(self._past_limit.popleft()).job, PAGE_LIMIT)
+        if self._past_limit and self._jobs.has_room_for_page:
+            self._jobs.begin(_visit(self._past_limit[0]).job)
             return self._past_limit.popleft()
         while request := super().next_request():
-            job: Job = request.meta[meta.JOB]
-            if self.visits.of(request) or job.asset or self.jobs.has_room_for_page:
-                self.jobs.begin(job)
+            job = _visit(request).job
+            if self._visits.of(request) or job.asset or self._jobs.has_room_for_page:
+                self._jobs.begin(job)
                 return request
             self._past_limit.append(request)
-        return self._next_queued() if self._past_limit and self.frontier.is_full else None
+        return self._next_queued() if self._past_limit and self._frontier.is_full else None
 
-    def next_link(self) -> Request | None:
-        if not (job := self.jobs.take()):
+    def _next_link(self) -> Request | None:
+        if not (job := self._jobs.take()):
             return None
         self.crawler.stats.inc_value("scheduler/enqueued")
         self.crawler.stats.inc_value("scheduler/dequeued")
-        return self.request_for(job)
+        return self._new_visit(job, Keep.WHOLE if job.variant == SITEMAP else self._plan.keep).attach(
+            plain_request(job)
+        )
 
-    def record(self, visit: Visit) -> None:
-        if not self.control.can_write:
+    def _new_visit(self, job: Job, keep: Keep | None) -> Visit:
+        return Visit(job=replace(job, is_due=False) if self._plan.options.offline else job, keep=keep)
+
+    def _record_ended(self) -> None:
+        for visit in self._visits.take_ended():
+            if not visit.is_abandoned:
+                self._record(visit)
+
+    def _record(self, visit: Visit) -> None:
+        if not self._control.can_write:
             return
-        with self.control.writing(self.store.folder):
-            try:
-                self._write(visit)
-            except (OSError, sqlite3.DatabaseError):
-                raise
-            except Exception as error:  # one page must not end the crawl
-                reason = Reason(Cause.OTHER, f"cannot be stored ({type(error).__name__})")
-                (failed := Visit(visit.job)).fail(reason)
-                self._write(failed)
-            self.jobs.finish(visit.job)
+        with self._control.writing(self._store.folder):
+            self._recorder.record(visit)
+            send_or_raise(self.crawler, visit_recorded, visit=visit)
+            self._jobs.finish(visit.job)
             self._uncommitted += 1
             if self._uncommitted >= VISITS_IN_A_COMMIT:
                 self._commit()
 
-    def _write(self, visit: Visit) -> None:
-        send_or_raise(self.crawler, visit_ended, visit=visit)
-        self._recorder.record(visit)
-
-    def tick(self) -> None:
-        """Commits a slow crawl's visits in good time."""
-        super().tick()
-        with self.control.writing(self.store.folder):
-            self._commit()
-
     def _commit(self) -> None:
-        if self.control.can_write:
-            self.store.commit()
+        if self._control.can_write:
+            self._store.commit()
         self._uncommitted = 0
+
+    async def _keep_ticking(self) -> None:
+        """Commit a slow crawl's visits in good time, and notice Ctrl-C, for which Scrapy sends no signal."""
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_COMMITS)
+            self.flush()
+            if not self.crawler.crawling or self._control.is_stopping:
+                self._control.stop()
+
+
+def _visit(request: Request) -> Visit:
+    visit = visit_of(request)
+    assert visit
+    return visit
+
+
+def _dupefilter(crawler: Crawler) -> BaseDupeFilter:
+    """The project's dupefilter, without its file in JOBDIR, which would list requests that a crash has lost."""
+    chosen = load_object(crawler.settings["DUPEFILTER_CLASS"])
+    if crawler.settings["JOBDIR"] and issubclass(chosen, RFPDupeFilter):
+        debug = crawler.settings.getbool("DUPEFILTER_DEBUG")
+        return chosen(None, debug, fingerprinter=crawler.request_fingerprinter)  # type: ignore[no-any-return]
+    made: BaseDupeFilter = build_from_crawler(chosen, crawler)
+    return made

@@ -7,8 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, default_settings
 from scrapy.spidermiddlewares.referer import RefererMiddleware, StrictOriginWhenCrossOriginPolicy
 
-from webcrawl.fetching import meta
-from webcrawl.items import Job
+from webcrawl.fetching.state import fetch_of
 from webcrawl.web import media, urls
 from webcrawl.web.links import Destination
 
@@ -30,7 +29,7 @@ class BrowserHeadersMiddleware:
         return cls(crawler.settings)
 
     def process_request(self, request: Request) -> None:
-        job: Job | None = request.meta.get(meta.JOB)
+        job = fetch_of(request).job
         if not job or job.request:
             return
         if job.destination and self._chooses_accept:
@@ -44,7 +43,7 @@ class BrowserHeadersMiddleware:
 
 
 def _destination(url: str, stated: Destination) -> Destination:
-    """Style sheets and scripts do not say what they load, so there the name decides."""
+    """The kind of asset. For one that a style sheet or a script loads, it is guessed from the file name."""
     if stated is not Destination.OTHER:
         return stated
     named = media.type_by_name(urls.split(url).path)

@@ -1,49 +1,88 @@
 """Ask only for what has changed, and give the spider the stored page when nothing has."""
 
+import re
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.fetching import meta
-from webcrawl.fetching.open_run import run_of
-from webcrawl.fetching.replaying import stored_response
-from webcrawl.items import Job
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.stored_responses import stored_response
+from webcrawl.crawl.visit import Visit, visit_of
+from webcrawl.fetching.stored_heads import stored_heads
+from webcrawl.store import replay
+from webcrawl.store.jobs import Job
+from webcrawl.web.fields import field_in, varied_by
+from webcrawl.web.harmless_headers import is_harmless_in_request
+
+_VALIDATORS = ("If-None-Match", "If-Modified-Since")
 
 
 class ConditionalMiddleware:
     """A spider's own requests get no validators: its callback may depend on headers that the store does not keep."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawl_of(crawler))
 
     def process_request(self, request: Request) -> Response | None:
-        job: Job | None = request.meta.get(meta.JOB)
-        if job and not job.is_due:
+        if not (visit := visit_of(request)) or visit.is_asked_again:
+            return None
+        job = visit.job
+        if not job.is_due:
             return self._stored(request, job)
-        if job and not job.request:
-            for name, value in (("If-None-Match", job.etag and _any_of(job.etag)), ("If-Modified-Since", job.modified)):
+        if not job.request and (job.asset or self._crawl.plan.revalidates):
+            for name, value in zip(_VALIDATORS, (job.etag and _any_of(job.etag), job.modified), strict=True):
                 if value:
                     request.headers[name] = value.encode("latin-1")
         return None
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        job: Job | None = request.meta.get(meta.JOB)
-        is_unchanged = response.status == 304 and job and (job.etag or job.modified) and not job.request
-        return (job and is_unchanged and job.reread and self._stored(request, job)) or response
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit = visit_of(request)
+        if response.status != 304 or not visit or visit.job.request or not (visit.job.etag or visit.job.modified):
+            return response
+        if not visit.is_asked_again and not visit.is_from_store and self._is_for_other_headers(request, visit.job):
+            return asked_again(request, visit)
+        return (visit.job.reread and self._stored(request, visit.job)) or response
+
+    def _is_for_other_headers(self, request: Request, job: Job) -> bool:
+        """Whether the stored answer varies by a header that this request has otherwise (RFC 9111, 4.1).
+
+        Only now does the request have all its headers. A secret one is not stored, and so cannot be compared: then an
+        ETag is trusted, as it names the very content, and a date is not.
+        """
+        assert self._crawl.run
+        asked_before, answered_before = replay.heads(self._crawl.run.store, job.id)
+        asked_now = stored_heads(job.url, request, Response(request.url))[0]
+        given = {name.lower() for name, _ in self._crawl.plan.options.header or ()}  # they are added as it is sent
+        for name in varied_by(answered_before):
+            before, now = (field_in(head, re.escape(name)) for head in (asked_before, asked_now))
+            is_withheld = (name in given or name in request.headers) and not is_harmless_in_request(name)
+            if before != now or ((is_withheld or name == "*") and not job.etag):
+                return True
+        return False
 
     def _stored(self, request: Request, job: Job) -> Response | None:
-        run = run_of(self._crawler)
+        run = self._crawl.run
         return stored_response(run.store, request, job) if run else None
 
 
+def asked_again(request: Request, visit: Visit, *, etag: bytes | None = None) -> Request:
+    """The same request without the stored page's validators, and with `etag` in their place if that is given."""
+    visit.is_asked_again, again = True, request.replace(dont_filter=True)
+    for name in _VALIDATORS:
+        again.headers.pop(name, None)
+    if etag:
+        again.headers["If-None-Match"] = etag
+    return again
+
+
 def _any_of(etag: str) -> str:
-    """Apache adds the compression's name to the tag that it sends, and then knows only the tag without it."""
+    """The value for If-None-Match. Apache adds a suffix such as -gzip to its ETags, but matches only without it."""
     for suffix in ('-gzip"', '-br"', '-deflate"', '-zstd"'):
         if etag.endswith(suffix):
             return f'{etag}, {etag.removesuffix(suffix)}"'

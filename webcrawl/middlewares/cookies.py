@@ -8,11 +8,12 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 
-from webcrawl.errors import OptionError
-from webcrawl.fetching.jar import jars_of, read_cookies_txt
-from webcrawl.fetching.plan import options_of
-from webcrawl.starts import read_text
+from webcrawl.fetching.jar import read_cookies_txt
+from webcrawl.fetching.network import Network, network_of
+from webcrawl.messages.errors import OptionError
+from webcrawl.options.starts import read_text
 
 logger = logging.getLogger(__name__)
 
@@ -20,16 +21,17 @@ logger = logging.getLogger(__name__)
 class CookiesMiddleware:
     """Honours `Request.cookies`, COOKIES_DEBUG and the meta keys `cookiejar` and `dont_merge_cookies`."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self.jars, file = jars_of(crawler), options_of(crawler).cookies
-        self._debug = crawler.settings.getbool("COOKIES_DEBUG")
-        if not crawler.settings.getbool("COOKIES_ENABLED"):
+    def __init__(self, network: Network, settings: BaseSettings) -> None:
+        self.jars, file = network.jars, network.options.cookies
+        self._debug = settings.getbool("COOKIES_DEBUG")
+        if not settings.getbool("COOKIES_ENABLED"):
             if file:
                 raise OptionError("cookies: the setting COOKIES_ENABLED is off, so none would be sent")
             raise NotConfigured
         if file:
+            text = read_text(file, "cookies")
             try:
-                cookies = read_cookies_txt(read_text(file, "cookies"))
+                cookies = read_cookies_txt(text)
             except ValueError as error:
                 raise OptionError(f"cookies: {file} {error}") from None
             if all(cookie.has_expired for cookie in cookies):
@@ -38,7 +40,7 @@ class CookiesMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(network_of(crawler), crawler.settings)
 
     def process_request(self, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
@@ -73,7 +75,7 @@ def _as_set_cookies(request: Request) -> Iterator[bytes]:
         line += b"".join(
             b"; %s=%s" % (key.encode(), _bytes(each.get(key))) for key in ("path", "domain") if each.get(key)
         )
-        yield line + b"; Secure" * bool(each.get("secure", request.url.startswith("https:")))
+        yield line + (b"; Secure" if each.get("secure", request.url.startswith("https:")) else b"")
 
 
 def _bytes(value: object) -> bytes:

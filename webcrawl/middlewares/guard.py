@@ -7,7 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.utils.httpobj import urlparse_cached
 
 from webcrawl.components import uses_own_http
-from webcrawl.fetching.address_guard import AddressGuard, guard_of
+from webcrawl.fetching.address_guard import AddressGuard
+from webcrawl.fetching.network import network_of
 
 
 class AddressGuardMiddleware:
@@ -20,9 +21,14 @@ class AddressGuardMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         has_no_host = ("file:", "data:", "s3:")
         return cls(
-            guard_of(crawler), (*has_no_host, "http:", "https:") if uses_own_http(crawler.settings) else has_no_host
+            network_of(crawler).guard,
+            (*has_no_host, "http:", "https:") if uses_own_http(crawler.settings) else has_no_host,
         )
 
     async def process_request(self, request: Request) -> None:
-        if not request.url.startswith(self._guarded_schemes) and (host := urlparse_cached(request).hostname):
+        if request.url.startswith(self._guarded_schemes) or not (host := urlparse_cached(request).hostname):
+            return
+        if request.meta.get("proxy"):
+            await self._guard.check_for_proxy(host, look_up=True)
+        else:
             await self._guard.check(host, look_up=True)

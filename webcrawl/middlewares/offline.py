@@ -9,56 +9,54 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from webcrawl.fetching import meta
-from webcrawl.fetching.control import control_of
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.stored_responses import stored_response
 from webcrawl.fetching.failures import FetchError, SkippedError
-from webcrawl.fetching.open_run import run_of
-from webcrawl.fetching.plan import plan_of
-from webcrawl.fetching.replaying import stored_response
-from webcrawl.items import Job
+from webcrawl.fetching.state import RENDER, fetch_of
 from webcrawl.store import replay
 from webcrawl.store.database import Store
+from webcrawl.store.jobs import Job
 from webcrawl.web.reasons import Cause, Outcome, Reason
 
 NOT_STORED = Reason(Cause.NOT_STORED, "not in the stored crawl")
 
 
 class OfflineMiddleware:
-    """What could not be had then fails again for the same reason. No request for the web gets past it."""
+    """Answers every web request from the store. A URL that failed in the stored crawl fails for the same reason."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._plan = crawler, plan_of(crawler)
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl, self._plan = crawl, crawl.plan
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not plan_of(crawler).is_offline:
+        if not crawl_of(crawler).plan.is_offline:
             raise NotConfigured
-        return cls(crawler)
+        return cls(crawl_of(crawler))
 
     @cached_property
     def _own(self) -> Store | None:
-        run = run_of(self._crawler)
+        run = self._crawl.run
         return run.store if run else None
 
     @cached_property
     def _stores(self) -> list[Store]:
         stores = [self._own] if self._own and self._plan.options.offline else []
         for folder in self._plan.starts.crawls:
-            stores.append(control_of(self._crawler).cleanup.enter_context(Store(folder)))
+            stores.append(self._crawl.control.cleanup.enter_context(Store(folder)))
             replay.remember_endings(stores[-1])
         return stores
 
     def process_request(self, request: Request) -> Response | None:
         if self._plan.starts.root_of(request.url):
             return None
-        request.meta.update({"dont_retry": True, meta.RENDER: False})
-        if not (job := request.meta.get(meta.JOB)):
+        request.meta.update({"dont_retry": True, RENDER: False})
+        if not (job := fetch_of(request).job):
             raise FetchError(NOT_STORED)
         for store in self._stores:
             if response := self._stored(store, request, job):
                 return response
         ending = next(filter(None, (replay.remembered_ending(store, job.url) for store in self._stores)), None)
-        if ending and ending.status and ending.reason.cause is Cause.HTTP_STATUS:
+        if ending and ending.status and ending.reason.cause in (Cause.HTTP_STATUS, Cause.HANDLED_STATUS):
             return Response(request.url, ending.status, request=request)
         is_skipped = ending and ending.outcome is Outcome.SKIPPED
         raise (SkippedError if is_skipped else FetchError)(ending.reason if ending else NOT_STORED)
@@ -68,5 +66,5 @@ class OfflineMiddleware:
         response = stored_response(store, request, replace(job, id=url_id)) if url_id else None
         if store is self._own and url_id == job.id:
             return response
-        request.meta.pop(meta.FROM_STORE, None)  # to this job it is a new page, which the store must keep
+        fetch_of(request).is_from_store = False  # to this job it is a new page, which the store must keep
         return None if response and response.status == 304 else response

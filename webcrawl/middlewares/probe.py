@@ -7,9 +7,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from webcrawl.fetching import meta
-from webcrawl.fetching.plan import rules_of
-from webcrawl.items import Job
+from webcrawl.crawl.context import crawl_of
+from webcrawl.fetching.state import Keep, attached_fetch, fetch_of
+from webcrawl.store.jobs import Job
 from webcrawl.web.links import SITEMAP
 from webcrawl.web.scope import Scope
 
@@ -26,11 +26,11 @@ class ProbeMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(rules_of(crawler).scope)
+        return cls(crawl_of(crawler).rules.scope)
 
     def process_request(self, request: Request) -> None:
-        job = request.meta.get(meta.JOB)
-        if job and is_probed(job, self._scope) and request.meta.get(meta.KEEP) is not meta.Keep.START:
+        fetch = fetch_of(request)
+        if fetch.job and is_probed(fetch.job, self._scope) and fetch.keep is not Keep.START:
             request.method = "HEAD"
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -41,4 +41,5 @@ class ProbeMiddleware:
 
 
 def _as_get(request: Request) -> Request:
-    return request.replace(method="GET", dont_filter=True, meta={**request.meta, meta.KEEP: meta.Keep.START})
+    attached_fetch(request).keep = Keep.START
+    return request.replace(method="GET", dont_filter=True)

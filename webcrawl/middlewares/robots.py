@@ -9,12 +9,11 @@ from typing import Self
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from webcrawl.fetching import meta
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError, has_reason
-from webcrawl.fetching.limiter import limiter_of
-from webcrawl.fetching.plan import options_of, robots_token
+from webcrawl.fetching.network import Network, network_of
 from webcrawl.fetching.redirects import fetch_landing
-from webcrawl.web import reasons, robots, urls
+from webcrawl.fetching.state import Fetch, Keep, Purpose, fetch_of
+from webcrawl.web import pacing, reasons, robots, urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.robots import Robots
 
@@ -32,23 +31,24 @@ class _Entry:
 class RobotsMiddleware:
     """Every request, each redirect hop and the browser's too, waits here until its origin's rules are known."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._limiter = crawler, limiter_of(crawler)
-        self._obeys, self._token = options_of(crawler).robots == "obey", robots_token(crawler)
+    def __init__(self, network: Network) -> None:
+        self._crawler, self._limiter = network.crawler, network.limiter
+        self._obeys, self._token = network.options.robots == "obey", network.robots_token
+        self._pace = network.options.pace
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(network_of(crawler))
 
     async def process_request(self, request: Request) -> None:
-        is_exempt = meta.ERRAND in request.meta or request.meta.get("dont_obey_robotstxt")
+        is_exempt = fetch_of(request).purpose.is_setup or request.meta.get("dont_obey_robotstxt")
         if not self._obeys or is_exempt or not request.url.startswith(urls.WEB_SCHEMES):
             return
         try:
             rules = await self.rules_for(request.url)
         except FetchError as error:
-            request.meta["dont_retry"] = True  # robots.txt has had the tries
+            request.meta["dont_retry"] = True  # robots.txt itself has been retried already
             raise _as_errbacks_know_it(error) from None
         if not rules.allows(request.url):
             self._crawler.stats.inc_value("robotstxt/forbidden")
@@ -72,8 +72,8 @@ class RobotsMiddleware:
 
     async def _learn(self, origin: str) -> Robots | FetchError | StoppedError:
         try:
-            errand = {meta.ERRAND: True, meta.UNANNOUNCED: True, meta.KEEP: meta.Keep.START, "max_retry_times": 2}
-            request = Request(f"{origin}/robots.txt", meta=errand)
+            request = Request(f"{origin}/robots.txt", meta={"max_retry_times": 2})
+            Fetch(keep=Keep.START, purpose=Purpose.ROBOTS).attach(request)
             self._crawler.stats.inc_value("robotstxt/request_count")
             response = await fetch_landing(self._crawler, request, most=robots.MAX_REDIRECTS)
         except (SkippedError, StoppedError) as error:
@@ -92,12 +92,14 @@ class RobotsMiddleware:
             )
         rules = Robots(response.body if response.status < 300 else b"", self._token)
         if rules.crawl_delay and self._obeys:
+            if refusal := pacing.crawl_delay_refusal(rules.crawl_delay, self._pace):
+                return SkippedError(refusal)
             await self._limiter.set_crawl_delay(urls.split(origin).hostname, rules.crawl_delay)
         return rules
 
 
 def _as_errbacks_know_it(error: FetchError) -> BaseException:
-    """They know a dead host by the class of Scrapy's error, and a middleware's own error as it was raised."""
+    """The failure of robots.txt as the exception that an errback expects, such as Scrapy's for a dead host."""
     if not (cause := error.__cause__):
         return error
     return type(cause)(error.reason) if has_reason(cause) else cause.with_traceback(None)

@@ -7,19 +7,17 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import HtmlResponse, Response
-from w3lib.http import basic_auth_header
 
-from webcrawl.errors import WebcrawlError
-from webcrawl.fetching import meta
-from webcrawl.fetching.address_guard import guard_of
-from webcrawl.fetching.control import control_of
+from webcrawl.crawl.context import crawl_of
+from webcrawl.crawl.plan import Plan, read_password
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.jar import jars_of
+from webcrawl.fetching.network import Network, network_of
 from webcrawl.fetching.pages import page_of
-from webcrawl.fetching.plan import WORKER_SETTING, plan_of, read_password, rules_of
 from webcrawl.fetching.redirects import fetch_landing, fetch_once, location
-from webcrawl.fetching.visits import visits_of
+from webcrawl.fetching.state import Fetch, Purpose, fetch_of
+from webcrawl.messages.errors import WebcrawlError
 from webcrawl.reading.page import Page
+from webcrawl.store.jobs import Job
 from webcrawl.web import reasons, traps, urls
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.scope import same_site
@@ -29,69 +27,56 @@ if TYPE_CHECKING:
 
 LOST = Reason(Cause.SIGN_IN, "the sign-in was lost or not accepted: the site asks for it", retry=True)
 FORBIDDEN = Reason(Cause.SIGN_IN, "the site asks for a sign-in, though the session is good")
-MOST_SIGN_INS_IN_VAIN = 3
-
-_SESSION = meta.PREFIX + "session"
-_SIGNED_IN_AGAIN = meta.PREFIX + "signed_in_again"
+MOST_FAILED_SIGN_INS = 3
 
 
 class SignInMiddleware:
-    """Sends basic credentials to their own site, and fills in the `login` form before any other request."""
+    """Fills in the `login` form before any other request, and again when the session has expired."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._plan, self._control = crawler, plan_of(crawler), control_of(crawler)
-        self._jar, self._scope = jars_of(crawler)[None], rules_of(crawler).scope
+    def __init__(self, network: Network, plan: Plan) -> None:
+        self._crawler, self._plan, self._control = network.crawler, plan, network.control
+        self._jar, self._scope = network.jars[None], network.rules.scope
         if not self._plan.is_signed_in:
             raise NotConfigured
         self._login = urls.address(self._plan.options.login or "")
-        has_password = self._login and not crawler.settings.get(WORKER_SETTING)
-        self._password = read_password(self._plan.options.username or "") if has_password else None
+        self._password = read_password(self._plan.options.username or "") if self._login else None
+        network.secrets.add_password(self._password or "")
         self._lock = asyncio.Lock()
         self._session = 0  # counts sign-ins
-        self._in_vain = 0
+        self._failed_sign_ins = 0
         self._form_words: set[str] = set()
         self._form_pages = {self._login.partition("?")[0]} if self._login else set()
         if self._login:
-            guard_of(crawler).add_start(self._login)
+            network.guard.add_start(self._login)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(network_of(crawler), crawl_of(crawler).plan)
 
     async def process_request(self, request: Request) -> None:
-        target = urls.split(request.url)
-        for url, (user, password) in self._plan.starts.credentials.items():
-            start = urls.split(url)
-            if target.site == start.site and (
-                target.scheme in (start.scheme, "https") or url in self._plan.starts.bare
-            ):
-                request.headers.setdefault("Authorization", basic_auth_header(user, password, "utf-8"))
-        if meta.ERRAND not in request.meta:
+        if not fetch_of(request).purpose.is_setup:
             await self.sign_in()
-            request.meta[_SESSION] = self._session
+            fetch_of(request).session = self._session
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        if meta.JOB not in request.meta or meta.FROM_STORE in request.meta:
-            return response
-        try:
-            return await self._sign_in_again(request) if self._asks_for_sign_in(request, response) else response
-        except (FetchError, StoppedError) as error:
-            visits_of(self._crawler).fail(request, error)  # no middleware sees what is raised here
-            raise
+        fetch = fetch_of(request)
+        if fetch.job and not fetch.is_from_store and self._asks_for_sign_in(request, response):
+            return await self._sign_in_again(request, fetch, fetch.job)
+        return response
 
-    async def _sign_in_again(self, request: Request) -> Request:
-        job = request.meta[meta.JOB]
-        if self._password is None or self._in_vain >= MOST_SIGN_INS_IN_VAIN:
+    async def _sign_in_again(self, request: Request, fetch: Fetch, job: Job) -> Request:
+        if self._password is None or self._failed_sign_ins >= MOST_FAILED_SIGN_INS:
             raise FetchError(LOST)
-        if _SIGNED_IN_AGAIN not in request.meta:
-            await self.sign_in(stale=request.meta.get(_SESSION, self._session))
-            return request.replace(dont_filter=True, meta={**request.meta, _SIGNED_IN_AGAIN: True})
+        if not fetch.has_signed_in_again:
+            await self.sign_in(stale=self._session if fetch.session is None else fetch.session)
+            fetch.has_signed_in_again = True
+            return request.replace(dont_filter=True)
         if job.referrer and not job.start:
-            # If the page that led here can still be had, the session is good and this page is just not for this user.
+            # If the page that led here still loads, the session is good and this user just may not see this page.
             probe = Request(job.referrer, meta={"verbatim_url": True})
             if not self._asks_for_sign_in(probe, await fetch_once(self._crawler, probe)):
                 raise FetchError(FORBIDDEN)
-        self._in_vain += 1
+        self._failed_sign_ins += 1
         raise FetchError(LOST)
 
     async def sign_in(self, stale: int = 0) -> None:
@@ -110,7 +95,7 @@ class SignInMiddleware:
 
     async def _submit_form(self, password: str) -> None:
         assert self._login
-        page = _page_of(await self._land(Request(self._login)))
+        page = _page_of(await self._fetch_page(Request(self._login)))
         form = _sign_in_form(page)
         if not form and self._session:
             return  # many sites send a visitor who is still signed in away from the form
@@ -135,14 +120,15 @@ class SignInMiddleware:
             )
         headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
         cookies = set(self._jar)
-        landing = await self._land(Request(filled.url, method="POST", headers=headers, body=filled.body))
-        # Some sites keep a sign-in box on every page, so being sent on with a new cookie counts as success too.
-        is_sent_on = landing.url != filled.url and not self._is_form_page(landing.url)
-        if _sign_in_form(_page_of(landing)) and not (is_sent_on and cookies != set(self._jar)):
+        landing = await self._fetch_page(Request(filled.url, method="POST", headers=headers, body=filled.body))
+        # Some sites keep a sign-in box on every page, so a redirect with a new cookie counts as success too.
+        was_redirected = landing.url != filled.url and not self._is_form_page(landing.url)
+        if _sign_in_form(_page_of(landing)) and not (was_redirected and cookies != set(self._jar)):
             raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
-    async def _land(self, request: Request) -> Response:
-        request.meta.update({meta.ERRAND: True, "dont_retry": bool(request.body)})
+    async def _fetch_page(self, request: Request) -> Response:
+        request.meta["dont_retry"] = bool(request.body)
+        Fetch(purpose=Purpose.SIGN_IN).attach(request)
         response = await fetch_landing(self._crawler, request, check=self._guard_password)
         if response.status >= 400:
             raise FetchError(reasons.for_status(response.status))
@@ -161,10 +147,11 @@ class SignInMiddleware:
     def _asks_for_sign_in(self, request: Request, response: Response) -> bool:
         if self._is_form_page(request.url) or not self._scope.has_host(request.url):
             return False
-        if not (self._login or self._plan.options.cookies or self._plan.has_session):
+        if not (self._login or self._plan.options.cookies):
             return False  # basic credentials have no session to lose
         if destination := location(response):
-            return self._is_form_page(destination)
+            is_demanded = not self._login and traps.demands_sign_in(request.url, destination)
+            return is_demanded or self._is_form_page(destination)
         if not self._login:
             return False
         if b"password" not in response.body.lower() or not _sign_in_form(page := _page_of(response)):

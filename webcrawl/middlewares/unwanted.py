@@ -7,26 +7,27 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Headers, Response
 
-from webcrawl.fetching import meta
 from webcrawl.fetching.failures import SkippedError
 from webcrawl.fetching.headers import header
-from webcrawl.fetching.plan import options_of
-from webcrawl.fetching.visits import visits_of
+from webcrawl.fetching.network import network_of
+from webcrawl.fetching.state import fetch_of
 from webcrawl.web.links import SITEMAP
 from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.unwanted import UnwantedTypes
 
 
 class UnwantedTypesMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        unwanted = options_of(crawler).skip_types
-        if not unwanted or not unwanted.kinds:
-            raise NotConfigured
-        self._unwanted, self._visits = unwanted, visits_of(crawler)
-        crawler.signals.connect(self._stop_after_headers, signals.headers_received)
+    def __init__(self, unwanted: UnwantedTypes) -> None:
+        self._unwanted = unwanted
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        unwanted = network_of(crawler).options.skip_types
+        if not unwanted or not unwanted.kinds:
+            raise NotConfigured
+        middleware = cls(unwanted)
+        crawler.signals.connect(middleware._stop_after_headers, signals.headers_received)
+        return middleware
 
     def process_request(self, request: Request) -> None:
         if _is_content(request) and (kind := self._unwanted.by_url(request.url)):
@@ -34,8 +35,7 @@ class UnwantedTypesMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if 200 <= response.status < 300 and (kind := self._kind_in(response.headers, request)):
-            self._visits.fail(request, error := _skipped(kind))  # no middleware hears of an error from here
-            raise error
+            raise _skipped(kind)
         return response
 
     def _stop_after_headers(self, headers: Headers, request: Request) -> None:
@@ -49,8 +49,8 @@ class UnwantedTypesMiddleware:
 
 def _is_content(request: Request) -> bool:
     """robots.txt, signing in and sitemaps are needed whatever their type."""
-    job = request.meta.get(meta.JOB)
-    return meta.ERRAND not in request.meta and not (job and job.variant == SITEMAP)
+    fetch = fetch_of(request)
+    return not fetch.purpose.is_setup and not (fetch.job and fetch.job.variant == SITEMAP)
 
 
 def _skipped(kind: str) -> SkippedError:

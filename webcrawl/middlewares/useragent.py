@@ -1,13 +1,26 @@
 """Say who is asking."""
 
+from typing import Self
+
 from scrapy import Spider
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import useragent
+
+from webcrawl.crawl.context import crawl_of
 
 
 class UserAgentMiddleware(useragent.UserAgentMiddleware):
-    """USER_AGENT holds the options user_agent and contact by now."""
+    """Sends USER_AGENT, which the add-on has built from the options user_agent and contact."""
+
+    _is_ordinary: bool
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = super().from_crawler(crawler)
+        middleware._is_ordinary = crawl_of(crawler).plan.is_ordinary
+        return middleware
 
     def spider_opened(self, spider: Spider) -> None:
         """On one of webcrawl's spiders, the attribute user_agent is that option's default and not Scrapy's."""
-        if not hasattr(spider, "make_plan"):
+        if self._is_ordinary:
             super().spider_opened(spider)

@@ -1,57 +1,118 @@
-"""The outermost middlewares. They tell each visit how its download ended, and what its callback made of it."""
+"""The middlewares that tell each visit how its download ended, and what its callback made of it."""
 
 from collections.abc import AsyncIterator, Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
+from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from webcrawl.errors import PageError, WebcrawlError
-from webcrawl.fetching.control import Control, control_of
-from webcrawl.fetching.failures import StoppedError, described
-from webcrawl.fetching.visits import Visits, visits_of
-from webcrawl.web.reasons import Cause, Reason
+from webcrawl.crawl.context import Crawl, crawl_of
+from webcrawl.crawl.control import Control
+from webcrawl.crawl.errbacks import VisitErrback, restore_errback
+from webcrawl.crawl.open_visits import OpenVisits
+from webcrawl.crawl.visit import visit_of
+from webcrawl.fetching.failures import StoppedError, described, reason_of
+from webcrawl.fetching.state import META_KEY, Purpose, fetch_of
+from webcrawl.messages.errors import PageError, WebcrawlError
+from webcrawl.web import urls
+from webcrawl.web.reasons import Cause, Gap, Reason, for_status
 
 
 class OutcomeMiddleware:
-    """A downloader middleware. What reaches it is final: retries and redirects turn back before."""
+    """The outermost downloader middleware. A response that reaches it is final, as retries and redirects do not."""
 
-    def __init__(self, visits: Visits) -> None:
+    def __init__(self, visits: OpenVisits, control: Control) -> None:
+        self._visits, self._control = visits, control
+        self._lost: dict[str, Gap] = {}  # by its words
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawl_of(crawler).visits, crawl_of(crawler).control)
+
+    def process_request(self, request: Request) -> None:
+        """Code may copy a page's meta into a request that it downloads at once. That request is not the page's."""
+        if visit_of(request) and not self._visits.is_downloading(request):
+            del request.meta[META_KEY]
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        restore_errback(request)
+        self._visits.answer(request, response)
+        if (reason := for_status(response.status)).retry:
+            self._note_lost_download(request, reason)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if not isinstance(exception, IgnoreRequest):
+            self._note_lost_download(request, reason_of(exception))
+
+    def _note_lost_download(self, request: Request, reason: Reason) -> None:
+        """A request that the project's code passes straight to the engine, as FilesPipeline does, has no visit."""
+        if visit_of(request) or fetch_of(request).purpose is not Purpose.SPIDER:
+            return
+        words, gaps = f"asked for by a pipeline or other code, and not had: {reason}", self._control.gaps
+        if known := self._lost.get(words):
+            gaps[gaps.index(known)] = self._lost[words] = replace(known, count=known.count + 1)
+        else:
+            example = urls.without_credentials(request.url)
+            self._lost[words] = Gap(Cause.NETWORK, words, 1, example, retry=True, unit="file", may_hide_pages=False)
+            gaps.append(self._lost[words])
+
+
+class FailureMiddleware:
+    """The innermost downloader middleware. It sees to it that the visit hears of any error from here on."""
+
+    def __init__(self, visits: OpenVisits) -> None:
         self._visits = visits
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(visits_of(crawler))
+        return cls(crawl_of(crawler).visits)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        self._visits.answer(request, response)
+        self._watch(request)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        self._visits.fail(request, exception)
+        self._watch(request)
+
+    def _watch(self, request: Request) -> None:
+        if self._visits.is_downloading(request) and not isinstance(request.errback, VisitErrback):
+            request.errback = VisitErrback(self._visits, request)
 
 
 class VisitMiddleware:
-    """A spider middleware."""
+    """The outermost spider middleware."""
 
-    def __init__(self, visits: Visits, control: Control) -> None:
-        self._visits, self._control = visits, control
+    def __init__(self, crawl: Crawl, handled_statuses: set[int]) -> None:
+        self._visits, self._control, self._handled_statuses = crawl.visits, crawl.control, handled_statuses
+        self._alongside = crawl.plan.alongside
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        middleware = cls(visits_of(crawler), control_of(crawler))
+        # Scrapy reads the spider's attribute in the same way.
+        handled = getattr(crawler.spider, "handle_httpstatus_list", crawler.settings.getlist("HTTPERROR_ALLOWED_CODES"))
+        middleware = cls(crawl_of(crawler), set(map(int, handled)))
         crawler.signals.connect(middleware._note_error, signals.spider_error)
         return middleware
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in start:
-            if isinstance(output, Request):
-                self._visits.announce_start(output)
             yield output
+        if self._alongside:
+            await self._alongside()
         self._visits.start_is_done = True
+
+    def process_spider_input(self, response: Response) -> None:
+        """An error status that a spider's code asks to see by its number is an answer, unless it may pass."""
+        visit = self._visits.of(response.request)
+        if visit and visit.job.request and visit.reason and visit.reason.cause is Cause.HTTP_STATUS:
+            handled = response.meta.get("handle_httpstatus_list", self._handled_statuses)
+            if response.status in handled and not visit.retry:
+                visit.fail(Reason(Cause.HANDLED_STATUS, visit.reason.words))
 
     async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
         async for output in result:
@@ -60,6 +121,8 @@ class VisitMiddleware:
             yield output
 
     def process_spider_exception(self, response: Response, exception: Exception) -> Iterable[Any] | None:
+        if isinstance(exception, CloseSpider):
+            self._control.close_reason = exception.reason or "cancelled"
         if isinstance(exception, StoppedError) or (
             self._control.is_stopping and not isinstance(exception, CloseSpider)
         ):

@@ -1,4 +1,4 @@
-"""What one file of the copy holds, as made from the store."""
+"""Produce the bytes of one file of the mirror from the store."""
 
 import hashlib
 from collections.abc import Iterable
@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from webcrawl import __version__
-from webcrawl.mirror import rewriting
-from webcrawl.mirror.rewriting import Saved
+from webcrawl.mirror import rewriter
+from webcrawl.mirror.rewriter import Saved
 from webcrawl.mirror.sprites import uses_sprites, with_sprites
 from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
@@ -33,7 +33,7 @@ def _saved(target: SavedTarget) -> Saved:
 
 
 def fingerprint(page: StoredPage, path: str, targets: Iterable[SavedTarget]) -> str:
-    """Of all that a file's bytes depend on."""
+    """Return a hash of everything that the file's bytes depend on."""
     own = f"{__version__} {path} {page.url} {page.content} {page.charset}"
     lines = dict.fromkeys(map("\t".join, targets))  # a page may name a URL in two ways
     return hashlib.sha1("\n".join([own, *lines]).encode(errors="replace")).hexdigest()
@@ -45,7 +45,10 @@ class Contents:
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
     def of(self, stored: StoredPage, path: str, targets: Iterable[SavedTarget]) -> bytes | Path | None:
-        """The bytes, or the store's own file if they are many. None if the store has lost the body."""
+        """Return the file's bytes, or the path of the stored body if it is large.
+
+        None if the store has lost the body.
+        """
         bodies = self._store.bodies
         if not stored.content or not bodies.has(stored.content):
             return None
@@ -58,7 +61,7 @@ class Contents:
         if uses_sprites(page):
             page = with_sprites(page, self._read_drawing)
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
-        return rewriting.rewrite(
+        return rewriter.rewrite(
             page, path, saved_as(targets), rendered=without_scripts, in_utf8_page=in_utf8_page, refresh=refresh
         )
 
@@ -68,7 +71,10 @@ class Contents:
         return pages.read(self._store, stored) if stored and stored.content_type == media.SVG else None
 
     def _read(self, stored: StoredPage) -> tuple[Page | None, bool]:
-        """A script or style sheet that names no charset takes that of the page which loads it."""
+        """Return the parsed body, and whether the page that loads it is UTF-8.
+
+        A script or style sheet that declares no charset takes that page's charset.
+        """
         page = pages.read(self._store, stored, locations=True)
         if not page or stored.content_type not in (media.CSS, *media.SCRIPTS) or page.body.isascii():
             return page, False
@@ -78,10 +84,10 @@ class Contents:
         return page, in_utf8_page
 
     def _read_page_charset(self, url: str | None) -> tuple[str | None, bool]:
-        """A page's declared charset, and whether it says by itself that it is UTF-8."""
+        """Return a page's declared charset, and whether its own bytes declare UTF-8."""
         page, bodies = pages.by_url(self._store, url) if url else None, self._store.bodies
         if not page or page.content_type not in media.HTML or not page.digest or not bodies.has(page.digest):
             return None, False
         with bodies.open(page.digest) as body:
-            own = rewriting.own_charset(body.read(1024))
+            own = rewriter.own_charset(body.read(1024))
         return page.charset or own, own == "utf-8"

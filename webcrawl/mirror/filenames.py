@@ -18,23 +18,23 @@ _SERVER_SIDE = frozenset({".php", ".asp", ".aspx", ".ashx", ".axd", ".jsp", ".cg
 
 
 def file_name(url: str, media_type: str, given: Disposition | None = None) -> str:
-    """The path for `url` below the mirror's root. Rare twins are told apart by `distinguished`."""
+    """Return the path for `url` below the mirror's root. Collisions are resolved later, by `distinguished`."""
     if given and (name := _given_name(url, media_type, given)):
         return name
-    # A name is guessed for every link, and most need no more than this.
+    # Fast path: a name is computed for every link, and most URLs are already legal paths.
     if media_type == "text/html" and len(url) <= MAX_NAME_BYTES and (plain := _PLAIN_PAGE.fullmatch(url)):
         return plain[1].replace(":", "_")
     return _mended_name(url, media_type)
 
 
 def _given_name(url: str, media_type: str, given: Disposition) -> str | None:
-    """The server's name for a download, in a folder named after the URL: many downloads are called the same."""
+    """Return a path from Content-Disposition, in a folder named after the URL, as many downloads share a name."""
     name = re.split(r"[/\\]", given.name)[-1].strip(". ")
     parts, usual = urls.split(url), _mended_name(url, media_type)
     is_shown = media.type_by_name(parts.path) or media_type in _KNOWN_BY_EXTENSION - {"application/pdf"}
     if not name or name == posixpath.basename(usual) or (is_shown and not given.is_attachment):
         return None
-    # Scripts send downloads as HTML by default. Under another name one does no harm, and as .html it would not open.
+    # Server scripts label downloads as HTML by default. Keep the real extension, as the file would not open as .html.
     is_mislabelled = media_type in media.HTML and media.type_by_name(name) not in ("", *media.HTML)
     fitting = _with_fitting_extension(name, media.type_by_name(name) if is_mislabelled else media_type)
     folder, file = posixpath.split(usual)
@@ -54,24 +54,24 @@ def _mended_name(url: str, media_type: str) -> str:
 
 
 def distinguished(name: str, url: str) -> str:
-    """`name`, changed so that it belongs to `url` alone."""
+    """Return `name` with a hash of `url` added, to resolve a collision."""
     stem, extension = posixpath.splitext(name)
     return f"{stem}-{short_hash(url)}{extension}"
 
 
 def folded(name: str) -> str:
-    """What names have in common when some file system takes them for the same."""
+    """Return a key that is equal for names that some file system treats as the same (case, Unicode form)."""
     return unicodedata.normalize("NFD", name.upper().casefold())
 
 
 def is_literal(name: str, url: str) -> bool:
-    """Whether `name` is just what the URL spells. Of twins, such a one keeps its name."""
+    """Whether `name` is exactly the URL's path. In a collision, such a URL keeps its name."""
     parts = urls.split(url)
     return not parts.query and name.partition("/")[2] == unquote(parts.path[1:])
 
 
 def _with_fitting_extension(name: str, media_type: str) -> tuple[str, str]:
-    """From disk, the extension is all that tells a browser what a file is."""
+    """Return a stem and an extension that fits the media type. From disk, a browser goes by the extension alone."""
     stem, extension = posixpath.splitext(name)
     if not re.fullmatch(r"\.\w{1,12}", extension, re.A):
         stem, extension = name, ""

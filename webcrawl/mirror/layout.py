@@ -1,12 +1,12 @@
-"""Give every saved URL its file in the mirror. Which one depends on the set of URLs, never on their order."""
+"""Assign every saved URL a file path. The result depends on the set of URLs, never on their order."""
 
 from itertools import groupby
 
 from webcrawl.mirror import filenames
 from webcrawl.store import copy_files
 from webcrawl.store.copy_files import PathClash, ProposedPath
+from webcrawl.store.crawl_folder import SITE
 from webcrawl.store.database import Store
-from webcrawl.store.locating import SITE
 from webcrawl.store.pages import StoredPage
 from webcrawl.web import urls
 from webcrawl.web.fields import Disposition, disposition_in
@@ -32,7 +32,7 @@ def _proposed(url_id: int, url: str, media_type: str, head: str) -> ProposedPath
 
 def _settle(store: Store, first: PathClash, *others: PathClash) -> None:
     for clash in (first, *others) if first.is_folder else others:
-        # `/` and `/index.html` are as a rule one page, and then they share a file.
+        # `/` and `/index.html` are usually the same page, and then share a file.
         is_shared = not first.is_folder and _made_from(clash.page) == _made_from(first.page)
         path = first.path if is_shared else filenames.distinguished(clash.path, clash.page.url)
         copy_files.change_path(store, clash.page.id, path, is_shared=is_shared)

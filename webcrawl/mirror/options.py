@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from webcrawl import values
-from webcrawl.options import Options, option
+from webcrawl.options import values
+from webcrawl.options.table import Options, option
 
 
 @dataclass(frozen=True, kw_only=True)

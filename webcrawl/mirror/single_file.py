@@ -21,9 +21,9 @@ _HINTS = frozenset({"preload", "modulepreload", "prefetch", "preconnect", "dns-p
 class SingleFile:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._data_urls: dict[str, str | None] = {}  # None while it is being made, which ends a circle of imports
+        self._data_urls: dict[str, str | None] = {}  # None while it is being built, which breaks import cycles
         self._modules: dict[str, StoredPage] = {}
-        self.left_out: dict[str, None] = {}  # the assets that could not be had
+        self.left_out: dict[str, None] = {}  # the assets that are not in the store
 
     def of(self, stored: StoredPage) -> bytes:
         page = pages.read(self._store, stored)
@@ -56,7 +56,7 @@ class SingleFile:
         elif text != value:
             element.text = text
 
-    def _with_urls(self, page: Page, text: str, read: syntax.Reader, *, inlines: bool = True) -> str:
+    def _with_urls(self, page: Page, text: str, read: syntax.Scanner, *, inlines: bool = True) -> str:
         pieces, position = [], 0
         for mention in sorted(read(text), key=lambda each: each.start):
             url = page.address(mention.written)
@@ -78,7 +78,7 @@ class SingleFile:
         return "".join([*pieces, text[position:]])
 
     def _import_map(self) -> str:
-        """Modules import each other by their addresses, so each is in the file once."""
+        """Return an import map from module URLs to data URLs, so that each module is embedded only once."""
         imports: dict[str, str | None] = {}
         while waiting := [url for url in self._modules if url not in imports]:
             imports |= {url: self._data_url(self._modules[url]) for url in waiting}
@@ -92,10 +92,10 @@ class SingleFile:
                 media_type, body = page.media_type, page.body
                 if page.is_html:
                     media_type, body = "text/html;charset=utf-8", self.of(stored)
-                elif page.reader:
+                elif page.scanner:
                     media_type, body = (
                         f"{media_type};charset=utf-8",
-                        self._with_urls(page, page.text, page.reader).encode(),
+                        self._with_urls(page, page.text, page.scanner).encode(),
                     )
                 safe_type = media_type if set(media_type).isdisjoint("\"'()<>\\ ") else "application/octet-stream"
                 self._data_urls[stored.url] = f"data:{safe_type};base64,{base64.b64encode(body).decode()}"

@@ -1,4 +1,4 @@
-"""From disk a browser loads no <use> from another file, so what such elements show is put into the page."""
+"""Inline SVG sprites into a page, because from disk a browser does not load <use> from another file."""
 
 import html
 import re
@@ -22,7 +22,7 @@ def uses_sprites(page: Page) -> bool:
 
 
 def with_sprites(page: Page, read: Callable[[str], Page | None]) -> Page:
-    """`read` gives the file at a URL. The page that is returned knows its elements' places in the source."""
+    """Return the page with its sprites inlined, parsed with `locations`. `read` returns the file at a URL."""
     sprites: dict[str, Page | None] = {}
     wanted: dict[str, dict[str, None]] = {}
 
@@ -54,10 +54,10 @@ def _prefix(url: str) -> str:
 
 
 def _parts(sprite: Page | None, names: list[str], prefix: str) -> Iterator[str]:
-    """The elements with these ids and all that they refer to, with ids that are none of the page's."""
+    """Yield the elements with these ids and all that they refer to, with ids prefixed to avoid the page's own."""
     by_id: dict[str | None, Element] = {e.attr("id"): e for e in sprite.document.select("[id]")} if sprite else {}
     included: set[str] = set()
-    for name in names:  # it grows
+    for name in names:  # the list grows as references are found
         if name in by_id and name not in included:
             markup = by_id[name].html
             for mention in _ID_OR_MENTION.finditer(markup):

@@ -1,4 +1,7 @@
-"""A url() in a CSS variable. Browsers read it against the style sheet that uses the variable, wherever it was set."""
+"""URLs in CSS variables.
+
+Browsers resolve them against the style sheet that uses the variable, not the one that sets it.
+"""
 
 import posixpath
 import re
@@ -7,7 +10,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 from urllib.parse import quote
 
-from webcrawl.mirror.rewriting import variable_key
+from webcrawl.mirror.rewriter import variable_key
 from webcrawl.reading.page import Page
 from webcrawl.reading.references import syntax
 from webcrawl.store import copy_files, pages
@@ -33,7 +36,7 @@ def facts_of(page: Page) -> VariableFacts | None:
 
 
 class Variables:
-    """What a crawl's files set and use. A worker has no store, and knows only the files that it has read."""
+    """Tracks which files set and which use each CSS variable. Without a store, it knows only what `learn` was given."""
 
     def __init__(self, store: Store | None) -> None:
         self._store = store
@@ -52,7 +55,7 @@ class Variables:
             self._users[name].add(url)
 
     def urls_for(self, facts: VariableFacts) -> list[str]:
-        """What a file's variables come to, together with the files known so far."""
+        """Return the URLs that a file's variables resolve to, given the files known so far."""
         pairs = [(written, user) for name, written in facts["sets"] for user in sorted(self._users[name])]
         pairs += [
             (written, user)
@@ -64,7 +67,10 @@ class Variables:
         return list(dict.fromkeys(filter(None, (urls.address(*pair) for pair in pairs))))
 
     def spellings(self, url: str, targets: list[SavedTarget]) -> Iterator[SavedTarget]:
-        """How the copy must write a file's URLs in variables. Of several users, one that the file loads counts."""
+        """Yield the local URL for each variable that a file sets.
+
+        If several sheets use one, prefer one that it loads.
+        """
         sets = self._sets.get(url, ())
         loaded = {target[0] for target in targets} if sets else set()
         for name, written in sets:

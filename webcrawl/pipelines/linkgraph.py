@@ -6,9 +6,10 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
+from webcrawl.crawl.context import crawl_of
+from webcrawl.crawl.open_visits import OpenVisits
+from webcrawl.crawl.signals import outputs_wanted
 from webcrawl.exports.links import write_links
-from webcrawl.fetching.signals import outputs_wanted
-from webcrawl.fetching.visits import Visits, visits_of
 from webcrawl.items import LinkItem
 from webcrawl.store.database import Store
 from webcrawl.web import urls
@@ -18,12 +19,12 @@ from webcrawl.web.links import Follow, Link
 class LinkGraphPipeline:
     """Requests and followed links are edges already, and a LinkItem adds another. It goes to no other pipeline."""
 
-    def __init__(self, visits: Visits) -> None:
+    def __init__(self, visits: OpenVisits) -> None:
         self._visits = visits
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        pipeline = cls(visits_of(crawler))
+        pipeline = cls(crawl_of(crawler).visits)
         crawler.signals.connect(pipeline._write, outputs_wanted)
         return pipeline
 

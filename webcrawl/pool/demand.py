@@ -1,4 +1,4 @@
-"""How many readers a process may have, and whether a crawl has enough reading ahead of it to repay them."""
+"""Decide how many reader processes to start, from the cores and from the parsing work still ahead."""
 
 import math
 import os
@@ -8,35 +8,39 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 READERS_SETTING = "WEBCRAWL_READERS"
-"""How many readers to use from the first page on. Unless it is set, that goes by the cores and by the work."""
+"""A fixed number of readers, used from the first page on. If it is unset, the cores and the work decide."""
 
 MOST_READERS = 8  # one crawl's process cannot keep more busy
-WORTH_A_READER = 0.5  # seconds of reading that lie ahead; it takes a third of that to start
-LEAST_SHARE = 0.05  # of the crawl's time; below it the pace or the site sets the speed
+WORTH_A_READER = 0.5  # seconds of pending parsing that justify one reader; starting it takes a third of that
+LEAST_SHARE = 0.05  # if parsing takes less of the crawl's time than this, the delay or the site is the bottleneck
 LEAST_PAGES = 3
 
 _ENOUGH_TO_JUDGE = 0.3  # seconds
-_BUSY = 0.75  # of the time
+_BUSY = 0.75  # the share of CPU time at which the process counts as busy
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
-def usable_readers() -> int:
-    """At most one for each core. With one core there is nothing to gain."""
+def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # a container's limit
         allowed, period = _QUOTA.read_text().split()
         cores = min(cores, math.ceil(int(allowed) / int(period)))
-    return min(cores, MOST_READERS) if cores > 1 else 0
+    return cores
+
+
+def usable_readers() -> int:
+    """Return the most readers to use: one for each core, or none on a single core."""
+    return min(cores, MOST_READERS) if (cores := usable_cores()) > 1 else 0
 
 
 class Idleness:
-    """Whether the crawl's process has time to spare. If not, one more reader would only take its core."""
+    """Measures whether the crawl's process has spare CPU time. If not, another reader would only compete with it."""
 
     def __init__(self) -> None:
         self._since = time.monotonic(), time.thread_time()
 
     def has_lasted(self) -> bool:
-        """Since the last answer that was based on enough time."""
+        """Whether the process had spare time since the last measurement. False if that was too recent to tell."""
         (began, had_used), now = self._since, (time.monotonic(), time.thread_time())
         if now[0] - began < _ENOUGH_TO_JUDGE:
             return False
@@ -55,6 +59,7 @@ class Demand:
     def timing(self) -> Iterator[None]:
         began = time.thread_time()
         yield
+        self.pages += 1
         self._seconds += time.thread_time() - began
 
     def readers_repaid(self, pending: int) -> int:

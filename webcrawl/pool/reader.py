@@ -1,4 +1,4 @@
-"""A reader: the process at the other end of its standard input sends it tasks, and gets their answers in order."""
+"""A reader process: it receives pickled tasks over the socket on its standard input, and answers them in order."""
 
 import gc
 import io
@@ -11,19 +11,18 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, ClassVar, NamedTuple
 
-from webcrawl.errors import PageError
+from webcrawl.messages.errors import PageError
 
 LENGTH = struct.Struct("!Q")
 
 
 class Answer(NamedTuple):
     result: Any = None
-    refusal: str | None = None  # the words of a PageError
+    refusal: str | None = None  # the message of a PageError
 
 
 def framed(message: object) -> bytes:
@@ -32,7 +31,7 @@ def framed(message: object) -> bytes:
 
 
 class _OwnCodeOnly(pickle.Unpickler):
-    """To import a user's module a second time would repeat whatever it does, such as opening a file to write."""
+    """Refuses to import users' modules, since importing one again would repeat side effects such as opening a file."""
 
     _found: ClassVar[dict[tuple[str, str], Any]] = {}
 
@@ -45,33 +44,19 @@ class _OwnCodeOnly(pickle.Unpickler):
         return self._found[module, name]
 
 
-class Unchanging:
-    """Stands in a task for a value that many tasks hold. It is pickled once, and each reader unpickles it once."""
-
-    def __init__(self, value: object) -> None:
-        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _unchanging, (self._pickled,)
-
-
-@lru_cache(maxsize=16)
-def _unchanging(pickled: bytes) -> Any:
-    return _OwnCodeOnly(io.BytesIO(pickled)).load()
-
-
 def _answer(task: bytes) -> bytes:
     try:
         work: Callable[[], Any] = _OwnCodeOnly(io.BytesIO(task)).load()
         return framed(Answer(work()))
     except PageError as error:
         return framed(Answer(refusal=str(error)))
-    except Exception:  # the crawl does it itself, and so has the traceback, or the class that only it can import
+    # the crawl then runs the task itself, which gives a traceback, or works if only it can import the class
+    except Exception:
         return framed(None)
 
 
 def _receive(crawl: socket.socket, tasks: SimpleQueue[bytes]) -> None:
-    """The socket ends when the crawl's process does, even if that is killed."""
+    """Queue incoming tasks, and exit when the socket closes, as it does even if the crawl's process is killed."""
     with suppress(OSError, struct.error):
         while True:
             (length,) = LENGTH.unpack(crawl.recv(LENGTH.size, socket.MSG_WAITALL))
@@ -83,8 +68,9 @@ def _receive(crawl: socket.socket, tasks: SimpleQueue[bytes]) -> None:
 
 
 def _serve(most_seconds: float, module: str) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service is stopped as a whole, and no page is to blame for that
-    os.nice(5)  # a crawl that waits for a core holds up every reader
+    # a service manager signals every process, and that must not look like a crash on a page
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.nice(5)  # the crawl's process has priority, since every reader waits for it
     crawl = socket.socket(fileno=sys.stdin.fileno())
     tasks: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_receive, args=(crawl, tasks), daemon=True).start()
@@ -93,7 +79,7 @@ def _serve(most_seconds: float, module: str) -> None:
     gc.freeze()
     gc.set_threshold(10_000)
     gc.enable()
-    crawl.sendall(framed(None))  # ready
+    crawl.sendall(framed(None))  # tell the crawl that this reader is ready
     while True:
         task = tasks.get()
         signal.setitimer(signal.ITIMER_PROF, most_seconds)  # its signal ends the process, also inside C code
@@ -101,6 +87,7 @@ def _serve(most_seconds: float, module: str) -> None:
 
 
 if __name__ == "__main__":
-    from webcrawl.pool import reader  # so that what it pickles has a name that the crawl knows
+    # import by name, or pickled classes would be in __main__, which the crawl cannot load
+    from webcrawl.pool import reader
 
     reader._serve(float(sys.argv[1]), sys.argv[2])

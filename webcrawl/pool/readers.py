@@ -1,4 +1,4 @@
-"""The crawl's side of the pool: start readers, give them tasks, and replace one that a task has brought down."""
+"""The crawl's side of the pool: start readers, give them tasks, and replace any that crashes."""
 
 import asyncio
 import pickle
@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from webcrawl.pool.demand import Idleness
-from webcrawl.pool.launching import MOST_SECONDS, SOCKET_BUFFER, launch, launched_early
+from webcrawl.pool.launcher import MOST_SECONDS, SOCKET_BUFFER, launch
 from webcrawl.pool.reader import LENGTH, Answer, framed
 
 
 class _Task(NamedTuple):
     message: bytes
     answer: asyncio.Future[Answer | None]
+    is_second_try: bool = False
 
 
 @dataclass(eq=False)
@@ -27,7 +28,7 @@ class _Reader:
     connection: socket.socket
     writer: asyncio.StreamWriter | None = None  # once it is ready
     tasks: deque[_Task] = field(default_factory=deque)
-    load: int = 0  # the bytes of those
+    load: int = 0  # the total size of its tasks, in bytes
 
     def end(self) -> None:
         self.process.kill()
@@ -52,26 +53,26 @@ class Readers:
             self._start_reader()
 
     def _start_reader(self) -> None:
-        if not (launched := launched_early.pop() if launched_early else launch(self._module, self._most_seconds)):
+        if not (launched := launch(self._module, self._most_seconds)):
             self._most = len(self._readers)
             return
         started = _Reader(*launched)
         self._readers[started] = asyncio.ensure_future(self._listen(started))
 
     async def answer(self, work: Callable[[], Any]) -> Answer | None:
-        """None if no reader can do it. Calls return in the order in which they were made."""
+        """Run `work` in a reader, or return None if none can. Calls return in the order in which they were made."""
         loop = asyncio.get_running_loop()
         earlier, self._latest = self._latest, (own := loop.create_future())
         try:
-            answer = await self.offer(work)
+            answer = await self.submit(work)
             if earlier:
                 await earlier
             return answer
         finally:
             _settle(own, None)
 
-    def offer(self, work: Callable[[], Any]) -> asyncio.Future[Answer | None]:
-        """The same in any order. It is sent at once, also if the event loop does not run meanwhile."""
+    def submit(self, work: Callable[[], Any]) -> asyncio.Future[Answer | None]:
+        """Like `answer`, but unordered. The task is sent at once, even if the event loop is then blocked."""
         answer: asyncio.Future[Answer | None] = asyncio.get_running_loop().create_future()
         try:
             message = framed(work)
@@ -121,13 +122,17 @@ class Readers:
         self._replace(each)
 
     def _replace(self, ended: _Reader) -> None:
-        """The task that it was at fails, and those that waited behind it go to others."""
+        """Replace a dead reader and reassign its tasks. Its current task fails if it timed out or has crashed twice."""
         del self._readers[ended]
         ended.end()
-        if not ended.writer:  # it could not start, and nor would another
+        if not ended.writer:  # it could not start, so another would not either
             self._most = 0
         if ended.tasks:
-            _settle(ended.tasks.popleft().answer, Answer(refusal=self._why(ended.process.returncode)))
+            task, status = ended.tasks.popleft(), ended.process.returncode
+            if task.is_second_try or status == -signal.SIGPROF:
+                _settle(task.answer, Answer(refusal=self._why(status)))
+            else:  # the kernel may have killed it for reasons of its own
+                ended.tasks.appendleft(task._replace(is_second_try=True))
         self.grow()
         for task in ended.tasks:
             self._assign(task)

@@ -1,1 +1,1 @@
-"""What a body holds, as a pure function of its bytes and its URL."""
+"""Parse a response body. Everything here is a pure function of the bytes and the URL."""

@@ -1,6 +1,6 @@
-"""A page's tree as its source reads, which is what people write selectors for.
+"""A page's tree as the source was written, without the parser's repairs, since users write selectors for that.
 
-A browser's tree has a <tbody> in every table, and no rows in a form that opens between them.
+For example, a browser adds a <tbody> to every table, and empties a form that opens between table rows.
 """
 
 import re
@@ -23,18 +23,19 @@ _TABLE_PARTS = ("table", "thead", "tbody", "tfoot", "tr")
 
 class _Differences(NamedTuple):
     implied: set[Element]
-    emptied: list[Element]  # forms
+    emptied: list[Element]  # forms that the parser emptied because they open between table rows
     capitalised: list[Element]
     has_template: bool
 
 
 class WrittenTree:
-    """`root` is that of the page's own tree where the two agree, and otherwise that of a copy."""
+    """The tree without the parser's repairs. `root` is the page's own tree if there were none, and else a copy."""
 
     def __init__(self, page: Page) -> None:
         self.page = page
         self._originals: dict[Element, Element] = {}
-        self._pairs: Iterator[tuple[Element, Element]] = iter(())  # the rest of those, in document order
+        # (copy, original) pairs not yet in `_originals`, in document order
+        self._pairs: Iterator[tuple[Element, Element]] = iter(())
 
     def original(self, element: Element) -> Element:
         """The element of the page's own tree for one that was found under `root`."""
@@ -43,7 +44,7 @@ class WrittenTree:
         return self._originals.get(element, element)
 
     def opens_with_line_break(self, element: Element) -> bool:
-        """Whether its start tag ends a line. The tree has lost that break if the element is a <pre>."""
+        """Whether a line break follows the start tag in the source. The parser drops that break in a <pre>."""
         line, column = self.original(element).position or (0, 0)
         return 0 < line <= len(self._lines) and bool(_TAG_TO_LINE_END.match(self._lines[line - 1], column))
 
@@ -66,7 +67,10 @@ class WrittenTree:
         )
 
     def root_for_text(self, xpath: str) -> Element:
-        """For matches of which only the text is wanted. Most pages differ just in names such as an icon's `viewBox`."""
+        """Return the root to search when only the matches' text is wanted.
+
+        This avoids the copy if the trees differ only in the case of names that `xpath` does not use, such as `viewBox`.
+        """
         implied, emptied, capitalised, has_template = self._differences
         names = {name for each in capitalised for name in (each.tag, *each.attrs) if not name.islower()}
         may_see_names = any(word.lower() in xpath.lower() for word in (*names, "name"))

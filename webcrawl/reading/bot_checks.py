@@ -1,4 +1,4 @@
-"""Recognise the page that a site's guard sends in place of the one that was asked for. None is ever solved."""
+"""Recognise a bot check that was sent in place of the requested page. webcrawl never solves one."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
 MOST_BYTES = 256 * 2**10
-MOST_WORDS = 250  # guards also put their scripts on the real pages, which say more than this
+MOST_WORDS = 250  # vendors also put their scripts on real pages, which have more words than this
 MOST_LINKS = 10
 
 _BY_HEADER = {
@@ -22,7 +22,8 @@ _BY_PATH = {
     "/.well-known/sgcaptcha/": "SiteGround",
     "/.well-known/captcha/": "SiteGround",
 }
-# A guard, a word whose absence saves the parse, and the element that proves it. A bare script must hold the word.
+# Each entry: the vendor, a byte string that must occur before the page is parsed, and a selector that confirms the
+# match. If the selector is just "script", that script must contain the string.
 _BY_MARKUP = (
     ("Anubis", b"anubis_", "script[id^=anubis_]"),
     ("Cloudflare", b"_cf_chl_opt", "script"),
@@ -35,7 +36,7 @@ _BY_MARKUP = (
     ("Sucuri", b"sucuri_cloudproxy_js", "script"),
     ("Fastly", b"/_fs-ch-", "link[href*='/_fs-ch-']"),
 )
-_MANY_LINKS = 2 * MOST_LINKS  # counting them spares most real pages the searches below
+_MANY_LINKS = 2 * MOST_LINKS  # most real pages have more links, and so skip the searches below
 _TITLE = re.compile(
     rb"<title[^<>]{0,100}>\s*(?:just a moment|one moment, please|checking your browser|are you (?:a )?(?:robot|human)"
     rb"|(?:please )?verify(?:ing)? (?:that )?you(?: are|.{1,6}re) (?:a )?human|(?:bot|human) verification"
@@ -45,7 +46,10 @@ _TITLE = re.compile(
 
 
 def bot_check(header: Callable[[str], str], body: bytes, page: Callable[[], Page]) -> Reason | None:
-    """`header` gives the value of one of the answer's headers. `page` is called only if the bytes give cause."""
+    """Return the reason if the response is a bot check.
+
+    `header` looks up a response header, and `page` is called only if the raw bytes look suspicious.
+    """
     for name, guard in _BY_HEADER.items():
         if header(name).lower() in ("challenge", "captcha"):
             return _reason(guard)

@@ -1,4 +1,4 @@
-"""The ways of reading elements that every guess here shares.
+"""Helpers for the text, names and captions of elements, shared by the heuristics in this package.
 
 An element's own `text` and `tail` stop at a comment: use `leading_text` and `text_after`.
 """
@@ -23,7 +23,7 @@ _FAR_ENOUGH = 40
 
 
 def hidden_elements(elements: list[Element]) -> set[Element]:
-    """Of all a page's elements, in document order."""
+    """Return the elements that markup hides. `elements` must be all of the page's, in document order."""
     hidden: set[Element] = set()
     for element in elements[1:]:
         parent = element.getparent()
@@ -39,9 +39,9 @@ def hidden_elements(elements: list[Element]) -> set[Element]:
 
 
 def css_path(element: Element) -> str:
-    """A selector by which a browser finds the element: its id or class if that is unique, else its position.
+    """Return a CSS selector for the element: its id or class if that is unique, else its position.
 
-    The parser's own `css_path` goes by no class, and positions change as scripts add to a page.
+    The parser's own `css_path` never uses classes, and positions change as scripts add to a page.
     """
     *_, document = element.node.ancestors
     steps: list[str] = []
@@ -61,7 +61,7 @@ def without_fragment(url: str) -> str:
 
 
 def ancestors(element: Element, most: int = _FAR_ENOUGH) -> list[Element]:
-    """Nearest first, and bounded so that deep nesting cannot make a loop over elements quadratic."""
+    """Return up to `most` ancestors, nearest first. The bound keeps loops over deeply nested pages linear."""
     return list(islice(element.iterancestors(), most))
 
 
@@ -86,7 +86,7 @@ def _text_up_to_element(nodes: Iterable[Node]) -> str:
 
 
 def walk(element: Element, skips: Callable[[Element], bool]) -> Iterator[tuple[Element, bool]]:
-    """Each element as it starts (True) and as it ends. One that is skipped only ends."""
+    """Yield (element, True) on entering and (element, False) on leaving. A skipped element is only left."""
     open_elements: list[tuple[Element | None, Iterator[Element]]] = [(None, iter([element]))]
     while open_elements:
         parent, children = open_elements[-1]
@@ -124,7 +124,7 @@ def words(*identifiers: str | None) -> str:
 
 
 def names_of(element: Element) -> str:
-    """What the page's author calls an element."""
+    """Return the element's id, class, name and role, as lower-case words."""
     return words(*(element.get(name) for name in ("id", "class", "name", "role")))
 
 
@@ -154,5 +154,5 @@ def kind_of(control: Element) -> str:
 
 
 def weigh(*evidence: tuple[float, object]) -> float:
-    """The sum of the weights whose evidence was seen."""
+    """Sum the weights of the (weight, condition) pairs whose condition is true."""
     return sum(weight for weight, seen in evidence if seen)

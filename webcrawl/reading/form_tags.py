@@ -14,11 +14,11 @@ class FormTags:
         self._ends = [(tag.line, tag.col) for tag in tags if tag.type is TokenType.END_TAG]
 
     def index(self, start: Position) -> int:
-        """A form's place among all <form> tags, those too that a browser ignores within another form."""
+        """Return a form's index among all <form> tags, counting nested ones that a browser ignores."""
         return bisect_left(self._starts, start)
 
     def open_at(self, position: Position) -> Position | None:
-        """The start of the form that takes the controls written here: the first since the last </form>."""
+        """Return the start of the form that owns controls at this position: the first <form> since the last </form>."""
         closed = bisect_left(self._ends, position)
         first = bisect_right(self._starts, self._ends[closed - 1]) if closed else 0
         return self._starts[first] if first < len(self._starts) and self._starts[first] < position else None

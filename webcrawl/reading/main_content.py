@@ -1,7 +1,7 @@
-"""What a page is there to say, without its menus, sidebars and footers.
+"""Extract a page's main content, without "furniture": menus, sidebars, footers and the like.
 
-An article is found by trafilatura. It looks for one run of prose, so it would drop posts of a forum and much of a
-manual's code and tables: such pages keep their own markup, less what stands around it.
+Articles are extracted by trafilatura. It looks for one run of prose, so it would drop a forum's posts and much of a
+manual's code and tables. Such pages keep their own markup, with the furniture removed.
 """
 
 import re
@@ -33,22 +33,22 @@ _MOST_STRAYS = 0.6
 
 
 class _Own(NamedTuple):
-    """A page by its own markup."""
+    """The main content as found from the page's own markup, without trafilatura."""
 
-    content: Element  # less its furniture
+    content: Element  # with the furniture removed
     is_article: bool
-    whole_text: str  # with the furniture
+    whole_text: str  # the text before the furniture was removed
 
 
 def main_element(page: Page) -> Element | None:
-    """A copy, which the caller may change."""
+    """Return the main content as a copy, which the caller may change."""
     if not (own := _own_content(page)):
         return None
     return (_article_markup(page, own) if own.is_article else None) or own.content
 
 
 def main_text(page: Page) -> str:
-    """Text that is not HTML is given whole."""
+    """Return the text of the main content, or the whole text if the page is not HTML."""
     if not page.is_html:
         return page.text
     if not (own := _own_content(page)):
@@ -60,7 +60,10 @@ def main_text(page: Page) -> str:
 
 
 def _strays(pieces: list[str], own: _Own) -> set[str]:
-    """Those of an article that stand only in comments or other furniture. If most do, the markup's names mislead."""
+    """Return the pieces of an extracted article that occur only in comments or other furniture.
+
+    If that is most of the article, the class names are misleading, and nothing is returned.
+    """
     whole, kept = _letters(own.whole_text), _letters(own.content.text)
     strays = {piece for piece in pieces if (letters := _letters(piece)) not in kept and letters in whole}
     return strays if sum(map(len, strays)) < _MOST_STRAYS * sum(map(len, pieces)) else set()
@@ -71,7 +74,8 @@ def _letters(text: str) -> str:
 
 
 def _extracted(page: Page, *, as_markup: bool = False) -> str | None:
-    with warnings.catch_warnings(action="ignore"):  # about a SOCKS library for its downloader, which is not used
+    # it warns about a SOCKS library for its downloader, which is not used
+    with warnings.catch_warnings(action="ignore"):
         import trafilatura
 
     return trafilatura.extract(
@@ -120,20 +124,23 @@ def _is_article(content: Element, page: Page) -> bool:
 
 
 def _is_news_or_post(page: Page) -> bool:
-    """By its own word. Manuals call themselves articles too, so that says nothing."""
+    """Whether schema.org data marks it as news or a blog post. Plain `Article` is not enough: manuals use it too."""
     in_json = (script.text for script in page.document.select("script[type='application/ld+json']"))
     in_markup = (element.attr("itemtype") or "" for element in page.document.select("[itemtype]"))
     return any(map(_NEWS_OR_POST.search, (*in_json, *in_markup)))
 
 
 def _names(element: Element) -> str:
-    """An id that was made of a heading, such as `sharing-state`, says nothing of what the element is for."""
+    """Return the id and classes as words.
+
+    A section's id is left out, as it comes from its heading (`sharing-state`).
+    """
     is_section = element.tag == "section" or element.has_class("section") or element.has_class("sect1")
     return words(None if is_section else element.attr("id"), element.attr("class"))
 
 
 def _size(element: Element) -> int:
-    """The characters of its text that are not in links."""
+    """Count the characters of the element's text outside links."""
     return len("".join(element.text.split())) - sum(
         len("".join(link.text.split())) for link in element.select("a[href]")
     )
@@ -164,7 +171,7 @@ def _remove_comments(content: Element) -> None:
 
 
 def _posts(content: Element) -> list[Element]:
-    """Blocks of one kind that hold most of the text, unless they are comments or teasers beside an article."""
+    """Return a forum's posts: similar blocks with most of the text, unless they only accompany an article."""
     kinds: defaultdict[tuple[str, str], list[Element]] = defaultdict(list)
     for element in content.select("article, div[class], li[class], section[class], table[class], tr[class]"):
         names = (name for name in (element.attr("class") or "").split() if _NAMED_POST.search(words(name)))

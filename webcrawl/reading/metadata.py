@@ -1,6 +1,8 @@
-"""What a page says of itself: in JSON-LD, microdata, Open Graph and its plain markup."""
+"""Extract a page's metadata from JSON-LD, microdata, Open Graph and plain markup."""
 
 import html
+import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -13,10 +15,12 @@ COLUMNS = ("title", "author", "published", "language", "image", "structured")
 _ABOUT_OTHER_THINGS = frozenset(
     ["WebSite", "Organization", "NewsMediaOrganization", "Person", "BreadcrumbList", "ImageObject", "ListItem"]
 )
+_JSON = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+_WRAPPING = re.compile(r"(?:\s|//|/\*|\*/|<!--|-->|<!\[CDATA\[|\]\]>|[<>!])*+")
 
 
 def metadata_of(page: Page) -> dict[str, Any]:
-    """`published` is as the page writes it."""
+    """Return a value for each of `COLUMNS`. The date in `published` is not normalised."""
     if not page.is_html:
         return {**dict.fromkeys(COLUMNS), "structured": []}
     structured = _structured(page)
@@ -49,10 +53,19 @@ def _first(*texts: object) -> str | None:
 
 
 def _structured(page: Page) -> list[Any]:
-    found: list[Any] = [each for block in page.document.json_ld() for each in _listed(block)]
+    found: list[Any] = [each for block in _json_ld(page) for each in _listed(block)]
     with suppress(RecursionError):  # items that refer to each other in a circle
         found += map(_as_json_ld, page.document.microdata(page.base))
     return found
+
+
+def _json_ld(page: Page) -> Iterator[Any]:
+    """Yield the value of each JSON-LD script, also inside the comment and CDATA marks that XHTML templates add."""
+    for script in page.document.select("script[type*='application/ld+json' i]"):
+        text = script.text
+        wrapping = _WRAPPING.match(text)
+        with suppress(ValueError, RecursionError):
+            yield _JSON.raw_decode(text, wrapping.end() if wrapping else 0)[0]
 
 
 def _as_json_ld(item: Any) -> Any:
@@ -81,7 +94,7 @@ def _types(thing: dict[str, Any]) -> list[str]:
 
 
 def _texts(value: Any, inner: str, by_id: dict[str, dict[str, Any]]) -> list[str]:
-    """A property may be text, a thing, a reference to one, or a list of those."""
+    """Return a property's texts. Its value may be text, an object, an `@id` reference, or a list of those."""
     texts = []
     for each in _listed(value):
         if isinstance(each, dict):

@@ -51,7 +51,7 @@ def needs_browser(document: Document) -> bool:
 
 
 def is_empty_shell(page: Page) -> bool:
-    """A stricter test, cheap enough for every page: it has scripts, and without them shows nothing of its own."""
+    """Whether the page has scripts and no content without them. This is stricter and cheaper than `needs_browser`."""
     if not page.is_html or len(page.anchors) > MOST_LINKS_OF_A_SHELL or not (body := page.document.find("body")):
         return False
     if not _PLACEHOLDER.fullmatch(_own_text(body, 60)) or body.select_one(_CONTENT):
@@ -60,7 +60,7 @@ def is_empty_shell(page: Page) -> bool:
 
 
 def is_taken_over_by_router(page: Page) -> bool:
-    """Whether the server drew it, and a framework then draws it again by its address. At a file's, that is its 404."""
+    """Whether a client-side router redraws this server-rendered page by its URL, and so shows a 404 from a file."""
     if not (scripts := page.scripts) or not (body := page.document.find("body")):
         return False
     is_marked = any(isinstance(each, Element) and each.matches(_ROUTED_ROOTS) for each in body.children) or any(
@@ -70,7 +70,7 @@ def is_taken_over_by_router(page: Page) -> bool:
 
 
 def _is_vacant(element: Element) -> bool:
-    """Empty, or holding only a word such as "Loading". A few levels are looked at, so nesting costs no more."""
+    """Whether the element is empty or says only "Loading". Only a few descendants are examined, to bound the cost."""
     for number, node in enumerate(element.descendants):
         if number > 8 or (isinstance(node, Element) and node.tag in ("img", "iframe", "video", "input", "a", "svg")):
             return False
@@ -78,7 +78,7 @@ def _is_vacant(element: Element) -> bool:
 
 
 def _own_text(element: Element, enough: int) -> str:
-    """The start of the text that is neither code nor the frame around every page."""
+    """Return about `enough` characters of the text, leaving out scripts, navigation, headers and footers."""
     text, waiting = "", list(element.children)[::-1]
     while waiting and len(text) < enough:
         node = waiting.pop()

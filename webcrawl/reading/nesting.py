@@ -1,6 +1,6 @@
-"""Pages that leave a tag open in every row, and so nest deeper than the parser goes.
+"""Repair pages that leave a tag open in every row, and so exceed the parser's depth limit.
 
-Past its limit the parser keeps each element, but empty, with its content beside it.
+Past that limit the parser keeps each element, but empty, with its content beside it.
 """
 
 import re
@@ -10,8 +10,8 @@ from turbohtml import Document, Token, TokenType, tokenize
 
 DEEPEST = 512
 
-_STRIDE = 64  # an XPath has a limit of its own
-_LONGEST_ROW = 50  # in tags left open
+_STRIDE = 64  # levels per query, since the length of an XPath is limited too
+_LONGEST_ROW = 50  # the most unclosed tags in one row
 _NEVER_NESTS = re.compile(
     "area|base|basefont|body|br|col|embed|frame|head|hr|html|img|input|link|meta|p|param|source|track|wbr"
 )
@@ -27,12 +27,12 @@ def is_too_deep(document: Document) -> bool:
 
 
 def with_rows_closed(source: str) -> str:
-    """Each tag that is never closed ends where the next of its name begins, and so do those left open inside it."""
+    """Insert end tags: an unclosed element, with those left open inside it, ends where the next of its name begins."""
     tags = [token for token in tokenize(source) if token.tag and not _NEVER_NESTS.fullmatch(token.tag)]
     closed = _closed_in_source(tags)
     line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", source))]
     pieces, done = [], 0
-    left_open: list[list[str]] = [[]]  # directly within each open element that has an end tag
+    left_open: list[list[str]] = [[]]  # a list of unclosed tags for each enclosing element that has an end tag
     for number, tag in enumerate(tags):
         if number in closed and tag.type is TokenType.START_TAG:
             left_open.append([])
@@ -49,7 +49,7 @@ def with_rows_closed(source: str) -> str:
 
 
 def _closed_in_source(tags: list[Token]) -> set[int]:
-    """The places of the start and end tags that pair up."""
+    """Return the indexes of the start and end tags that pair up."""
     paired: set[int] = set()
     opened: list[int] = []
     counts: Counter[str | None] = Counter()

@@ -1,4 +1,4 @@
-"""Whether pages of one family show anything that the others have not."""
+"""Decide whether pages of one URL family (such as a listing's filters) add any new content."""
 
 import re
 from collections.abc import Sequence
@@ -8,18 +8,19 @@ from webcrawl.reading.page import Page
 from webcrawl.web import combinations
 
 LEAST_WORDS_OF_PROSE = 12
-MOST_OWN_LINKS = 2  # of a page that is no listing
+MOST_OWN_LINKS = 2  # a page with more links of its own than this is a listing
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
-_SAYS_NOTHING = re.compile(r"=.*/|(?:^|=)1\d{9}(?:\d{3})?=?$")  # an address, or the time of day to get past caches
+# a parameter that holds a URL or a cache-busting timestamp
+_SAYS_NOTHING = re.compile(r"=.*/|(?:^|=)1\d{9}(?:\d{3})?=?$")
 
 
 class Content(NamedTuple):
-    """A page, as hashes."""
+    """Hashes of a page's content."""
 
     whole: int  # its lines of text, in any order
     parts: frozenset[int] = frozenset()  # its words, paragraphs, table rows and links
-    entries: frozenset[int] = frozenset()  # the links that are no variations of its own address
+    entries: frozenset[int] = frozenset()  # its links, except variations of its own URL
 
 
 def content_of(page: Page) -> Content:
@@ -30,7 +31,7 @@ def content_of(page: Page) -> Content:
         theirs = combinations.choices_in(url)
         if combinations.grows(url, page.url):
             continue
-        # Many links carry their page's filters along, or its whole address.
+        # Many links repeat the page's own filters or its whole URL, so only the parameters that they add count.
         added = {choice for choice in theirs.made - own.made if not _SAYS_NOTHING.search(choice)}
         if theirs.family == own.family and (theirs.made & own.made or not added):
             links.update(hash((own.family, choice)) for choice in added)
@@ -45,7 +46,10 @@ def content_of(page: Page) -> Content:
 
 
 class Novelty:
-    """Listings differ in their counts and in which entries they show, so for them only a new part is news."""
+    """Tracks the content seen so far.
+
+    Listings always differ in counts and entries, so they need a new part to count.
+    """
 
     def __init__(self) -> None:
         self._wholes: set[int] = set()
@@ -57,7 +61,7 @@ class Novelty:
         self._parts |= content.parts
 
     def judge(self, contents: Sequence[Content]) -> list[bool]:
-        """For each in turn, whether it is news."""
+        """Return, for each page in turn, whether it has new content, and remember that content."""
         if entries := [each.entries for each in contents if each.parts]:
             common, sizes = frozenset.intersection(*entries), set(map(len, entries))
             self._are_listings |= len(sizes) > 1 or max(sizes) - len(common) > MOST_OWN_LINKS

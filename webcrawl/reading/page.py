@@ -26,12 +26,12 @@ from webcrawl.reading.references.markup import (
     own_policy,
 )
 from webcrawl.web import charsets, media, urls
-from webcrawl.web.publishing import Publication
+from webcrawl.web.publication import Publication
 
 MAX_PARSE_SIZE = 32 * 2**20
 MAX_LABEL_LENGTH = 300
 
-_READERS: dict[str, syntax.Reader] = {
+_SCANNERS: dict[str, syntax.Scanner] = {
     media.CSS: syntax.css,
     media.MANIFEST: syntax.manifest,
     media.DASH: streams.dash,
@@ -61,11 +61,11 @@ class _Parsed(NamedTuple):
 
 
 class Page:
-    """Parsed once, on demand. Every reader shares the tree, so none may change it: see `editable_copy`.
+    """A response body, parsed once and on demand. The tree is shared and must not be changed: see `editable_copy`.
 
-    `root` is the folder that stands for the site's root when `url` is a local file, and `base_url` the address at
-    which that folder will be published. With `locations` the elements know their places in the source; a page that is
-    nested too deep is then left as it is, unless it `may_be_mended`.
+    `root` is the folder that stands for the site's root when `url` is a local file, and `base_url` the address at which
+    that folder will be published. With `locations`, elements record their source positions, and a page that is nested
+    too deep is repaired only if `may_be_mended` is set.
     """
 
     def __init__(
@@ -80,7 +80,8 @@ class Page:
         locations: bool = False,
         may_be_mended: bool = False,
     ) -> None:
-        if media_type == "application/xhtml+xml":  # to an HTML parser, the rest of the page would be their text
+        # after <script/>, an HTML parser would read the rest as the script's text
+        if media_type == "application/xhtml+xml":
             body = _SELF_CLOSED_TEXT.sub(rb"<\1\2></\1>", body)
         self.url, self.body, self.media_type, self.root = url, body, media_type, root
         self.publication = Publication(root, base_url) if root and base_url else None
@@ -88,7 +89,7 @@ class Page:
         self.has_locations, self._may_be_mended = locations, may_be_mended or not locations
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the bytes, and nothing that has been made of them."""
+        """Pickle only the constructor's arguments, not the cached tree."""
         make = partial(
             Page,
             root=self.root,
@@ -100,7 +101,7 @@ class Page:
 
     @classmethod
     def of_html(cls, html: str, url: str, charset: str = "utf-8") -> Self:
-        """A page that is text already, as a browser gives it. Its forms and queries are sent in `charset`."""
+        """Make a page from decoded HTML, such as a browser's. Its forms and queries are encoded in `charset`."""
         text = _SURROGATE.sub("\ufffd", html)
         page = cls(urls.resolve(url) or url, text.encode(), "text/html", "utf-8")
         page.text, page.charset = text.removeprefix(charsets.BOM), charset
@@ -121,9 +122,9 @@ class Page:
         return self.is_html or self.media_type == media.SVG
 
     @property
-    def reader(self) -> syntax.Reader | None:
-        """What finds the URLs in a body, other than those in its elements."""
-        return _READERS.get(self.media_type)
+    def scanner(self) -> syntax.Scanner | None:
+        """The function that finds URLs in this media type's text, apart from those in elements."""
+        return _SCANNERS.get(self.media_type)
 
     @cached_property
     def _parsed(self) -> _Parsed:
@@ -156,12 +157,12 @@ class Page:
 
     @cached_property
     def elements(self) -> list[ElementView]:
-        """In document order."""
+        """All elements, in document order."""
         return list(self.tree.iter())
 
     @cached_property
     def hidden(self) -> set[ElementView]:
-        """The elements that the markup alone keeps out of sight."""
+        """The elements that are hidden by markup or inline style."""
         return hidden_elements(self.elements)
 
     @cached_property
@@ -220,25 +221,25 @@ class Page:
         return self._resolve(written, self.base)
 
     def web_url(self, written: str) -> str | None:
-        """The same, if it leads to the web."""
+        """Like `resolve`, but return None unless the URL is HTTP or HTTPS."""
         url = self.resolve(written)
         return url if url and url.startswith(urls.WEB_SCHEMES) else None
 
     def destination(self, link: ElementView) -> str | None:
-        """Where on the web a link leads, unless it stays on this page."""
+        """Return the web URL that a link leads to, or None if it stays on this page."""
         written = link.get("href", "").strip()
         url = self.web_url(written) if written and not written.startswith("#") else None
         return url if url and without_fragment(url) != without_fragment(self.url) else None
 
     def address(self, written: str) -> str | None:
-        """What a crawl would fetch for a URL written in this page."""
+        """Return the canonical URL that a crawl would fetch for a URL written in this page."""
         base = self.base
         if self.publication:
             target = urls.canonical(self._resolve(written, base) or "")
         else:
             target = urls.address(self._rooted(written, base) if self.root else written, base, self._query_charset)
         if target and target.startswith("file:"):
-            # Only local files may name local files, and to them a query means nothing.
+            # Only local files may link to local files, and a file URL's query is dropped.
             return target.partition("?")[0] if self.root else None
         return target
 
@@ -264,7 +265,7 @@ class Page:
 
     @cached_property
     def anchors_by_target(self) -> dict[str, list[tuple[Element, str, str]]]:
-        """The same, by the URL as written, less its fragment."""
+        """`anchors`, grouped by the URL as written, without its fragment."""
         grouped = defaultdict(list)
         for anchor in self.anchors:
             grouped[anchor[2].partition("#")[0]].append(anchor)
@@ -272,19 +273,23 @@ class Page:
 
     @cached_property
     def holders(self) -> list[Holder]:
-        """Every other place in the markup that holds URLs."""
+        """The attributes and elements that hold URLs, other than links."""
         return list(holders(self.document, self._notable, self.text.encode() if "16" in self.charset else self.body))
 
     @cached_property
     def variable_urls(self) -> list[syntax.Mention]:
-        """Those in CSS variables that it sets for other files to use."""
+        """The URLs in CSS variables that this file defines but does not use itself."""
         styles = [each.value for each in self.holders if each.read is syntax.css] if self.is_markup else [self.text]
         found = [each for style in styles if _SETS_URL.search(style) for each in syntax.css(style) if each.variable]
         used = syntax.variables_used(self.text) if found else ()
         return [each for each in found if each.variable not in used]
 
     def role_of(self, mention: syntax.Mention, usual: Role) -> Role:
-        """A relative URL in such a variable is relative to the file that uses it, which may lie elsewhere."""
+        """Return a URL's role.
+
+        A relative URL in a CSS variable that another file uses is only a likely asset, because it is resolved against
+        that other file.
+        """
         is_unsure = mention.variable and not mention.written.startswith(("/", *urls.WEB_SCHEMES))
         return Role.LIKELY_ASSET if is_unsure and mention.variable in self._variables_for_others else usual
 
@@ -305,8 +310,8 @@ class Page:
         return list(found.values())
 
     def _mentions(self) -> Iterator[tuple[str, Role, Element | None]]:
-        if self.reader:
-            yield from ((each.written, self.role_of(each, Role.ASSET), None) for each in self.reader(self.text))
+        if self.scanner:
+            yield from ((each.written, self.role_of(each, Role.ASSET), None) for each in self.scanner(self.text))
         if not self.is_markup:
             return
         acting = acting_links(self.document)
@@ -321,7 +326,7 @@ class Page:
 
 
 def describe(element: Element) -> str:
-    """The words that a reader sees for a link or an image."""
+    """Return the visible text of a link, or the alt text or title of an image."""
     if element.tag == "a":
         if text := label(element.text):
             return text

@@ -3,20 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
-from webcrawl.errors import PageError
-from webcrawl.reading.likeness import likeness
+from webcrawl.messages.errors import PageError
+from webcrawl.reading.calendar_fingerprint import likeness
 from webcrawl.reading.page import Page, Reference
 from webcrawl.reading.paging.link_header import loaded_by_header
 from webcrawl.reading.references import syntax
 from webcrawl.reading.references.markup import Role, refresh_role
 from webcrawl.web import referrers, robots, urls
-from webcrawl.web.links import GUESS, Destination, Follow, Link
+from webcrawl.web.links import GUESS, ONLY_COUNTED, Destination, Follow, Link
 
 _KINDS = {Role.ASSET: "asset", Role.FRAME: "asset", Role.LIKELY_ASSET: GUESS}
-
-NOFOLLOW = "marked nofollow, so no links were followed from it (robots=ignore overrides it)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +24,7 @@ class Reading:
     likeness: str | None = None
     links: Sequence[Link] = ()
     facts: Any = None  # JSON that the spider needs again when the crawl is over
-    note: str | None = None  # something that the summary should mention
+    is_nofollow: bool = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Plain tuples pass between processes several times as fast as named ones."""
@@ -39,16 +37,12 @@ def _with_links(rows: list[tuple[Any, ...]], others: dict[str, Any]) -> Reading:
 
 
 Examination = Callable[[Page, Reading], Any]
-"""What one spider works out from a page, as plain data. It can be pickled, and has no need of the crawl's process."""
-
-
-class LinkChooser(Protocol):
-    def __call__(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]: ...
+"""A spider's own work on one page. It must be picklable and return plain data, so that a reader process can run it."""
 
 
 def read_page(
     page: Page,
-    choose_links: LinkChooser,
+    follows: Mapping[Role, Follow],
     *,
     robots_token: str | None = None,
     directives: Iterable[str] = (),
@@ -57,9 +51,10 @@ def read_page(
     link_header: Iterable[bytes] = (),
     loaded: Iterable[str] = (),
 ) -> Reading:
-    """`loaded` are the assets that a browser asked for, and the arguments before it are from the page's headers.
+    """Return a page's title, links and other basic facts. Without `robots_token`, nofollow is not obeyed.
 
-    Without `robots_token`, nofollow is not obeyed.
+    `directives`, `referrer_policy`, `refresh` and `link_header` come from the response's headers. `loaded` are the
+    assets that a browser requested.
     """
     token = None if page.root else robots_token
     may_follow = token is None or not robots.forbids_following([*directives, *page.meta("robots", token)], token)
@@ -69,25 +64,21 @@ def read_page(
     references += [
         Reference(url, Role.LIKELY_ASSET, "", Destination.OTHER) for url in loaded_by_header(link_header, page.url)
     ]
-    links = list(choose_links(page, references, may_follow=may_follow))
+    links = links_of(references, follows, may_follow=may_follow)
     if policy := referrers.policy_of_page(referrer_policy, page.meta("referrer")):
         links = [link if link.policy else link._replace(policy=policy) for link in links]
-    return Reading(page.title, page.canonical, likeness(page, references), links, note=None if may_follow else NOFOLLOW)
+    return Reading(page.title, page.canonical, likeness(page, references), links, is_nofollow=not may_follow)
 
 
-def read_and_examine(page: Page, read: Callable[[Page], Reading], examine: Examination | None) -> tuple[Reading, Any]:
-    """The links of a page that cannot be examined still count, so that error is given and not raised."""
-    reading = read(page)
+def read_and_examine(
+    page: Page, read: Callable[[Page], Reading] | None, examine: Examination | None
+) -> tuple[Reading, Any]:
+    """Do all the work on one page. A PageError from `examine` is returned, not raised, so that the links are kept."""
+    reading = read(page) if read else Reading()
     try:
         return reading, examine(page, reading) if examine else None
     except PageError as error:
         return reading, error
-
-
-def links_by_role(
-    follows: Mapping[Role, Follow], _: Page, references: list[Reference], *, may_follow: bool
-) -> list[Link]:
-    return links_of(references, follows, may_follow=may_follow)
 
 
 def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may_follow: bool) -> list[Link]:
@@ -95,7 +86,12 @@ def links_of(references: list[Reference], follows: Mapping[Role, Follow], *, may
     links: dict[tuple[str, str], Link] = {}
     for url, role, text, destination, policy in (each for each in references if each.role in follows):
         kind = _KINDS.get(role, "link")
-        follow = follows[role] if may_follow or follows[role] is Follow.ASSET else Follow.NO
-        if (url, kind) not in links or follow > links[url, kind].follow:
+        is_held_back = not may_follow and follows[role] not in (Follow.ASSET, Follow.NO, Follow.SCRIPTED)
+        follow = Follow.NOFOLLOW if is_held_back else follows[role]
+        if (url, kind) not in links or _rank(follow) > _rank(links[url, kind].follow):
             links[url, kind] = Link(url, kind, text, follow, "", None, destination, policy)
     return list(links.values())
+
+
+def _rank(follow: Follow) -> float:
+    return 0.5 if follow in ONLY_COUNTED else follow

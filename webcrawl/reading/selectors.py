@@ -22,7 +22,7 @@ _HTML, _XML = HTMLTranslator(), GenericTranslator()
 
 @lru_cache(maxsize=256)
 def css_to_xpath(css: str, *, is_xml: bool = False) -> str:
-    """With `::text` and `::attr(name)`. Raises ValueError."""
+    """Translate CSS, including `::text` and `::attr(name)`, to XPath. Raises ValueError."""
     try:
         return str((_XML if is_xml else _HTML).css_to_xpath(css))
     except SelectorError as error:
@@ -42,7 +42,8 @@ def evaluate(xpath: str, context: Node) -> list[Match]:
 def find(xpath: str, written: WrittenTree, *, for_text: bool = False) -> list[Match]:
     """The matches in a whole page."""
     found = evaluate(xpath, written.root_for_text(xpath) if for_text else written.root)
-    if not found and "tbody" in xpath:  # copied from a browser's tools, it names the <tbody> that the browser put in
+    # a selector copied from a browser's tools names the <tbody> that the browser added
+    if not found and "tbody" in xpath:
         return evaluate(xpath, written.page.tree.node)
     return found
 
@@ -64,12 +65,15 @@ def _has_class(context: SimpleNamespace, *names: object) -> bool:
 def _regex_match(context: SimpleNamespace, subject: object, pattern: str, flags: str = "") -> list[ElementNode]:
     """EXSLT's re:match: a <match> for the first match and each of its groups, or with `g` for every match."""
     first = (subject[0] if subject else "") if isinstance(subject, list) else subject
-    matches = list(re.finditer(pattern, first.text if isinstance(first, Node) else str(first), re.I * ("i" in flags)))
+    matches = list(
+        re.finditer(pattern, first.text if isinstance(first, Node) else str(first), re.I if "i" in flags else 0)
+    )
     if "g" in flags:
         texts = ["".join(match.groups("")) if match.re.groups else match[0] for match in matches]
     else:
         texts = [matches[0][0], *matches[0].groups("")] if matches else []
-    holder = Range(context.context_node).clone_contents()  # outside the tree, yet of its document, as results must be
+    # XPath results must belong to the document, so use a detached fragment of it
+    holder = Range(context.context_node).clone_contents()
     for text in texts:
         holder.append(ElementNode("match", children=[Text(text)]))
     return list(holder.iter_elements())

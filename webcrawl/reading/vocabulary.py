@@ -144,7 +144,7 @@ NOTHING_FOUND = _any_of(
     anywhere="没有找到 未找到 見つかりません 결과가_없",
 )
 
-# What an answer says about itself
+# Counts, limits and errors on a result page
 
 COUNTED = _any_of(
     whole="results? records? match(?:es)? hits? entry entries items? rows? documents? cases? treffer \\w*ergebnisse? "

@@ -1,1 +1,1 @@
-"""What a run came to: the summary and report.html."""
+"""Report the outcome of a run: the summary and report.html."""

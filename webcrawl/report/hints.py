@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from webcrawl.reading.references.markup import is_program
-from webcrawl.store import pages, start_links
+from webcrawl.report import start_links
+from webcrawl.report.start_links import StartLink
+from webcrawl.store import pages
 from webcrawl.store.database import Store
-from webcrawl.store.start_links import StartLink
 from webcrawl.web import urls
 from webcrawl.web.reasons import TRAPS, Cause
 
 _ADVICE: dict[str | None, str] = {
     Cause.OTHER_FOLDER: "scope=host follows links out of the start folder",
     Cause.PATTERN: "see allow and deny",
+    Cause.NOFOLLOW: "it is marked nofollow; on a site of your own, robots=ignore overrides it",
+    Cause.SCRIPT_ADDRESS: "only scripts use them; give those that are pages as start URLs, or try sitemap=yes",
     Cause.ROBOTS: "robots.txt forbids them; on a site of your own, robots=ignore overrides it",
     **dict.fromkeys(TRAPS - {Cause.NOISE}, "they look like traps; traps=follow follows them"),
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os.path import commonprefix
 
-from webcrawl.store.structure import Structure
+from webcrawl.report.structure import Structure
 
 MOST_ROWS = 30
 
@@ -28,7 +28,7 @@ class PageGroup:
     shown: list["PageGroup"] = field(default_factory=list)
 
     def rest(self) -> "PageGroup":
-        """What is left when the groups shown within it are taken away."""
+        """Return this group's counts minus those of the subgroups that are shown."""
         counts = ("pages", "failed", "skipped", "links_in")
         pages, failed, skipped, links_in = (getattr(self, n) - sum(getattr(g, n) for g in self.shown) for n in counts)
         return PageGroup(self.prefix, pages, failed, skipped, links_in)
@@ -45,12 +45,12 @@ class OutlineRow:
 
 
 def outline(structure: Structure) -> tuple[list[OutlineRow], Counter[tuple[int, int]]]:
-    """The rows, and the number of links from each to each other."""
+    """The rows, and the number of links between each pair of rows."""
     root = _largest_groups(structure)
     rows: list[OutlineRow] = []
     for group in root.shown if len(root.shown) == 1 and not root.rest().pages else [root] if root.pages else []:
         _add_rows(rows, group, "", 0, None)
-    # Inner rows overwrite outer ones, and a single page outranks any group.
+    # Assign outer groups first and single pages last, so that the most specific row wins.
     for number, row in sorted(enumerate(rows), key=lambda pair: (pair[1].group.is_page, len(pair[1].group.prefix))):
         if not row.is_heading:
             structure.assign(number, row.group.prefix, exactly=row.group.is_page)
@@ -58,26 +58,26 @@ def outline(structure: Structure) -> tuple[list[OutlineRow], Counter[tuple[int, 
 
 
 def _largest_groups(structure: Structure) -> PageGroup:
-    """Show the largest group that is not yet shown, until the rows run out."""
+    """Build the tree by repeatedly adding the largest group not yet shown, until `MOST_ROWS` is reached."""
     site = structure.whole
     root = PageGroup("", site.pages, site.failed, site.skipped, site.links_in)
-    marks = _FOLDER_MARKS + _FAMILY_MARKS * (site.pages > MOST_ROWS)
+    marks = _FOLDER_MARKS + _FAMILY_MARKS if site.pages > MOST_ROWS else _FOLDER_MARKS
     waiting: list[tuple[float, int, int, str, int, PageGroup, PageGroup]] = []
 
-    def offer_parts(whole: PageGroup) -> None:
+    def queue_parts(whole: PageGroup) -> None:
         for part in _parts(structure, whole.prefix, marks):
-            # A folder says more about a site than a family of names does.
+            # A folder says more about a site than a shared name prefix does, so it weighs more.
             weight = part.pages if part.is_page or part.prefix.endswith("/") else 1 + part.pages / 5
             heapq.heappush(waiting, (-weight, -part.failed, -part.links_in, part.prefix, id(part), part, whole))
 
-    offer_parts(root)
+    queue_parts(root)
     opened = [root]
     while waiting and len(opened) + sum(bool(group.shown and group.rest().pages) for group in opened) <= MOST_ROWS:
         *_, group, whole = heapq.heappop(waiting)
         whole.shown.append(group)
         opened.append(group)
         if not group.is_page:
-            offer_parts(group)
+            queue_parts(group)
     return root
 
 
@@ -96,7 +96,8 @@ def _up_to_last(marks: str, text: str) -> str:
 
 def _add_rows(rows: list[OutlineRow], group: PageGroup, within: str, level: int, parent: int | None) -> None:
     name = group.prefix.removeprefix(_up_to_last(_FOLDER_MARKS, within))
-    label = (name or "(front page)") if group.is_page else (name or "all sites") + "*" * name.endswith(("-", "_"))
+    wildcard = "*" if name.endswith(("-", "_")) else ""
+    label = (name or "(front page)") if group.is_page else (name or "all sites") + wildcard
     number = len(rows)
     rows.append(OutlineRow(label, level, parent, group, is_heading=bool(group.shown)))
     for part in sorted(group.shown, key=lambda part: (part.prefix != group.prefix, -part.pages, part.prefix)):

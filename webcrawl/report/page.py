@@ -1,27 +1,31 @@
 """report.html: what happened, in one file that works offline."""
 
 import time
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 from os.path import commonprefix
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from webcrawl import __version__
-from webcrawl.errors import harmless
-from webcrawl.files.replacing import replacing
-from webcrawl.report.outline import outline
+from webcrawl.crawl import outcomes
+from webcrawl.crawl.summary import Summary
+from webcrawl.files.atomic_write import replacing
+from webcrawl.messages.errors import harmless
+from webcrawl.messages.words import spelled_size
+from webcrawl.report.outline import OutlineRow, outline
 from webcrawl.report.picture import draw
+from webcrawl.report.structure import Structure
 from webcrawl.report.tables import counts, tables
-from webcrawl.store import outcomes
 from webcrawl.store.database import Store
-from webcrawl.store.structure import Structure
-from webcrawl.summary import Summary
 from webcrawl.web import urls
-from webcrawl.words import spelled_size
+from webcrawl.web.known_secrets import KnownSecrets
+from webcrawl.web.secrets import MASK, looks_random
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from jinja2.runtime import Context
 
 LONGEST_URL_SHOWN = 200
 
@@ -29,29 +33,29 @@ _LINKED_SCHEMES = (*urls.WEB_SCHEMES, "file:")  # a spider's own requests may ha
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def write_report(store: Store, summary: Summary) -> None:
-    save_report(store, report_of(store, summary))
-
-
-def save_report(store: Store, report: bytes) -> None:
+def write_report(store: Store, summary: Summary, secrets: KnownSecrets | None = None) -> None:
+    """Write report.html. Reports get shared, so keys and passwords are masked in all of its text."""
+    report = _report(store, summary, secrets or KnownSecrets())
     with replacing(store.folder / "report.html") as file:
         file.write(report)
 
 
-def report_of(store: Store, summary: Summary) -> bytes:
+def _report(store: Store, summary: Summary, secrets: KnownSecrets) -> bytes:
     structure = Structure(store)
-    site = _site(structure)
+    site, (rows, links) = _site(structure), outline(structure)
     page = (
         _environment()
         .get_template("page.html")
         .render(
-            shown=partial(_shown, site=site),
+            masked=secrets.shown,
+            shown=lambda url: _shown(secrets.shown(url), site),
+            is_linkable=lambda url: url.startswith(_LINKED_SCHEMES) and secrets.shown(url) == url,
             version=__version__,
             written=time.strftime("%Y-%m-%d %H:%M %Z"),
             site=_name(store, site) or summary.spider,
             summary=summary,
             size=spelled_size(summary.size),
-            picture=draw(*outline(structure)),
+            picture=draw([_masked_row(row, secrets) for row in rows], links),
             counts=counts(store),
             tables=tables(store, structure, summary),
         )
@@ -59,22 +63,40 @@ def report_of(store: Store, summary: Summary) -> bytes:
     return harmless(page).encode(errors="replace")
 
 
-def load_templates() -> None:
-    """That is half the work of a small report, and needs nothing of the crawl."""
-    for name in _environment().list_templates():
-        _environment().get_template(name)
-
-
 @cache
 def _environment() -> "Environment":
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+
+    @pass_context
+    def masked(context: "Context", value: object) -> object:
+        """Mask secrets in a template value.
+
+        Markup, a subclass of str, is built from values that were already masked.
+        """
+        return context["masked"](value) if type(value) is str and not value.startswith("data:image/") else value
 
     environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        finalize=masked,
     )
     environment.filters["number"] = "{:,}".format
-    environment.tests["linkable"] = lambda url: url.startswith(_LINKED_SCHEMES)
     return environment
+
+
+def _masked_row(row: OutlineRow, secrets: KnownSecrets) -> OutlineRow:
+    """Mask a row's label now, because the picture shortens labels and a cut secret would not be recognised."""
+
+    def masked(text: str) -> str:
+        text = secrets.shown(f"?{text}").removeprefix("?")  # A label may start within the query.
+        name, equals, value = text.rpartition("=")
+        # A group's prefix may end inside a key.
+        is_part_of_a_key = equals and not row.group.is_page and looks_random(value)
+        return f"{name}={MASK}" if is_part_of_a_key else text
+
+    return replace(row, label=masked(row.label), group=replace(row.group, prefix=masked(row.group.prefix)))
 
 
 def _site(structure: Structure) -> str:
@@ -94,6 +116,6 @@ def _name(store: Store, site: str) -> str:
 
 
 def _shown(url: str, site: str) -> str:
-    """Without `site`, which nearly every URL begins with."""
+    """The URL without `site`, which nearly every URL begins with."""
     text = unquote(url.removeprefix(site) if url.startswith(f"{site}/") else url)
     return text if len(text) <= LONGEST_URL_SHOWN else f"{text[:LONGEST_URL_SHOWN]}…"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from webcrawl.messages.words import counted
 from webcrawl.report.outline import OutlineRow, PageGroup
-from webcrawl.words import counted
 
 MOST_ARCS = 60
 LONGEST_TIP = 300

@@ -1,51 +1,47 @@
-"""What a run came to, as the store has it. The terminal and the report both show this."""
+"""Build a run's summary from the store. The terminal and the report both show it."""
 
-from webcrawl.errors import Exit
+import re
+from collections.abc import Iterator, Sequence
+
+from webcrawl.crawl import outcomes
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.url_gaps import url_gaps
+from webcrawl.messages.words import counted
 from webcrawl.report.hints import hints
-from webcrawl.store import listing, outcomes
+from webcrawl.store import clicks, gaps, listing, pages
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
 from webcrawl.web import traps, urls
-from webcrawl.web.reasons import Cause
+from webcrawl.web.reasons import Cause, Gap
 from webcrawl.web.scope import Scope
-from webcrawl.words import counted
+
+_PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.I)
 
 
-def summarize(store: Store, scope: Scope, *, cut_short: str = "") -> Summary:
-    """`cut_short` says why the crawl stopped with work left, if it did."""
+def summarize(store: Store, scope: Scope, *, others: Sequence[Gap] = (), has_size_limit: bool = False) -> Summary:
+    """Build the summary. `others` are gaps not yet in the store. `has_size_limit` says that the user set max_size."""
+    clicks.count_clicks(store)
     changes = outcomes.by_change(store)
     summary = Summary(
         store.meta("spider"),
-        Exit.COMPLETE,
-        "complete",
         outcomes.by_outcome(store),
         outcomes.fetched_size(store),
-        outcomes.by_reason(store),
+        [*others, *_locked_out(store), *gaps.of_pages(store), *url_gaps(store, scope, has_size_limit=has_size_limit)],
         changes={} if changes.keys() <= {"added"} else changes,
-        is_whole=False,
-        is_cut_short=bool(cut_short),
         notes=_notes(store),
     )
-    if cut_short:
-        pending = counted(outcomes.count_pending(store), "URL")
-        summary.conclude(Exit.INCOMPLETE, f"incomplete: {cut_short} with {pending} to go. The same command continues.")
-    elif not outcomes.has_fetched_start(store) and not _has_own_items(store):
+    if not summary.verdict.is_cut_short and not outcomes.has_start_page(store) and not _has_own_items(store):
         preface, summary.failure = _why_no_start(store)
-        summary.conclude(Exit.FAILED, f"failed: {preface}{summary.failure}")
-    elif next(iter(outcomes.with_cause(store, Cause.NOT_STORED, 1)), None):
-        summary.conclude(
-            Exit.INCOMPLETE, "incomplete: the stored crawl lacks some pages, which only the site can give."
-        )
-    # What is dead on someone else's host is no failure of this crawl.
-    elif failing := sum(scope.has_host(each.url) for each in outcomes.to_retry(store)):
-        verdict = f"incomplete: {counted(failing, 'URL')} still failing. The same command tries again."
-        summary.conclude(Exit.INCOMPLETE, verdict)
-    elif summary.met_page_limit:
-        summary.conclude(Exit.COMPLETE, "complete, as far as max_pages")
-    else:
-        summary.is_whole = True
-        summary.notes += hints(store) if store.meta("items") != listing.ItemSource.ITEMS else ()
+        summary.gaps.append(Gap(Cause.NOT_DONE, f"{preface}{summary.failure}"))
+    if summary.verdict.may_remove and store.meta("items") != listing.ItemSource.ITEMS:
+        summary.notes += hints(store)
+    if summary.verdict.may_remove and not outcomes.was_limited(store):
+        summary.orphans = clicks.orphans(store)
     return summary
+
+
+def stop_gap(store: Store, why: str) -> Gap:
+    """Return the gap for a run that stopped with work left."""
+    return Gap(Cause.STOPPED, f"{why} with {counted(outcomes.count_pending(store), 'URL')} to go", retry=True)
 
 
 def _has_own_items(store: Store) -> bool:
@@ -54,7 +50,7 @@ def _has_own_items(store: Store) -> bool:
 
 
 def _why_no_start(store: Store) -> tuple[str, str]:
-    """Words that lead up to the cause in a verdict, and the cause."""
+    """Return why no start page was fetched, as a prefix for the verdict and the cause itself."""
     for moved in outcomes.with_cause(store, Cause.MOVED_AWAY, 1):
         return "", f"{moved.referrer} redirects to another site, {moved.url}. To crawl that, give it as start."
     first = outcomes.first_with_reason(store)
@@ -65,12 +61,22 @@ def _why_no_start(store: Store) -> tuple[str, str]:
     return "no start page could be had. ", f"{first.url}: {first.reason}"
 
 
+def _locked_out(store: Store) -> Iterator[Gap]:
+    """Yield a gap if a start URL redirects to a sign-in form. A spider that makes requests of its own may sign in."""
+    for landing in outcomes.start_landings(store, 100):
+        start = landing.referrer or ""
+        if traps.is_sign_in_page(landing.url) and not traps.is_sign_in_page(start):
+            stored = pages.by_id(store, landing.id)
+            page = pages.read(store, stored) if stored else None
+            if page and _PASSWORD_FIELD.search(page.body) and not outcomes.has_own_requests(store):
+                yield Gap(
+                    Cause.SIGN_IN, f"{start} needs a sign-in", remedy="use login, or cookies that are still valid"
+                )
+                return
+
+
 def _notes(store: Store) -> list[str]:
-    notes = [f"{counted(n, 'page')}: {note} - {'such as ' * (n > 1)}{url}" for note, n, url in outcomes.by_note(store)]
-    notes += [f"sitemap {each.url}: {each.reason}" for each in outcomes.unread_sitemaps(store, 5)]
-    notes += [
-        f"{urls.split(each.url).host} has {each.reason}" for each in outcomes.with_cause(store, Cause.NO_HTTPS, 3)
-    ]
+    notes = [f"{urls.split(each.url).host} has {each.reason}" for each in outcomes.with_cause(store, Cause.NO_HTTPS, 3)]
     for landing in outcomes.start_landings(store, 3):
         start = landing.referrer or ""
         if traps.is_sign_in_page(landing.url):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from webcrawl.store import outcomes
+from webcrawl.crawl import outcomes
+from webcrawl.crawl.outcomes import UrlCount
+from webcrawl.crawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
+from webcrawl.report.structure import Structure
 from webcrawl.store.database import Store
 from webcrawl.store.graph import LinkingPages, pages_linking_to
-from webcrawl.store.outcomes import UrlCount
-from webcrawl.store.structure import Structure
-from webcrawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
 from webcrawl.web.reasons import PHRASES
 
 MOST_RANKED = 15
@@ -33,13 +33,13 @@ def counts(store: Store) -> dict[str, list[CountBar]]:
 
 def _bars(every: list[UrlCount]) -> list[CountBar]:
     others = sum(count.urls for count in every[MOST_COUNTS:])
-    shown = every[:MOST_COUNTS] + [UrlCount("others", others, "")] * bool(others)
+    shown = every[:MOST_COUNTS] + ([UrlCount("others", others, "")] if others else [])
     largest = max((count.urls for count in shown), default=1)
     return [CountBar(*count, round(100 * count.urls / largest)) for count in shown]
 
 
 def tables(store: Store, structure: Structure, summary: Summary) -> list[ReportTable]:
-    """Those that have rows."""
+    """The tables that have any rows."""
     made = [*summary.tables, _broken_links(store), *_outcomes(store, summary), *_rankings(structure)]
     return [table for table in made if table.rows]
 

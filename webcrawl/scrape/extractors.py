@@ -1,4 +1,4 @@
-"""Ways to take a value out of a page. Each checks itself when it is made, and raises ValueError."""
+"""Extractors: ways to take a value out of a page. Each validates its arguments, and raises ValueError."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,11 +8,11 @@ from typing import Any
 import regex
 from turbohtml import Element, Node
 
-from webcrawl.errors import suggestion
+from webcrawl.messages.errors import suggestion
 from webcrawl.reading import selectors
 from webcrawl.reading.main_content import main_element, main_text
 from webcrawl.scrape import json_data, typed
-from webcrawl.scrape.fragments import Fragment, Selected, converted, plain_value
+from webcrawl.scrape.fragments import Fragment, Selected, converted, plain_value, value_in
 from webcrawl.scrape.json_data import JsonValue
 
 FORMATS = ("html", "text", "markdown", "url")
@@ -23,7 +23,7 @@ _ADDRESS_ATTRIBUTES = ("href", "src")
 
 @dataclass(frozen=True)
 class Extractor:
-    """As a field, it gives its first match, or with `all` a list of every match.
+    """Base of the extractors. As a field, one gives its first match, or with `all` a list of every match.
 
     `json` is a JMESPath for the JSON in each match. `locale` says how a number or date is written, if not as in the
     page's own language.
@@ -46,11 +46,15 @@ class Extractor:
         if self.locale is not None and not typed.known_locale(self.locale):
             raise ValueError(f"locale {self.locale} is not known; it is a language such as de, or en-GB with a country")
 
+    @property
+    def _is_typed_text(self) -> bool:
+        return self.type != "text" and self.format == "text" and self.json is None
+
     def values(self, fragment: Fragment) -> Iterator[str]:
         raise NotImplementedError
 
     def first(self, fragment: Fragment) -> Any:
-        """A list that `json` selects stays whole."""
+        """Return the first match, or None. A list that `json` selects counts as one match."""
         return next(self._selected(fragment), None)
 
     def matches(self, fragment: Fragment) -> Iterator[Any]:
@@ -58,8 +62,12 @@ class Extractor:
             yield from found if isinstance(found, list) else [found]
 
     def parts(self, fragment: Fragment) -> Iterator[Fragment]:
-        """Its matches, for other extractors to look into."""
+        """Yield the matches as fragments, which other extractors can search."""
         return fragment.parts(list(map(JsonValue, self.matches(fragment))))
+
+    def _from_source(self, markup: str, fragment: Fragment) -> str:
+        is_number = self.type == "number" and self.format == "html" and self.json is None
+        return value_in(markup) if is_number or self._is_typed_text else fragment.formatted(markup, self.format)
 
     def _selected(self, fragment: Fragment) -> Iterator[Any]:
         if self.json is None:
@@ -93,7 +101,7 @@ class Column(Extractor):
 
     def values(self, fragment: Fragment) -> Iterator[str]:
         if (entry := fragment.entry) and (value := entry.values.get(self.heading)):
-            yield value
+            yield fragment.value_shown_as(value) if self._is_typed_text else value
 
 
 @dataclass(frozen=True)
@@ -111,11 +119,11 @@ class Between(Extractor):
             raise ValueError("begin and end go together, and neither may be empty")
 
     def values(self, fragment: Fragment) -> Iterator[str]:
-        # A line end in a marker matches however the page spells it.
+        # Yield each text between the markers. A line end in a marker matches both LF and CR LF.
         begin, end = (re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", m)))) for m in (self.begin, self.end))
         source, position = fragment.source, 0
         while (opening := begin.search(source, position)) and (closing := end.search(source, opening.end())):
-            yield fragment.formatted(source[opening.end() : closing.start()], self.format)
+            yield self._from_source(source[opening.end() : closing.start()], fragment)
             position = closing.end()
 
 
@@ -139,7 +147,7 @@ class Regex(Extractor):
     def values(self, fragment: Fragment) -> Iterator[str]:
         matches = regex.finditer(self.pattern, fragment.source, timeout=PATTERN_SECONDS)
         found = [match[1] if match.re.groups else match[0] for match in matches if match[0]]
-        return (fragment.formatted(each, self.format) for each in found if each is not None)
+        return (self._from_source(each, fragment) for each in found if each is not None)
 
 
 @dataclass(frozen=True)
@@ -153,7 +161,7 @@ class XPath(Extractor):
         try:
             selectors.check_xpath(self.xpath(is_xml=False))
         except (ValueError, TypeError, re.error) as error:
-            hint = " (leave out namespace prefixes)" * ("prefix" in str(error))
+            hint = " (leave out namespace prefixes)" if "prefix" in str(error) else ""
             raise ValueError(f"{type(self).__name__.lower()} {self.query!r} is not valid: {error}{hint}") from None
 
     def xpath(self, *, is_xml: bool) -> str:
@@ -174,13 +182,16 @@ class XPath(Extractor):
             elif isinstance(node, Element) and self.type == "date" and (stamp := node.attr("datetime")):
                 yield stamp
             elif isinstance(node, Node) and getattr(node, "tag", None) not in ("script", "style", "title"):
-                yield fragment.laid_out(node, self.format)
+                if isinstance(node, Element) and self._is_typed_text:
+                    yield fragment.value_of(node)
+                else:
+                    yield fragment.laid_out(node, self.format)
             elif text := plain_value(node).strip():
                 yield _address(text, fragment) if self.format == "url" else text
 
 
 def _address_in(element: Element) -> str | None:
-    """Its own link or source, or else the first link inside it."""
+    """Return the element's own href or src, or else that of the first link inside it."""
     own = next(filter(None, map(element.attr, _ADDRESS_ATTRIBUTES)), None)
     return own or ((link := element.select_one("a[href]")) and link.attr("href")) or None
 

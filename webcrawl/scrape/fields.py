@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import urlsplit
 
-from webcrawl.scrape import typed
+from webcrawl.scrape import numbers, typed
 from webcrawl.scrape.extractors import Extractor
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
@@ -15,7 +16,7 @@ DETAIL_LINK = "\0link"
 """The key under which a record has the URL of its detail page. No field can have this name."""
 
 _EMPTY: tuple[Any, ...] = (None, [], "")
-_READERS = {"number": (typed.number, Shortfall.NOT_A_NUMBER), "date": (typed.day, Shortfall.NOT_A_DATE)}
+_PARSERS = {"number": (numbers.number, Shortfall.NOT_A_NUMBER), "date": (typed.day, Shortfall.NOT_A_DATE)}
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Detail:
 
 @dataclass(frozen=True)
 class Fields:
-    """As a field of other fields, it gives a list of records if it has `each`, and otherwise one."""
+    """A set of named fields. Nested in another, it gives a list of records if it has `each`, and otherwise one."""
 
     extractors: Mapping[str, "Extractor | Fields"]
     each: Extractor | None = None
@@ -42,7 +43,7 @@ class Fields:
         return [name for name, field in self.extractors.items() if field.required]
 
     def records(self, whole: Fragment, shortfalls: Shortfalls | None = None, prefix: str = "") -> list[Record]:
-        """A record in which no field matched is no record. `prefix` goes before a field's name in the summary."""
+        """Return the records in which some field matched. `prefix` goes before a field's name in the summary."""
         shortfalls = shortfalls or Shortfalls()
         records = []
         for part in self.each.parts(whole) if self.each else [whole]:
@@ -52,7 +53,7 @@ class Fields:
             elif self.each and (text := part.data_text):
                 shortfalls.add(Shortfall.NO_FIELD, "", whole.page.url, [text])
         for name, field in self.extractors.items():
-            if isinstance(field, Extractor) and field.type in _READERS:
+            if isinstance(field, Extractor) and field.type in _PARSERS:
                 _convert(records, name, field, whole, shortfalls, prefix)
             if field.required and (lacking := sum(record[name] in _EMPTY for record in records)):
                 shortfalls.add(Shortfall.MISSING, prefix + name, whole.page.url, count=lacking)
@@ -75,11 +76,16 @@ class Fields:
 def _convert(
     records: Sequence[Record], name: str, field: Extractor, whole: Fragment, shortfalls: Shortfalls, prefix: str
 ) -> None:
-    """A column at a time, as one value may show how the others are meant."""
-    read, unreadable = _READERS[field.type]
-    conventions = replace(whole.conventions, locale=field.locale) if field.locale else whole.conventions
+    """Convert one column to numbers or dates. It takes the whole column, as one date may show the order of all."""
+    read, unreadable = _PARSERS[field.type]
+    conventions = whole.conventions
+    if field.locale:
+        conventions = replace(conventions, locale=field.locale, is_locale_given=True)
+    texts = [each for record in records for each in _values(record[name]) if isinstance(each, str)]
     if field.type == "date":
-        conventions = conventions.for_dates([str(each) for record in records for each in _values(record[name])])
+        conventions = _with_date_order(conventions, texts, prefix + name, whole)
+    else:
+        conventions = replace(conventions, decimal_mark=numbers.decimal_mark_in(texts))
 
     def converted(value: Any) -> Any:
         if isinstance(value, list):
@@ -87,13 +93,25 @@ def _convert(
         if value in _EMPTY:
             return None
         if (result := read(value, conventions)) is None:
-            shortfalls.add(unreadable, prefix + name, whole.page.url, [str(value)])
-        elif field.type == "date" and conventions.must_guess_order(value):
-            shortfalls.add(Shortfall.ORDER_GUESSED, prefix + name, whole.page.url, [value])
+            is_open = field.type == "date" and typed.is_ambiguous(str(value))
+            kind = Shortfall.ORDER_UNKNOWN if is_open and not typed.order_of(str(value), conventions) else unreadable
+            shortfalls.add(kind, prefix + name, whole.page.url, [str(value)])
         return result
 
     for record in records:
         record[name] = converted(record[name])
+
+
+def _with_date_order(conventions: typed.Conventions, texts: list[str], name: str, whole: Fragment) -> typed.Conventions:
+    """Add the orders that the column shows on this page or else on earlier ones, and note what is taken on trust."""
+    orders, column = whole.date_orders, (urlsplit(whole.page.url).netloc, conventions.locale, name)
+    shown = orders.shown.setdefault(column, set())
+    shown |= typed.orders_shown(texts)
+    conventions = replace(conventions, date_orders=frozenset(shown or orders.earlier.get(column) or ()))
+    ambiguous = [] if shown else list(filter(typed.is_ambiguous, texts))
+    if ambiguous and (order := typed.order_of(ambiguous[0], conventions)):
+        orders.assumed.append((column, order, whole.page.url, ambiguous))
+    return conventions
 
 
 def _values(value: Any) -> Iterator[Any]:

@@ -1,21 +1,22 @@
 """Reading a fields file, or the same tables from a spider's code. A mistake is named with its line."""
 
-import re
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from webcrawl import values
-from webcrawl.errors import suggestion
+from webcrawl.files.toml import line_of, read_toml
+from webcrawl.messages.errors import suggestion
+from webcrawl.options import values
 from webcrawl.scrape.extractors import Between, Column, Css, Extractor, Json, Regex, XPath
 from webcrawl.scrape.fields import Detail, Fields
 
+MOST_LEVELS = 20  # of fields within fields
+
+_TOO_DEEP = f"is nested more than {MOST_LEVELS} levels deep"
 _KINDS = {"css": Css, "xpath": XPath, "regex": Regex, "column": Column}
 _SWITCHES = ("all", "required")
 _FIELD_KEYS = (*_KINDS, "begin", "end", "json", "format", "type", "locale", *_SWITCHES, "each", "fields")
-_COMMENT = re.compile(r"^\s*#.*", re.M)
 
 
 class FieldsError(ValueError):
@@ -39,31 +40,18 @@ def _under(*keys: str) -> Iterator[None]:
 
 
 def read_fields(text: str) -> Fields:
-    """Raises ValueError."""
-    text = re.sub("\r\n?", "\n", text)
+    """Parse a fields file. Raises ValueError, with the line of the mistake."""
     try:
-        return fields_of(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        hint = "; write a pattern in 'single quotes'" if "\\" in str(error) else ""
-        hint = "; its quotes are curly ones" if re.search("= *[“”‘’]", text) else hint
-        raise ValueError(f"is not valid TOML: {error}{hint}") from None
+        return fields_of(read_toml(text))
     except FieldsError as error:
-        raise ValueError(f"line {_line_of(error.keys, text)}: {error}" if error.keys else str(error)) from None
-
-
-def _line_of(keys: tuple[str, ...], text: str) -> int:
-    """tomllib keeps no positions, so each key is looked for after the one that holds it."""
-    text, position = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text), 0
-    for depth, key in enumerate(keys):
-        before = r"(?<![\w-])" if depth else r"^[ \t\[]*"
-        written = re.compile(rf"""{before}["']?{re.escape(key)}["']?(?=[ \t]*[=.\]])""", re.M | re.I)
-        position = found.end() if (found := written.search(text, position)) else position
-    return text.count("\n", 0, position) + 1
+        raise ValueError(f"line {line_of(error.keys, text)}: {error}" if error.keys else str(error)) from None
 
 
 def fields_of(document: Mapping[str, Any]) -> Fields:
     if not any(suggestion(key, ["fields"]) for key in document):
         raise ValueError("has no [fields] table")
+    if _is_deeper(document, 2 * MOST_LEVELS + 1):  # Each level is two tables: `fields`, and the field.
+        raise ValueError(_TOO_DEEP)
     top = _table(document, ("each", "fields", "detail"))
     fields = _group(top, taken=["url"])
     if "detail" not in top:
@@ -75,6 +63,10 @@ def fields_of(document: Mapping[str, Any]) -> Fields:
         with _under("link"):
             link = _link(detail["link"])
         return replace(fields, detail=Detail(link, _group(detail, taken=["url", *fields.extractors])))
+
+
+def _is_deeper(given: object, tables: int) -> bool:
+    return isinstance(given, Mapping) and (not tables or any(_is_deeper(each, tables - 1) for each in given.values()))
 
 
 def _table(given: Any, known: Collection[str]) -> dict[str, Any]:
@@ -124,7 +116,7 @@ def _selector(given: Any) -> Extractor:
 
 
 def repeated(each: Any) -> Extractor:
-    """What selects the things that each make an item."""
+    """Parse the value of `each`: the selector whose matches each become an item."""
     chosen = _selector(each)
     if not isinstance(chosen, XPath) and not chosen.json:
         raise ValueError('each must be a CSS selector, an XPath, or a table such as { json = "items" }')
@@ -146,7 +138,7 @@ def extractor(given: Any) -> Extractor:
                 raise ValueError("selectors, patterns and markers are written in quotes")
             elif key in ("format", "type", "locale", "json"):
                 how[key] = table.pop(key) if key == "json" else table.pop(key).lower()
-                Extractor(**{key: how[key]})  # so that a mistake has this key's line
+                Extractor(**{key: how[key]})  # validate now, so that an error names this key's line
     if table and table.keys() <= {"begin", "end"}:
         return Between(table.get("begin", ""), table.get("end", ""), **how)
     if not table and "json" in how:

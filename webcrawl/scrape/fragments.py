@@ -1,11 +1,11 @@
-"""A page or a piece of it, as extractors see it, and the forms in which it can be given."""
+"""A page or a piece of it, as extractors see it, and its conversion to text, HTML, Markdown or a URL."""
 
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from parsel import Selector
 from turbohtml import Element, Node, PlainText, parse_fragment
@@ -16,7 +16,9 @@ from webcrawl.reading.as_written import WrittenTree
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Entry
 from webcrawl.reading.records.listing import entries_at
+from webcrawl.reading.visible_text import keep_visible, shown_text, value_text
 from webcrawl.scrape import json_data
+from webcrawl.scrape.date_orders import PageOrders
 from webcrawl.scrape.json_data import JsonValue
 from webcrawl.scrape.outer_html import outer_html
 from webcrawl.scrape.typed import Conventions
@@ -26,25 +28,27 @@ _HOLDERS = {"td": "tr", "th": "tr", "tr": "tbody", "tbody": "table", "thead": "t
 _PLAIN = PlainText(layout="strict", bullet="", table_cell_separator=" ")
 _TABLE_ROWS = re.compile(r"\s*<t(?:[rdh]|body|head|foot)[\s>]", re.I)
 
-# XML has a parser of its own, which unlike turbohtml's reads on after a mistake.
+# XML is parsed by parsel, which unlike turbohtml recovers from errors.
 Selected = selectors.Match | Selector | JsonValue
+_AnyNode = TypeVar("_AnyNode", bound=Node)
 
 
 class Fragment:
     """A page, or one thing that was selected in it."""
 
-    def __init__(self, page: Page, written_on: datetime | None = None) -> None:
+    def __init__(self, page: Page, written_on: datetime | None = None, date_orders: PageOrders | None = None) -> None:
+        self.date_orders = date_orders or PageOrders()
         self.page, self._written, self._written_on = page, WrittenTree(page), written_on
         self.is_xml = media.is_xml(page.media_type)
         self._node: Selected | None = None
-        self._fellows = _Fellows(self._written, ())
+        self._together = _SelectedTogether(self._written, ())
 
     def parts(self, nodes: Sequence[Selected]) -> "Iterator[Fragment]":
-        """Things that were selected together."""
-        fellows = _Fellows(self._written, nodes)
+        """Yield a fragment for each node. They are treated as the records of one listing."""
+        together = _SelectedTogether(self._written, nodes)
         for node in nodes:
-            part = Fragment(self.page, self._written_on)
-            part._node, part._written, part._fellows = node, self._written, fellows
+            part = Fragment(self.page, self._written_on, self.date_orders)
+            part._node, part._written, part._together = node, self._written, together
             yield part
 
     @property
@@ -54,16 +58,16 @@ class Fragment:
 
     @property
     def entry(self) -> Entry | None:
-        """It as a row of its table, or as one of the blocks that it was selected with."""
+        """This element read as a record: a row of its table, or one of the blocks that it was selected with."""
         return (
-            self._fellows.entries.get(ElementView(self._written.original(self._node)))
+            self._together.entries.get(ElementView(self._written.original(self._node)))
             if isinstance(self._node, Element)
             else None
         )
 
     @property
     def data_text(self) -> str:
-        """Its text, unless it is a table's headings or a line across it."""
+        """The fragment's text, or "" if it is a table's heading row or a full-width row."""
         if self._node is None or (isinstance(self._node, Element) and self._node.tag == "tr" and not self.entry):
             return ""
         return " ".join(plain_value(self._node).split())
@@ -93,7 +97,7 @@ class Fragment:
         return tree
 
     def select(self, xpath: str, *, for_text: bool = False) -> Sequence[Selected]:
-        """`for_text` promises that nothing looks at the markup of the matches, or selects within them."""
+        """Evaluate an XPath here. Set `for_text` only if the matches' markup is neither read nor searched further."""
         match self._tree:
             case WrittenTree() as written:
                 return selectors.find(xpath, written, for_text=for_text)
@@ -104,19 +108,30 @@ class Fragment:
         return []
 
     def laid_out(self, node: Node, form: str) -> str:
-        """From the tree that a browser shows, in which only a form may have lost its content."""
-        shown = self._written.original(node) if isinstance(node, Element) and node.tag != "form" else node
-        return converted(_on_its_own(shown), form, self.page)
+        """Convert a node to the format `form`, using the browser's tree, except for a <form>, which that may have
+        emptied.
+        """
+        return converted(_on_its_own(self._shown(node)), form, self.page)
+
+    def value_of(self, element: Element) -> str:
+        """Return the text from which to read an element's number or date."""
+        return value_text(ElementView(self._shown(element)))
+
+    def value_shown_as(self, text: str) -> str:
+        """Return `value_of` the part of this record that shows `text`, or `text` if no one element does."""
+        inside = ElementView(self._shown(self._node)).iter() if isinstance(self._node, Element) else ()
+        return next((value_text(each) for each in inside if shown_text(each) == text), text)
+
+    def _shown(self, node: _AnyNode) -> _AnyNode | Element:
+        return self._written.original(node) if isinstance(node, Element) and node.tag != "form" else node
 
     def formatted(self, markup: str, form: str) -> str:
         if form == "html":
             return markup
-        if _TABLE_ROWS.match(markup):  # outside a table, nothing would keep their cells apart
-            markup = f"<table>{markup}</table>"
-        return converted(parse_fragment(markup, "template"), form, self.page)
+        return converted(_parsed(markup), form, self.page)
 
 
-class _Fellows:
+class _SelectedTogether:
     def __init__(self, written: WrittenTree, nodes: Sequence[Selected]) -> None:
         self._written, self._nodes = written, nodes
 
@@ -124,6 +139,17 @@ class _Fellows:
     def entries(self) -> dict[ElementView, Entry]:
         elements = [ElementView(self._written.original(node)) for node in self._nodes if isinstance(node, Element)]
         return entries_at(self._written.page, elements)
+
+
+def _parsed(markup: str) -> Element:
+    if _TABLE_ROWS.match(markup):  # the parser drops row and cell tags that are outside a table
+        markup = f"<table>{markup}</table>"
+    return parse_fragment(markup, "template")
+
+
+def value_in(markup: str) -> str:
+    """Return the text from which to read a number or date in a piece of source. With no text, it is the source."""
+    return value_text(ElementView(_parsed(markup))) or markup
 
 
 def _spelt(selected: Selected) -> str:
@@ -143,12 +169,13 @@ def plain_value(selected: Selected) -> str:
 
 
 def converted(node: Node, form: str, page: Page) -> str:
-    """It may change `node`, which must be no part of the page's own tree."""
+    """Convert a node to text, Markdown or a URL. This may change `node`, so pass a copy."""
     if form == "markdown":
         for link in node.select("[href]"):
             link.attrs["href"] = (link.attr("href") or "").strip()
         node.rewrite_links(page.resolve)
         return node.to_markdown().strip()
+    keep_visible(node)
     if form == "text" and node.find("pre"):
         return node.to_text(_PLAIN).strip("\n")
     text = "\n".join(filter(None, (" ".join(line.split()) for line in node.to_text(_PLAIN).splitlines())))
@@ -156,8 +183,11 @@ def converted(node: Node, form: str, page: Page) -> str:
 
 
 def _on_its_own(node: Node) -> Node:
-    """A copy within whatever it needs around it to be laid out: outside a table, nothing keeps cells apart."""
+    """Return a copy of a node, wrapped in the table elements that a row or cell needs to be laid out."""
     node = deepcopy(node)
+    if isinstance(node, Element):  # what the user selected is read even if it is hidden
+        node.attrs.pop("hidden", None)
+        node.attrs.pop("style", None)
     while isinstance(node, Element) and node.tag in _HOLDERS:
         node = Element(_HOLDERS[node.tag], children=[node])
     return Element("div", children=[node])

@@ -9,7 +9,7 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from webcrawl.errors import PageError
+from webcrawl.messages.errors import PageError
 from webcrawl.reading.page import Page
 
 _OPENING = re.compile(r'\{\s*"|\[\s*[\[{"\d]')
@@ -26,11 +26,11 @@ class JsonValue:
 
 
 def check_path(path: str) -> str:
-    """Raises ValueError."""
+    """Return `path` if it is valid JMESPath. Raises ValueError."""
     try:
         jmespath.compile(path)
     except JMESPathError as error:
-        hint = '; a name with a sign in it goes in double quotes: "@type"' * bool(re.search(r"\w-\w|@\w", path))
+        hint = '; a name with a sign in it goes in double quotes: "@type"' if re.search(r"\w-\w|@\w", path) else ""
         raise ValueError(f"{path!r} is not valid JMESPath: {str(error).splitlines()[0].rstrip(':')}{hint}") from None
     return path
 
@@ -43,9 +43,9 @@ def select(path: str, data: Any) -> Any:
 
 
 def documents_of(page: Page) -> list[Any]:
-    """The answer itself, each of its lines, or the JSON of a page's scripts. Raises PageError."""
+    """Return a response's JSON: the whole body, each of its lines, or a page's JSON scripts. Raises PageError."""
     with suppress(ValueError, RecursionError):
-        return [_DECODER.decode(page.text)]  # whatever it is labelled as
+        return [_DECODER.decode(page.text)]  # whatever its Content-Type says
     if page.is_html:
         return [each for script in page.document.select("script[type*=json]") for each in documents_in(script.text)]
     try:
@@ -55,7 +55,7 @@ def documents_of(page: Page) -> list[Any]:
 
 
 def documents_in(text: str) -> list[Any]:
-    """The JSON that a text is, or the first that it holds, as `var state = {...};` does."""
+    """Parse a text as JSON, or else the first JSON value inside it, as in `var state = {...};`."""
     with suppress(ValueError, RecursionError):
         return [_DECODER.decode(text)]
     position = 0

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from webcrawl import values
-from webcrawl.errors import OptionError
-from webcrawl.options import CONTENT, EXTENT, Options, option, path
+from webcrawl.messages.errors import OptionError
+from webcrawl.options import values
+from webcrawl.options.starts import read_text
+from webcrawl.options.table import CONTENT, EXTENT, Options, option, path
 from webcrawl.reading import metadata
 from webcrawl.scrape.extractors import FORMATS, Css, Extractor, MainContent
 from webcrawl.scrape.fields import Fields
 from webcrawl.scrape.fields_file import extractor, fields_of, read_fields, repeated
 from webcrawl.scrape.json_data import check_path
-from webcrawl.starts import read_text
 
 WAYS = ("begin", "end", "regex", "css", "xpath", "json")
 AUTO = "auto"
@@ -23,8 +23,7 @@ AUTO = "auto"
 def _read_fields(value: Any) -> Fields:
     if isinstance(value, Mapping):
         return fields_of({"fields": value})
-    # A worker is sent the file's text, as it has no such file.
-    return read_fields(value if "\n" in str(value) else read_text(path(value), "fields"))
+    return read_fields(read_text(path(value), "fields"))
 
 
 def _read_records(value: Any) -> str:
@@ -95,14 +94,14 @@ class ScrapeOptions(Options):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Those that are known before any page is read."""
+        """The columns that are known before any page is read."""
         if self.records:
             return ("url",)
         own = self.fields.columns if self.fields else ["value"]
-        return tuple(dict.fromkeys(["url", *own, *metadata.COLUMNS * self.metadata]))
+        return tuple(dict.fromkeys(["url", *own, *(metadata.COLUMNS if self.metadata else ())]))
 
     @property
     def date_columns(self) -> tuple[str, ...]:
         own = self.fields.columns if self.fields else {}
         dates = [name for name, field in own.items() if isinstance(field, Extractor) and field.type == "date"]
-        return (*dates, *["published"] * (self.metadata and "published" not in own))
+        return (*dates, *(["published"] if self.metadata and "published" not in own else []))

@@ -1,4 +1,4 @@
-"""An element's markup, spelt as parsel spells it: users' markers and patterns were written against that."""
+"""Serialise an element exactly as parsel does, since users write their markers and patterns against that."""
 
 import re
 import string
@@ -33,7 +33,7 @@ def outer_html(node: Node, written: WrittenTree) -> str:
         if not tag:
             return found[0]
         start = f"<{tag}{_ATTRIBUTE.sub(lambda each: _attribute(tag, *each.groups()), attributes or '')}>"
-        return start + (found["code"] or "") + "\n" * (tag == "pre" and next(line_breaks, False))
+        return start + (found["code"] or "") + ("\n" if tag == "pre" and next(line_breaks, False) else "")
 
     return _START_TAG.sub(respelt, node.serialize(_MINIMAL))
 

@@ -1,29 +1,39 @@
-"""What a page did not give as it was asked to. Each page's count is stored with it, and the summary adds them up."""
+"""Missing or unreadable values on a page. They are counted and stored by page, and added up in the summary."""
 
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
+from enum import Enum
 from typing import Any
 
-from webcrawl.errors import Exit
-from webcrawl.summary import Summary
-from webcrawl.words import counted
+from webcrawl.messages.words import counted
+from webcrawl.web.reasons import Cause, Gap
 
 _MOST_EXAMPLES = 3
 
 
-class Shortfall(StrEnum):
-    """Each is the sentence that the summary has for it."""
+class Shortfall(Enum):
+    """A kind of shortfall: its gap's cause, and its sentence in the summary."""
 
-    MISSING = "{subject} is required, and is missing {times}"
-    NO_RECORD = "no record was found {times}, though {subject} is required"
-    NOT_A_NUMBER = "{subject} is left empty {times}, as no number could be read"
-    NOT_A_DATE = "{subject} is left empty {times}, as no date could be read"
-    ORDER_GUESSED = '{subject} was read with the month first {times}; if the day is first, give it locale = "en-GB"'
-    NO_DETAIL = "a row lacks its detail page {times}: {subject}"
-    UNFOLLOWED = "a listing may go on {times}: {subject}"
-    DOUBTFUL = "something that may be a record is left out {times}; records=CSS takes what you name"
-    OTHER_LIST = "another list is left out {times}; records='{subject}' takes it"
-    NO_FIELD = "each selected something in which no field matched {times}, so it is left out"
+    MISSING = Cause.FIELD_MISSING, "{subject} is required, and is missing {times}"
+    NO_RECORD = Cause.FIELD_MISSING, "no record was found {times}, though {subject} is required"
+    NOT_A_NUMBER = Cause.NO_VALUE, "{subject} is left empty {times}, as no number could be read"
+    NOT_A_DATE = Cause.NO_VALUE, "{subject} is left empty {times}, as no date could be read"
+    ORDER_UNKNOWN = (
+        Cause.GUESSED,
+        "{subject} is left empty {times}, as nothing shows whether the day or the month is first; "
+        'give it locale = "en-US", or "en-GB" if the day is first',
+    )
+    ORDER_GUESSED = (
+        Cause.GUESSED,
+        '{subject} may have day and month swapped {times}; give it locale = "en-US", or "en-GB" if the day is first',
+    )
+    NO_DETAIL = Cause.NO_VALUE, "a row lacks its detail page {times}: {subject}"  # that page has a gap of its own
+    UNFOLLOWED = Cause.LISTING_CUT, "a listing may go on {times}: {subject}"  # only in what format 2 stored
+    DOUBTFUL = Cause.GUESSED, "something that may be a record is left out {times}; records=CSS takes what you name"
+    OTHER_LIST = Cause.NOT_SELECTED, "another list is left out {times}; records='{subject}' takes it"
+    NO_FIELD = Cause.NOT_SELECTED, "each selected something in which no field matched {times}, so it is left out"
+
+    def __init__(self, cause: Cause, sentence: str) -> None:
+        self.cause, self.sentence = cause, sentence
 
 
 class Shortfalls:
@@ -31,7 +41,7 @@ class Shortfalls:
         self._found: dict[tuple[Shortfall, str], tuple[int, list[str], str]] = {}
 
     def add(self, kind: Shortfall, subject: str, url: str, examples: Iterable[str] = (), count: int = 1) -> None:
-        if kind is Shortfall.OTHER_LIST:  # each page may have a selector of its own, and the first is example enough
+        if kind is Shortfall.OTHER_LIST:  # the selector may differ from page to page, so report only the first
             subject = next((first for known, first in self._found if known is kind), subject)
         before, shown, first_url = self._found.get((kind, subject), (0, [], url))
         shown = list(dict.fromkeys([*shown, *(example[:60] for example in examples)]))[:_MOST_EXAMPLES]
@@ -44,16 +54,10 @@ class Shortfalls:
         for kind, *rest in stored:
             self.add(Shortfall[kind], *rest)
 
-    def sentences(self) -> Iterator[str]:
+    def gaps(self) -> Iterator[Gap]:
+        if lacking := [subject for kind, subject in self._found if kind.cause is Cause.FIELD_MISSING]:
+            yield Gap(Cause.FIELD_MISSING, f"a required field is missing: {', '.join(dict.fromkeys(lacking))}")
         for (kind, subject), (count, shown, url) in self._found.items():
-            sentence = kind.format(subject=subject, times="once" if count == 1 else counted(count, "time"))
-            yield f"{sentence} - {'such as ' * (count > 1)}{''.join(f'{s!r} ' for s in shown)}on {url}"
-
-    def report(self, summary: Summary) -> None:
-        summary.notes += self.sentences()
-        if summary.status is not Exit.COMPLETE:
-            return
-        if lacking := [subject for kind, subject in self._found if kind in (Shortfall.MISSING, Shortfall.NO_RECORD)]:
-            summary.conclude(Exit.PROBLEMS, f"a required field is missing: {', '.join(dict.fromkeys(lacking))}")
-        elif any(kind is Shortfall.UNFOLLOWED for kind, _ in self._found):
-            summary.conclude(Exit.INCOMPLETE, "incomplete: a listing was not followed to its end")
+            words = kind.sentence.format(subject=subject, times="once" if count == 1 else counted(count, "time"))
+            example = f"{''.join(f'{each!r} ' for each in shown)}on {url}"
+            yield Gap(kind.cause, words, count, example, may_hide_pages=kind is Shortfall.UNFOLLOWED)

@@ -1,15 +1,16 @@
 """Starting from the folder of another crawl."""
 
-from webcrawl.errors import OptionError
-from webcrawl.fetching.plan import Plan
+from webcrawl.crawl.plan import Plan
+from webcrawl.messages.errors import OptionError
 from webcrawl.store import replay, runs
 from webcrawl.store.database import Store
 from webcrawl.web import media
+from webcrawl.web.reasons import Cause, Gap
 
 
-def add_stored_pages(plan: Plan, *, wants_json: bool) -> list[str]:
-    """Make each page of the crawls a start URL. Returns notes for the summary. Raises WebcrawlError."""
-    starts, notes = plan.starts, []
+def add_stored_pages(plan: Plan, *, wants_json: bool) -> list[Gap]:
+    """Make each page of the crawls a start URL. Returns what the crawls may lack. Raises WebcrawlError."""
+    starts, gaps = plan.starts, []
     if starts.urls:
         raise OptionError("start: a crawl's folder is read with no network, so it does not go with URLs or files")
     for folder in starts.crawls:
@@ -21,7 +22,7 @@ def add_stored_pages(plan: Plan, *, wants_json: bool) -> list[str]:
                 if is_wanted or (wants_json and media_type.endswith("json")):
                     starts.urls[url] = None
             if (run := runs.last_run(store)) and run.state is not runs.State.COMPLETE:
-                notes.append(f"the crawl in {folder} is not complete, so it may lack pages")
+                gaps.append(Gap(Cause.NOT_STORED, f"the crawl in {folder} is not complete, so it may lack pages"))
     if not starts.urls:
         raise OptionError(f"start: the crawl in {starts.crawls[0]} holds no pages")
-    return notes
+    return gaps

@@ -1,4 +1,4 @@
-"""Reading one site's answers, with what has been learnt of how it answers."""
+"""Parse a site's result pages ("answers"), using what earlier queries showed about the site."""
 
 import re
 from collections import Counter
@@ -15,9 +15,9 @@ from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.repeats import SearchResult
 from webcrawl.web.reasons import Cause, Reason
 
-FEWEST_SUGGESTIONS = 5  # that a box which answers as you type is likely to stop at
+FEWEST_SUGGESTIONS = 5  # a search-as-you-type list of this length or more may be capped
 
-_MOST_ECHOES = 3  # lines about the query that a page without results may add, such as "did you mean"
+_MOST_ECHOES = 3  # the most lines that an empty result page may add about the query, such as "did you mean"
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Answer:
 
 
 @dataclass
-class AnswerReader:
+class AnswerParser:
     selector: str | None
     start: Page | None = None  # the page with the form
-    empty: Page | None = None  # the answer to nonsense
+    empty: Page | None = None  # the result page for the nonsense query, as a sample of "no results"
     longest_page: int = 0
-    page_size: int = 0  # of a page that offered a next one
+    page_size: int = 0  # the number of results on a page that had a next page
     _broad: dict[Query, list[SearchResult]] = field(default_factory=dict)  # the first page for each broad query
 
     def read(self, page: Page, query: Query, *, redirected: bool = False, is_first: bool = False) -> Answer:
@@ -62,16 +62,16 @@ class AnswerReader:
         return Answer(page, listing.results, listing.repeats, said, lines)
 
     def learn_empty(self, page: Page) -> None:
-        """What seemed to be results in the answer to nonsense were none."""
+        """Keep the nonsense query's page as the sample of "no results", and forget any results counted on it."""
         self.empty, self.longest_page = page, 0
 
     def error_on(self, answer: Answer, query: Query) -> str:
-        """What a page without results says has gone wrong."""
+        """Return the error message on a page without results, or ""."""
         return "" if answer.results else error_in(answer.lines, lines_of_baseline(self.start), query.words)
 
     def why_empty(self, answer: Answer, query: Query) -> Stop:
-        """For a page that has no results and reports no error."""
-        # Words that stood there before anything was asked may be a script's, waiting to be shown or replaced.
+        """Classify a page that has no results and reports no error."""
+        # Text that the form's page already had may be a script's placeholder, so it is ignored.
         waiting = lines_of_baseline(self.start) if has_scripts(answer.page) else []
         says_none = answer.said.total == 0 or any(
             says.NOTHING_FOUND.search(line) for line in answer.lines if line not in waiting
@@ -81,22 +81,23 @@ class AnswerReader:
         usual = {_letters(line.replace(NONSENSE, query.words)) for line in lines_of_baseline(self.empty)}
         terms = QueryTerms(query.terms)
         echoes = sum(terms.is_mentioned_in(line) and _letters(line) not in usual for line in answer.lines)
-        if says_none and echoes <= _MOST_ECHOES:  # or it speaks of one section only
+        # with more mentions of the query, "no results" may refer to one section only
+        if says_none and echoes <= _MOST_ECHOES:
             return Stop.SAYS_NONE
         is_alike = _letters(text_shown(answer.page)) == _letters(text_shown(self.empty).replace(NONSENSE, query.words))
         return Stop.LIKE_NONSENSE if is_alike else Stop.UNRECOGNISED
 
     def is_in_doubt(self, count: int, *, is_typed: bool) -> bool:
-        """Whether a lone page of this length could be cut off, for all that is known."""
+        """Whether a single page with `count` results could be capped, given the page lengths seen so far."""
         is_likely = is_usual_cap(count) or (is_typed and count >= FEWEST_SUGGESTIONS)
         return is_likely and count >= self.longest_page and count != self.page_size
 
     def has_tested(self, count: int) -> bool:
-        """For a length that is not round, one broad query that finds as many is test enough."""
+        """Whether the cap test is done: if `count` is not round, one broad query with as many results is enough."""
         return count > 0 and not is_usual_cap(count) and any(len(each) >= count for each in self._broad.values())
 
     def fit_of(self, results: list[SearchResult], count: int, *, is_typed: bool) -> Fit:
-        """Whether a lone page holds all that the site found. It is capped if a broader query stops at its length."""
+        """Judge whether a single page has all the results. It is capped if a broad query gives the same number."""
         if not self.is_in_doubt(count, is_typed=is_typed):
             return Fit.FITS
         titles = {result.title for result in results}
@@ -123,5 +124,5 @@ def error_page(words: str) -> Reason:
 
 
 def _letters(text: str) -> str:
-    """Without digits, as a page may show the time or how long the search took."""
+    """Keep only the letters, since a page may show the time or how long the search took."""
     return "".join(filter(str.isalpha, text.lower()))

@@ -1,4 +1,4 @@
-"""Side trips: pages that a search needs on its way, which are fetched at once and not kept."""
+"""Fetch the auxiliary pages that a search needs, such as the form. They bypass the queue and are not stored."""
 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
@@ -6,23 +6,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.fetching.browser import browser_of
-from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
-from webcrawl.fetching.jar import jars_of
-from webcrawl.fetching.meta import RENDER
+from webcrawl.fetching.network import Network
 from webcrawl.fetching.pages import bot_check_in, page_of
-from webcrawl.fetching.plan import rules_of
 from webcrawl.fetching.redirects import fetch_landing
+from webcrawl.fetching.state import RENDER
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Reason
-from webcrawl.web.rules import Offer
+from webcrawl.web.rules import Candidate
 
 if TYPE_CHECKING:
     from webcrawl.fetching.browser.tab import Tab
@@ -56,31 +52,34 @@ class PageView:
 
 
 class SearchClient:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler, self._rules, self._control = crawler, rules_of(crawler), control_of(crawler)
-        self._jar = jars_of(crawler)[None]
+    def __init__(self, network: Network) -> None:
+        self._network, self._rules, self._control = network, network.rules, network.control
+        self._jar = network.jars[None]
 
     @property
     def has_cookies(self) -> bool:
         return any(True for _ in self._jar)
 
     def check_running(self) -> None:
-        """To a browser, a crawl that stops looks like the end of a list. The visit must stay pending."""
+        """Raise if the crawl is stopping, so that the visit stays pending.
+
+        In a browser a stop looks like a list's end.
+        """
         if self._control.is_stopping:
             raise StoppedError
 
     def refusal(self, url: str) -> Reason | None:
-        """Why the crawl's rules forbid a request. robots.txt has its say when the request is made."""
-        refusal = self._rules.judge(Offer(url, "", Follow.NEXT, None, 0, own_request=True))
+        """Return why the crawl's rules forbid this URL, or None. robots.txt is checked later, at the request."""
+        refusal = self._rules.judge(Candidate(url, "", Follow.NEXT, None, 0, own_request=True))
         return refusal and replace(
             refusal.reason, words=f"{refusal.reason}{_WIDER_SCOPE.get(refusal.reason.cause, '')}"
         )
 
     async def fetch(self, submission: Submission, referrer: str | None = None) -> PageView:
-        """The end of its redirects, whatever the status. Raises FetchError."""
+        """Send the request, follow redirects, and return the last response whatever its status. Raises FetchError."""
         request = request_for(submission, referrer)
         request.meta["download_maxsize"] = MAX_PARSE_SIZE
-        response = await fetch_landing(self._crawler, request, check=self._check, most=MOST_HOPS)
+        response = await fetch_landing(self._network.crawler, request, check=self._check, most=MOST_HOPS)
         if guard := bot_check_in(response):
             raise FetchError(guard)
         return PageView(response)
@@ -90,7 +89,7 @@ class SearchClient:
             raise SkippedError(reason)
 
     async def look_at(self, url: str, referrer: str) -> PageView | None:
-        """A page that the search can do without."""
+        """Fetch an optional page. Return None on failure or on any status but 200."""
         try:
             view = await self.fetch(Submission("GET", url), referrer)
         except FetchError:
@@ -98,11 +97,11 @@ class SearchClient:
         return view if view.response.status == 200 else None
 
     def open(self, view: PageView) -> AbstractAsyncContextManager["Tab"]:
-        return browser_of(self._crawler).open(view.response, may_navigate=True)
+        return self._network.browser.open(view.response, may_navigate=True)
 
 
 def request_for(submission: Submission, referrer: str | None) -> Request:
-    """Every status comes back as it is, and nothing is rendered unasked."""
+    """Build a request for which Scrapy follows no redirect, filters no status and renders nothing."""
     url, headers = submission.url.partition("#")[0], dict(submission.headers)
     if referrer and (origin := urls.split(referrer).origin) == urls.split(url).origin:
         headers |= {"Referer": referrer} | ({"Origin": origin} if submission.method == "POST" else {})

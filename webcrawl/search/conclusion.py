@@ -1,19 +1,20 @@
-"""When a search ends: its results in order, and what the summary says of its choices and its evidence."""
+"""At the end of a search: store the results in order, and add the choices and evidence to the summary."""
 
 from collections.abc import Iterator
 
-from webcrawl.errors import Exit
+from webcrawl.crawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
+from webcrawl.messages.errors import Exit
+from webcrawl.messages.words import counted
 from webcrawl.reading.main_content import main_text
 from webcrawl.reading.page import MAX_PARSE_SIZE
+from webcrawl.search import stored_steps as search_steps
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import StoredStep, stored_steps
 from webcrawl.search.verdicts import QueryVerdict, verdicts_on
-from webcrawl.store import listing, pages, search_steps
+from webcrawl.store import listing, pages
 from webcrawl.store.database import Store
-from webcrawl.summary import MOST_TABLE_ROWS, ReportTable, Summary
 from webcrawl.web import media, urls
-from webcrawl.web.reasons import Cause
-from webcrawl.words import counted
+from webcrawl.web.reasons import Cause, Gap
 
 MOST_REMARKS = 5
 MOST_QUERIES_SHOWN = 10
@@ -27,8 +28,8 @@ _HEADINGS = {
 def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
     stored = list(stored_steps(store))
     listing.set_results(store, _items(store, stored, with_text=options.fetch))
-    # These speak of the search's own requests, which differ from run to run, and not of the site.
-    summary.changes, summary.reasons = {}, [each for each in summary.reasons if each.cause is not Cause.UNLINKED]
+    # Drop changes and unlinked pages: they describe the search's own requests, which differ from run to run.
+    summary.changes, summary.gaps = {}, [gap for gap in summary.gaps if gap.cause is not Cause.UNLINKED]
     facts = [entry.facts for entry in stored if entry.facts]
     obstacles = _distinct([each.obstacle for each in facts])
     verdicts = sorted(verdicts_on(stored), key=lambda verdict: verdict.is_whole)
@@ -37,8 +38,8 @@ def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
     summary.notes += [f"searched with {interface}" for interface in _distinct([each.entrance for each in facts])]
     if not count and not any(verdict.is_whole for verdict in verdicts):
         causes = obstacles or [str(verdict) for verdict in verdicts[:MOST_QUERIES_SHOWN]]
-        if causes and summary.status is not Exit.FAILED and not summary.is_cut_short:
-            summary.conclude(Exit.FAILED, f"failed: {causes[0]}")
+        if causes and summary.status is not Exit.FAILED and not summary.verdict.is_cut_short:
+            summary.gaps.append(Gap(Cause.NOT_DONE, causes[0]))
             summary.notes += causes[1:]
         return
     pagers = _distinct([pager for each in facts for pager in each.pagers])
@@ -47,21 +48,20 @@ def conclude(store: Store, summary: Summary, options: SearchOptions) -> None:
     if rest := verdicts[MOST_QUERIES_SHOWN:]:
         summary.notes.append(f"and {len(rest):,} more, which the report lists")
     summary.results.append(f"{counted(count, 'result')} for {_queries(len(verdicts))}")
-    if summary.status is Exit.COMPLETE:
-        unsearched = [f"{each.url}: {each.reason}" for each in stored if not each.step and each.has_failed]
-        _settle(summary, verdicts, obstacles + unsearched, count)
+    unsearched = [f"{each.url}: {each.reason}" for each in stored if not each.step and each.has_failed]
+    if not summary.verdict.is_cut_short:
+        summary.gaps += _gaps_in(verdicts, obstacles + unsearched, retry=any(gap.retry for gap in summary.gaps))
+    summary.achievement = "" if count else "nothing was found"
 
 
-def _settle(summary: Summary, verdicts: list[QueryVerdict], obstacles: list[str], count: int) -> None:
+def _gaps_in(verdicts: list[QueryVerdict], obstacles: list[str], *, retry: bool) -> Iterator[Gap]:
     if short := sum(not verdict.is_whole for verdict in verdicts):
         which = "the answer is" if len(verdicts) == 1 else f"{short:,} of {len(verdicts):,} answers are"
-        summary.conclude(Exit.INCOMPLETE, f"incomplete: nothing shows that {which} whole")
+        yield Gap(Cause.ANSWER_UNPROVEN, f"nothing shows that {which} whole", short, retry=retry)
     elif obstacles:
-        summary.conclude(Exit.INCOMPLETE, f"incomplete: {obstacles[0]}")
-    elif limits := [verdict.evidence for verdict in verdicts if verdict.is_limited]:
-        summary.conclude(Exit.COMPLETE, limits[0])
-    elif summary.is_whole and not count:
-        summary.conclude(Exit.COMPLETE, "complete, and nothing was found")
+        yield Gap(Cause.ANSWER_UNPROVEN, obstacles[0], len(obstacles), retry=retry)
+    if limits := [verdict.evidence for verdict in verdicts if verdict.is_limited]:
+        yield Gap(Cause.RESULT_LIMIT, limits[0], len(limits))
 
 
 def _queries(count: int) -> str:

@@ -1,4 +1,4 @@
-"""Find the way into a site's search: a form, a script's box, or an OpenSearch description."""
+"""Find a site's search interface: a form, a script's box, or an OpenSearch description."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field, replace
@@ -13,9 +13,9 @@ from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.evidence.endings import USE_RENDER
 from webcrawl.search.forms import alternatives
 from webcrawl.search.forms.alternatives import SearchBox
+from webcrawl.search.forms.candidates import search_forms_on
 from webcrawl.search.forms.errors import FormError, NoSearchFormError, SettingError
-from webcrawl.search.forms.filling import fill_search_form
-from webcrawl.search.forms.ranking import search_forms_on
+from webcrawl.search.forms.filled_form import fill_search_form
 from webcrawl.search.forms.settings import each_choice, entered_values
 from webcrawl.search.forms.terms import TermsError, agreement_on
 from webcrawl.search.options import SearchOptions
@@ -27,12 +27,12 @@ MOST_PAGES_TRIED = 6
 
 @dataclass(frozen=True)
 class QueryMethod:
-    """How to put one query: as a request, in a browser, or either way."""
+    """How to send one query: as a request, in a browser, or either way."""
 
     description: str
     submission: Submission | None = None
     box: SearchBox | None = None
-    has_token: bool = False  # so the form is good for one query only
+    has_token: bool = False  # if so, the form is valid for one query only
     is_scripted: bool = False  # a script may change what is sent
     fields: list[Field] = field(default_factory=list)
     takes_period: bool = False
@@ -44,45 +44,42 @@ class SearchInterface:
     opensearch: PageView | None = None
 
     def given_queries(self, options: SearchOptions, client: SearchClient) -> list[Query]:
-        """The user's, as this form takes them, with a query for each choice that a star stands for.
-
-        Raises FormError.
-        """
+        """Return the user's queries, checked against this form and with each `*` expanded. Raises FormError."""
         page = self.view.page
         groups = [*(form.controls for form in forms_of(page)), loose_controls(page)]
         queries = options.queries({plain(each.label) for group in groups for each in fields_of(page, group)})
         first = queries[0] if queries else Query(NONSENSE, options.set or ())
-        self.asking(first, options, client)
+        self.method_for(first, options, client)
         if not any(query.settings for query in queries):
             return queries
-        # One form must take them all, so it is chosen by the query that sets most.
-        fields = self.asking(max(queries, key=lambda query: len(query.settings)), options, client).fields
+        # All queries must use one form, so the query with the most settings chooses it.
+        fields = self.method_for(max(queries, key=lambda query: len(query.settings)), options, client).fields
         queries = list(dict.fromkeys(each for query in queries for each in each_choice(fields, query)))
         for query in queries:
             entered_values(fields, query.settings)
         return queries
 
-    def asking(self, query: Query, options: SearchOptions, client: SearchClient) -> QueryMethod:
-        """Raises FormError."""
+    def method_for(self, query: Query, options: SearchOptions, client: SearchClient) -> QueryMethod:
+        """Return how to send this query. Raises FormError."""
         if self.opensearch:
-            asking = _by_opensearch(self.opensearch, query, options)
+            method = _by_opensearch(self.opensearch, query, options)
         else:
-            asking = _by_page(self.view, query, options, client)
-        if asking.submission and (reason := client.refusal(asking.submission.url)):
-            raise FormError(f"{asking.description} is left alone: {reason}")
-        if not asking.submission and options.render == "never":
-            raise FormError(f"only a script can submit {asking.description}; {USE_RENDER}")
-        return asking
+            method = _by_page(self.view, query, options, client)
+        if method.submission and (reason := client.refusal(method.submission.url)):
+            raise FormError(f"{method.description} is left alone: {reason}")
+        if not method.submission and options.render == "never":
+            raise FormError(f"only a script can submit {method.description}; {USE_RENDER}")
+        return method
 
 
 async def find_interface(
     start: PageView, options: SearchOptions, client: SearchClient
 ) -> tuple[SearchInterface, list[Query]]:
-    """With the queries for it. Raises FormError, with what was found and the option that would help."""
+    """Return the first usable interface and its queries. Raises FormError, with what was found and what to try."""
     errors: list[FormError] = []
     terms: list[str] = []
     async for interface in _candidates(start, options, client):
-        terms += [interface.view.url] * bool(agreement_on(interface.view.page))
+        terms += [interface.view.url] if agreement_on(interface.view.page) else []
         try:
             return interface, interface.given_queries(options, client)
         except FormError as error:
@@ -102,7 +99,7 @@ async def find_interface(
 
 
 async def _candidates(start: PageView, options: SearchOptions, client: SearchClient) -> AsyncIterator[SearchInterface]:
-    """The cheapest first: the start page, the pages that it points to, and then what scripts make of them."""
+    """Yield possible interfaces, cheapest first: the start page, pages it links to, OpenSearch, then rendered pages."""
     start = await _past_terms(start, options, client)
     yield SearchInterface(start)
     views, waiting = [start], _leads(start)
@@ -130,7 +127,7 @@ def _leads(view: PageView) -> list[str]:
 
 
 async def _past_terms(view: PageView, options: SearchOptions, client: SearchClient) -> PageView:
-    """Where agreeing leads, if the page has terms in place of a search form and the user accepts them."""
+    """If the page shows terms in place of a search form and `accept` is set, agree and return the page that follows."""
     agreement = agreement_on(view.page) if options.accept and not search_forms_on(view.page) else None
     return await client.fetch(agreement.submission, view.url) if agreement and agreement.submission else view
 

@@ -6,14 +6,14 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from webcrawl import values
-from webcrawl.errors import OptionError
-from webcrawl.options import CONTENT, Options, option, path
+from webcrawl.messages.errors import OptionError
+from webcrawl.options import values
+from webcrawl.options.starts import read_text
+from webcrawl.options.table import CONTENT, Options, option, path
 from webcrawl.reading.selectors import css_to_xpath
 from webcrawl.search.queries.periods import first_day, last_day
 from webcrawl.search.queries.query import Query, Settings, read_settings
 from webcrawl.search.queries.query_file import QueryFile
-from webcrawl.starts import read_text
 
 
 def _words(value: object) -> str:
@@ -60,8 +60,6 @@ class SearchOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.redis:
-            raise OptionError("redis does not go with search, whose pages come one after another in one session")
         if self.sitemap:
             raise OptionError("sitemap does not go with search, which takes its pages from the search form")
         if self.date_from and self.date_to and self.date_from > self.date_to:
@@ -69,19 +67,19 @@ class SearchOptions(Options):
 
     @cached_property
     def queries_mark(self) -> str:
-        """It changes when the queries do. Raises OptionError, before any request, if there are none."""
+        """A string that changes when the queries do. Raises OptionError, before any request, if there are none."""
         if not (self.query or self._file or self.set or self.discover):
             raise OptionError("query is missing: give the words to search for, or query_file, set or discover")
         if self._file and not self._file.lines and not self._file.has_columns:
             raise OptionError(f"query_file: {self.query_file} holds no queries")
-        words = [self.query] * bool(self.query) + (self._file.lines if self._file else [])
+        words = ([self.query] if self.query else []) + (self._file.lines if self._file else [])
         return repr(list(dict.fromkeys(words))) + (self._file.text if self._file and self._file.has_columns else "")
 
     def queries(self, labels: Collection[str]) -> list[Query]:
-        """Those that the user gave, each once, for a form with these labels. Raises OptionError."""
+        """Return the user's queries without duplicates, for a form with these labels. Raises OptionError."""
         queries = [Query(self.query)] if self.query else []
         queries += self._file.queries(labels) if self._file else []
-        queries = queries or [Query()] * (not self.discover)
+        queries = queries or ([Query()] if not self.discover else [])
         return list(dict.fromkeys(Query(each.words, (*each.settings, *(self.set or ()))) for each in queries))
 
     @cached_property

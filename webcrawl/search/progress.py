@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from webcrawl.search import stored_steps as search_steps
 from webcrawl.search.evidence.endings import Ending, Tally
 from webcrawl.search.evidence.parts import Part
 from webcrawl.search.evidence.statements import Statements
 from webcrawl.search.queries.query import Narrowing, Query
 from webcrawl.search.results.repeats import ResultSet, SearchResult
-from webcrawl.store import search_steps
 from webcrawl.store.database import Store
 
 
 @dataclass(frozen=True)
 class Step:
-    """What a request is for. It travels as the request's `cb_kwargs`."""
+    """The query and page that a request asks for. It is passed as the request's `cb_kwargs`."""
 
     start: str
     query: Query
@@ -23,7 +23,7 @@ class Step:
     page: int = 1
     hops: int = 0
     in_browser: bool = False
-    process: str = ""  # cookies end with the process that made the request
+    process: str = ""  # identifies the process that made the request, since session cookies end with it
     needs_session: bool = False
     tally: Tally = field(default_factory=Tally)
 
@@ -40,14 +40,15 @@ class Step:
 
 @dataclass
 class StepFacts:
-    """What one visit came to. The store keeps it as the page's facts."""
+    """The outcome of one step, stored as the page's facts."""
 
-    results: list[SearchResult] = field(default_factory=list)  # those that its part of the query had not given before
+    # only those that are new for this (possibly narrowed) query
+    results: list[SearchResult] = field(default_factory=list)
     entrance: str = ""  # the form or box that was searched with
     pagers: list[str] = field(default_factory=list)
     obstacle: str = ""  # why the site cannot be searched
     is_answer: bool = False
-    ending: Ending | None = None  # if no page follows
+    ending: Ending | None = None  # set on a query's last page
 
     @classmethod
     def read(cls, fields: dict[str, Any]) -> "StepFacts":
@@ -60,7 +61,7 @@ class StoredStep(NamedTuple):
     id: int
     url: str
     step: Step | None  # None for a start page
-    facts: StepFacts | None  # None unless the page was had
+    facts: StepFacts | None  # None unless the page was fetched
     reason: str | None
     has_failed: bool
     cause: str | None
@@ -75,10 +76,10 @@ def stored_steps(store: Store) -> Iterator[StoredStep]:
 
 
 class SearchProgress:
-    """The queries put to one site, in order, each with its results so far."""
+    """The queries sent to one site, in order, each with its results so far."""
 
     def __init__(self, stored: Iterable[StoredStep], start: str) -> None:
-        self.answers: dict[Query, ResultSet] = {}  # with those of their parts
+        self.answers: dict[Query, ResultSet] = {}  # results by query, including those of its narrower parts
         self.parts: dict[Query, Part] = {}
         self.distinct = ResultSet()
         self._turns: dict[Query, int] = {}
@@ -92,7 +93,7 @@ class SearchProgress:
                         results.add(result)
 
     def begin(self, query: Query) -> int:
-        """Start on a query's pages from the first, perhaps not for the first time. Returns its turn."""
+        """Start or restart a query at its first page, and return its position among the queries."""
         self._part(query)
         self._in_this_pass[query] = ResultSet()
         return self._turns[query.whole]
@@ -100,8 +101,8 @@ class SearchProgress:
     def has_new(self, query: Query, results: list[SearchResult]) -> bool:
         return any(result not in self.parts[query].results for result in results)
 
-    def moves_on(self, query: Query, results: list[SearchResult]) -> int:
-        """How many results a page shows that the pages before it did not."""
+    def count_new(self, query: Query, results: list[SearchResult]) -> int:
+        """Record a page's results, and return how many were not on the earlier pages."""
         if query not in self._in_this_pass:
             self._in_this_pass[query] = ResultSet(self.parts[query].results.results)
         return sum(map(self._in_this_pass[query].add, results))

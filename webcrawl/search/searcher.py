@@ -1,4 +1,4 @@
-"""Put queries to one site, one page after another, as a site may keep the current search in its session."""
+"""Send queries to one site, one request at a time, as a site may keep the current search in its session."""
 
 import json
 import secrets
@@ -8,38 +8,38 @@ from typing import TYPE_CHECKING
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from webcrawl.errors import OptionError
-from webcrawl.fetching.control import control_of
+from webcrawl.crawl.context import Crawl
+from webcrawl.crawl.requests import CONTINUES, MAY_BE_MASKED, STORABLE
+from webcrawl.crawl.visit import Visit
 from webcrawl.fetching.failures import FetchError
 from webcrawl.fetching.redirects import TOO_MANY_REDIRECTS, redirected
-from webcrawl.fetching.requests import CONTINUES, STORABLE
-from webcrawl.fetching.visits import visits_of
-from webcrawl.items import Visit
+from webcrawl.messages.errors import OptionError
 from webcrawl.reading.forms.submission import Submission
-from webcrawl.reading.paging.last_page import later_address, possible_ways_on, shows_last_page
+from webcrawl.reading.paging.last_page import later_address, possible_next_controls, shows_last_page
 from webcrawl.reading.paging.link_header import next_in_header
 from webcrawl.reading.paging.next_step import NextStep, next_step
 from webcrawl.reading.references.markup import Role
-from webcrawl.search.answers import Answer, AnswerReader, error_page
+from webcrawl.search.answers import Answer, AnswerParser, error_page
 from webcrawl.search.browser import signs
 from webcrawl.search.client import MOST_HOPS, PageView, SearchClient, request_for
-from webcrawl.search.collecting import ResultCollector
+from webcrawl.search.collector import ResultCollector
 from webcrawl.search.evidence.endings import USE_RENDER, Stop, Stopped
 from webcrawl.search.forms.errors import FormError, SettingError
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import SearchProgress, Step, StepFacts, stored_steps
-from webcrawl.search.queries.choosing import QueryChooser
+from webcrawl.search.queries.chooser import QueryChooser
 from webcrawl.search.queries.query import Query
 from webcrawl.search.results.mentions import QueryTerms
-from webcrawl.search.results.scoring import reports_no_results
+from webcrawl.search.results.scorer import reports_no_results
 from webcrawl.search.site import SearchedSite
 from webcrawl.store.database import Store
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
 from webcrawl.web.reasons import Cause, Outcome, Reason
+from webcrawl.web.secrets import MASK
 
 if TYPE_CHECKING:
-    from webcrawl.search.browser.searching import BrowserSearch
+    from webcrawl.search.browser.search import BrowserSearch
 
 SESSION_ENDED = Reason(Cause.OTHER, "asked for in a session that has ended, so its query was put again")
 BROWSER_INSTEAD = Reason(Cause.OTHER, "plain HTTP gave no results, so the browser was used")
@@ -50,11 +50,11 @@ _PROCESS = secrets.token_hex(8)
 
 
 class Searcher:
-    """Each answer leads to at most one request: for the next page, or else the next query."""
+    """Drives the search of one site. Each response leads to at most one request: the next page or the next query."""
 
-    def __init__(self, spider: Spider, options: SearchOptions, store: Store, start: str) -> None:
+    def __init__(self, spider: Spider, crawl: Crawl, options: SearchOptions, store: Store, start: str) -> None:
         self._spider, self._options, self._start = spider, options, start
-        self._client, self._visits = SearchClient(spider.crawler), visits_of(spider.crawler)
+        self._client, self._visits, self._control = SearchClient(crawl.network), crawl.visits, crawl.control
         self._progress = SearchProgress(stored_steps(store), start)
         self._chooser = QueryChooser(options, self._progress, self._client)
         self._site: SearchedSite | None = None
@@ -67,7 +67,7 @@ class Searcher:
             request = await self._next_query()
         except (SettingError, OptionError) as error:
             option = "" if isinstance(error, OptionError) else "set: " if self._options.set else "query_file: "
-            control_of(self._spider.crawler).stop(OptionError(f"{option}{error}"))
+            self._control.stop(OptionError(f"{option}{error}"))
         except FormError as error:
             facts.obstacle = str(error)
         except FetchError as error:
@@ -92,7 +92,7 @@ class Searcher:
                 request = await self._read_page(site, PageView(response), visit, step, collector)
         except FormError as error:
             collector.facts.obstacle = str(error)
-            visit.accept()  # or the store would not keep the obstacle
+            visit.accept()  # the store keeps facts only for accepted visits
         except FetchError as error:
             visit.fail(error.reason)
         if not request and not collector.facts.obstacle and self._site:
@@ -119,14 +119,14 @@ class Searcher:
         return await self._ask(self._site, query) if query else None
 
     async def _ask(self, site: SearchedSite, query: Query) -> Request:
-        submission = None if site.needs_browser else (await site.asking(query)).submission
+        submission = None if site.needs_browser else (await site.method_for(query)).submission
         step = Step(self._start, query, self._progress.begin(query), in_browser=submission is None)
         form_page = site.interface.view.url
         return self._request(submission or Submission("GET", form_page), form_page, step)
 
     def _request(self, submission: Submission, referrer: str, step: Step) -> Request:
         request = request_for(submission, referrer)
-        request.meta.update({CONTINUES: True, STORABLE: True})
+        request.meta.update({CONTINUES: True, STORABLE: True, MAY_BE_MASKED: True})
         names_query = any(
             map(QueryTerms(step.query.words).carriers, (request.url, "?" + request.body.decode("latin-1")))
         )
@@ -140,7 +140,7 @@ class Searcher:
         )
 
     def _follow_redirect(self, response: Response, visit: Visit, step: Step) -> Request | None:
-        """Here and not in the middleware, where one that is refused would end every later query too."""
+        """Follow a redirect here, not in the middleware, where a refused one would end all later queries too."""
         sent = response.request
         assert sent
         asked = redirected(sent, response)
@@ -161,12 +161,13 @@ class Searcher:
     ) -> Request | None:
         is_first, is_stale = step.page == 1, step.process != _PROCESS
         if visit.status == 404 and (not is_first or reports_no_results(view.page)):
-            visit.accept()  # the site's way to say that there is no more
+            visit.accept()  # some sites answer 404 for no results, or past the last page
         is_had = visit.status is not None and visit.status < 300
-        answer = site.reader.read(view.page, step.query, redirected=is_first and step.hops > 0, is_first=is_first)
+        answer = site.parser.read(view.page, step.query, redirected=is_first and step.hops > 0, is_first=is_first)
         answer = answer if is_had else replace(answer, results=[], repeats=0)
         results = answer.results
-        if is_stale and (step.needs_session or not (visit.retry or self._progress.has_new(step.query, results))):
+        lacks_session = step.needs_session or (visit.request and MASK.encode() in visit.request.body)
+        if is_stale and (lacks_session or not (visit.retry or self._progress.has_new(step.query, results))):
             visit.skip(SESSION_ENDED)
             return await self._ask(site, step.query)
         if not results and is_had and step.hops < MOST_HOPS and (onward := self._refresh_of(view)):
@@ -175,9 +176,9 @@ class Searcher:
             visit.skip(TERMS_FIRST)
             return await self._ask(site, step.query)
         is_refused = visit.outcome is not Outcome.FETCHED
-        if is_had and (error := site.reader.error_on(answer, step.query)):
+        if is_had and (error := site.parser.error_on(answer, step.query)):
             raise FetchError(error_page(error))
-        why_empty = None if results else site.reader.why_empty(answer, step.query)
+        why_empty = None if results else site.parser.why_empty(answer, step.query)
         says_none = why_empty is Stop.SAYS_NONE
         if (
             is_first
@@ -201,7 +202,7 @@ class Searcher:
             following = await self._next_page(site, view, step, collector, answer)
         if isinstance(following, Request):
             return following
-        await collector.end(following.stop, site.reader, site.ask_aside, detail=following.detail)
+        await collector.end(following.stop, site.parser, site.send_test_query, detail=following.detail)
         return None
 
     def _nothing_new(self, view: PageView, why_empty: Stop | None, *, is_first: bool) -> Stopped:
@@ -209,10 +210,10 @@ class Searcher:
             is_the_end = why_empty in (Stop.SAYS_NONE, Stop.LIKE_NONSENSE)
             return Stopped(Stop.NOTHING_MORE if is_the_end else Stop.NOTHING_NEW)
         may_help = self._options.render == "never" and signs.has_scripts(view.page)
-        return Stopped(why_empty or Stop.UNRECOGNISED, f"if scripts put them there, {USE_RENDER}" * may_help)
+        return Stopped(why_empty or Stop.UNRECOGNISED, f"if scripts put them there, {USE_RENDER}" if may_help else "")
 
     def _refresh_of(self, view: PageView) -> str | None:
-        """Where a "please wait" page sends its visitor."""
+        """Return the meta refresh target of a "please wait" page."""
         refreshes = (each.url for each in view.page.references() if each.role is Role.REFRESH and each.url != view.url)
         return next(
             (url for url in refreshes if url.startswith(urls.WEB_SCHEMES) and not self._client.refusal(url)), None
@@ -221,35 +222,35 @@ class Searcher:
     async def _next_page(
         self, site: SearchedSite, view: PageView, step: Step, collector: ResultCollector, answer: Answer
     ) -> Request | Stopped:
-        onward, count = self._way_on(view), len(answer.results)
+        onward, count = self._find_next_step(view), len(answer.results)
         may_render = self._options.render != "never"
         if onward and not (onward.click and may_render) and (onward.url or onward.submission):
             submission = onward.submission or Submission("GET", onward.url or "")
             if reason := self._client.refusal(submission.url):
                 return Stopped(Stop.BLOCKED, f"the next page, {submission.url}, is left alone: {reason}")
             collector.facts.pagers.append(onward.description)
-            site.reader.page_size = count + answer.repeats
+            site.parser.page_size = count + answer.repeats
             return self._request(submission, view.url, replace(step, page=step.page + 1, hops=0, tally=collector.tally))
         is_long = count >= FEWEST_ON_A_FULL_PAGE and count > site.longest_whole_list
         may_scroll = step.page == 1 and is_long and signs.has_scripts(view.page)
         if may_render and (onward or may_scroll):
             stopped = await self._in_browser(site).go_on(view, collector)
-            site.longest_whole_list = max(site.longest_whole_list, count * (collector.page == 2))
+            site.longest_whole_list = max(site.longest_whole_list, count if collector.page == 2 else 0)
             return stopped
         if onward:
             return Stopped(Stop.BLOCKED, f"only a script leads to the next page; {USE_RENDER}")
-        if may_scroll and signs.loads_on_scroll(view.page) and count >= site.reader.longest_page:
+        if may_scroll and signs.loads_on_scroll(view.page) and count >= site.parser.longest_page:
             return Stopped(Stop.BLOCKED, f"the page seems to load more as it is scrolled; {USE_RENDER}")
-        if not self._options.next and (ways := possible_ways_on(view.page)):
-            usual = possible_ways_on(site.reader.empty) if site.reader.empty else []
+        if not self._options.next and (ways := possible_next_controls(view.page)):
+            usual = possible_next_controls(site.parser.empty) if site.parser.empty else []
             if way := next((way for way in ways if way not in usual), None):
                 return Stopped(Stop.UNSURE, way)
         if shows_last_page(view.page):
             return Stopped(Stop.MARKED_LAST)
         may_help = not may_render and signs.has_scripts(view.page)
-        return Stopped(Stop.NO_WAY_ON, f"if scripts load the rest, {USE_RENDER}" * may_help)
+        return Stopped(Stop.NO_WAY_ON, f"if scripts load the rest, {USE_RENDER}" if may_help else "")
 
-    def _way_on(self, view: PageView) -> NextStep | None:
+    def _find_next_step(self, view: PageView) -> NextStep | None:
         if self._options.next:
             return next_step(view.page, selector=self._options.next)
         if named := next_in_header(view.response.headers.getlist("Link"), view.url):
@@ -265,15 +266,15 @@ class Searcher:
         site.needs_browser = True
         self._progress.begin(collector.query)
         interface, browser = replace(site.interface, view=view), self._in_browser(site)
-        if not browser.reader.empty and self._chooser.affords_probe and (nonsense := site.nonsense):
+        if not browser.parser.empty and self._chooser.affords_probe and (nonsense := site.nonsense):
             await browser.probe(interface, nonsense)
             interface = replace(interface, view=await self._client.fetch(Submission("GET", view.url)))  # a fresh token
         await browser.search(interface, collector)
 
     def _in_browser(self, site: SearchedSite) -> "BrowserSearch":
-        from webcrawl.search.browser.searching import BrowserSearch
+        from webcrawl.search.browser.search import BrowserSearch
 
         if not site.needs_browser:
-            return BrowserSearch(self._options, self._client, site.reader)
-        self._browser = self._browser or BrowserSearch(self._options, self._client, AnswerReader(self._options.results))
+            return BrowserSearch(self._options, self._client, site.parser)
+        self._browser = self._browser or BrowserSearch(self._options, self._client, AnswerParser(self._options.results))
         return self._browser

@@ -1,4 +1,4 @@
-"""One site's way in, and what has been learnt about it. None of this is stored: a resumed search learns it again."""
+"""A site's search interface and what has been learnt about it. It is not stored: a resumed search learns it again."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +7,7 @@ from datetime import date
 from webcrawl.fetching.failures import FetchError
 from webcrawl.reading.forms.submission import Submission
 from webcrawl.reading.paging.next_step import next_step
-from webcrawl.search.answers import AnswerReader
+from webcrawl.search.answers import AnswerParser
 from webcrawl.search.browser.signs import awaits_scripts, has_scripts
 from webcrawl.search.client import PageView, SearchClient
 from webcrawl.search.evidence.endings import USE_RENDER
@@ -16,8 +16,8 @@ from webcrawl.search.forms.terms import TermsError, agreement_on
 from webcrawl.search.interface import QueryMethod, SearchInterface, find_interface
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.queries.query import NONSENSE, Query
-from webcrawl.search.queries.splitting import Splitter
-from webcrawl.search.results.scoring import reports_no_results
+from webcrawl.search.queries.splitter import Splitter
+from webcrawl.search.results.scorer import reports_no_results
 from webcrawl.web import reasons
 from webcrawl.web.reasons import Cause, Reason
 
@@ -32,21 +32,24 @@ class SearchedSite:
         client: SearchClient,
     ) -> None:
         self.start, self.interface, self.queries = start, interface, queries
-        self.reader = AnswerReader(options.results, interface.view.page)
+        self.parser = AnswerParser(options.results, interface.view.page)
         self.answers_plainly = False  # plain HTTP has given results
-        self.longest_whole_list = 0  # that scrolling did not lengthen
+        self.longest_whole_list = 0  # the length of the longest list that scrolling did not extend
         self._options, self._client = options, client
         self._is_form_used = self._has_just_agreed = False
         self._sample = queries[0] if queries else Query(NONSENSE, options.set or ())
-        asking = interface.asking(self._sample, options, client)
-        self.description, self._is_scripted = asking.description, asking.is_scripted
-        self.needs_browser = options.render == "always" or not asking.submission
+        method = interface.method_for(self._sample, options, client)
+        self.description, self._is_scripted = method.description, method.is_scripted
+        self.needs_browser = options.render == "always" or not method.submission
 
     @classmethod
     async def enter(
         cls, start: PageView, options: SearchOptions, client: SearchClient, *, probes: bool
     ) -> "SearchedSite":
-        """Raises FormError or FetchError."""
+        """Find the site's search interface and, with `probes`, send the nonsense query.
+
+        Raises FormError or FetchError.
+        """
         site = cls(start, *await find_interface(start, options, client), options, client)
         if probes and not site.needs_browser and (nonsense := site.nonsense):
             with suppress(FetchError):
@@ -58,20 +61,23 @@ class SearchedSite:
         """A query that should find nothing, for the same form as the user's. None if that has no box."""
         query = replace(self._sample, words=NONSENSE)
         try:
-            is_same_form = self.interface.asking(query, self._options, self._client).description == self.description
+            is_same_form = self.interface.method_for(query, self._options, self._client).description == self.description
         except FormError:
             return None
         return query if is_same_form else None
 
     def splitter(self, query: Query) -> Splitter:
-        asking = self.interface.asking(query.whole, self._options, self._client)
-        period = (self._options.date_from, self._options.date_to) if asking.takes_period else None
-        return Splitter(asking.fields, period, date.today())
+        method = self.interface.method_for(query.whole, self._options, self._client)
+        period = (self._options.date_from, self._options.date_to) if method.takes_period else None
+        return Splitter(method.fields, period, date.today())
 
-    async def asking(self, query: Query) -> QueryMethod:
-        """With the form fetched again if its token is spent. Raises FormError or FetchError."""
-        asking = self.interface.asking(query, self._options, self._client)
-        if asking.has_token and self._is_form_used and self.interface.view.rendered is None:
+    async def method_for(self, query: Query) -> QueryMethod:
+        """Return how to send the query, fetching the form again if its token was used.
+
+        Raises FormError or FetchError.
+        """
+        method = self.interface.method_for(query, self._options, self._client)
+        if method.has_token and self._is_form_used and self.interface.view.rendered is None:
             view = await self._client.fetch(Submission("GET", self.interface.view.url))
             if (status := view.response.status) != 200:
                 raise FetchError(
@@ -80,16 +86,20 @@ class SearchedSite:
                     )
                 )
             self.interface = replace(self.interface, view=view)
-            asking = self.interface.asking(query, self._options, self._client)
+            method = self.interface.method_for(query, self._options, self._client)
         self._is_form_used = True
-        return asking
+        return method
 
     async def passes_terms(self, view: PageView, *, has_results: bool = False) -> bool:
-        """Whether terms stood in place of an answer, and have been agreed to. Raises FormError or FetchError."""
+        """Agree to terms shown in place of results, and return whether that happened.
+
+        Raises FormError or FetchError.
+        """
         is_answer = has_results or not view.page.is_html or reports_no_results(view.page)
         agreement = None if is_answer else agreement_on(view.page)
         was_in_vain, self._has_just_agreed = self._has_just_agreed, False
-        if not agreement or agreement == agreement_on(self.interface.view.page):  # a notice on every page bars nothing
+        # a notice that the form's page has too does not block the search
+        if not agreement or agreement == agreement_on(self.interface.view.page):
             return False
         if not self._options.accept:
             raise TermsError(view.url)
@@ -102,7 +112,10 @@ class SearchedSite:
         return True
 
     def wants_browser(self, view: PageView, *, is_refused: bool, says_none: bool) -> bool:
-        """Whether to try one, after a first page with no results. Raises FormError if it must be and may not."""
+        """Whether to retry in a browser after an empty first page.
+
+        Raises FormError if one is needed but render=never.
+        """
         if self.answers_plainly:
             return False
         form_page = self.interface.view.page
@@ -114,13 +127,13 @@ class SearchedSite:
         is_in_doubt = self._is_scripted or is_refused or not says_none
         return is_needed or (is_in_doubt and (has_scripts(form_page) or has_scripts(view.page)))
 
-    async def ask_aside(self, query: Query) -> None:
-        """Only to learn how the site answers."""
+    async def send_test_query(self, query: Query) -> None:
+        """Run a test query to learn the site's page size and cap. Its results are not exported."""
         with suppress(FormError, FetchError):
             if (view := await self._first_page(query)).response.status == 200:
-                answer = self.reader.read(view.page, query)
+                answer = self.parser.read(view.page, query)
                 if answer.results and next_step(view.page, selector=self._options.next):
-                    self.reader.page_size = len(answer.results) + answer.repeats
+                    self.parser.page_size = len(answer.results) + answer.repeats
 
     async def _probe(self, nonsense: Query) -> None:
         """Learn what a page without results looks like."""
@@ -128,10 +141,10 @@ class SearchedSite:
         while await self.passes_terms(view):
             view = await self._first_page(nonsense)
         if view.response.status in (200, 404):
-            self.reader.learn_empty(view.page)
+            self.parser.learn_empty(view.page)
 
     async def _first_page(self, query: Query) -> PageView:
-        submission = (await self.asking(query)).submission
+        submission = (await self.method_for(query)).submission
         if not submission:
             raise FormError(f"only a script can submit {self.description}")
         return await self._client.fetch(submission, self.interface.view.url)

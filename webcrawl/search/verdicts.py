@@ -1,15 +1,15 @@
-"""For each query of a stored search: whether its answer is whole, and the evidence."""
+"""For each query of a stored search: whether its results are complete, and the evidence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from webcrawl.messages.words import counted
 from webcrawl.search.evidence.endings import Ending, Stop
 from webcrawl.search.evidence.parts import Part
 from webcrawl.search.progress import SearchProgress, StoredStep
 from webcrawl.search.queries.query import DATES, Query
-from webcrawl.search.queries.splitting import MOST_PARTS
+from webcrawl.search.queries.splitter import MOST_PARTS
 from webcrawl.web.reasons import Cause
-from webcrawl.words import counted
 
 _NO_CONTROL = (
     ", but it found nothing for any other query either, so its search may be broken or need scripts; "
@@ -56,9 +56,12 @@ def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, Stor
     if limited := next((each for each in map(ending_of, (whole, *parts)) if each.is_limited), None):
         return replace(verdict, is_whole=True, is_limited=True, evidence=limited.evidence)
     if not parts:
-        return replace(verdict, evidence=ending.evidence + _NO_CONTROL * (ending.needs_control and not is_whole))
+        return replace(
+            verdict, evidence=ending.evidence + (_NO_CONTROL if ending.needs_control and not is_whole else "")
+        )
     controls = " and ".join(dict.fromkeys(part.query.narrowings[-1].label or DATES for part in parts))
-    split = f"split by {controls} into {counted(len(parts), 'part')}{', the most allowed' * (len(parts) >= MOST_PARTS)}"
+    at_limit = ", the most allowed" if len(parts) >= MOST_PARTS else ""
+    split = f"split by {controls} into {counted(len(parts), 'part')}{at_limit}"
     if is_whole and ending.is_whole and count == len(whole.results):
         return replace(verdict, evidence=f"{ending.evidence}, and narrower queries found no more")
     if is_whole:
@@ -72,7 +75,7 @@ def _verdict(progress: SearchProgress, whole: Part, last_steps: dict[Query, Stor
 
 
 def _cut_off(last: StoredStep) -> Ending:
-    """For an answer whose last page was not had."""
+    """Explain a query whose last page could not be fetched."""
     assert last.step
     if last.cause == Cause.PAGE_LIMIT:
         return Ending(True, Stop.MAX_PAGES.value, last.url, last.step.tally.said.total, is_limited=True)

@@ -1,81 +1,78 @@
 """What all of webcrawl's spiders share: options, start URLs, and reading a page's links."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
-from weakref import WeakKeyDictionary
+from typing import Any, ClassVar, Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
 
-from webcrawl.components import ADDON
-from webcrawl.errors import OptionError, PageError
-from webcrawl.fetching import meta
+from webcrawl.components import ensure_addon
+from webcrawl.crawl.context import crawl_of
+from webcrawl.crawl.downloads import observe
+from webcrawl.crawl.plan import Plan, allowed_domains, code_of
+from webcrawl.crawl.scrapy_settings import STORE_SETTING, option_defaults
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.fetching.failures import FetchError, StoppedError
 from webcrawl.fetching.headers import header
-from webcrawl.fetching.observing import observe
-from webcrawl.fetching.open_run import STORE_SETTING, run_of
 from webcrawl.fetching.pages import page_of
-from webcrawl.fetching.plan import (
-    Plan,
-    allowed_domains,
-    code_of,
-    plan_of,
-    robots_token,
-    rules_of,
-)
-from webcrawl.fetching.reading_pool import pool_of
-from webcrawl.fetching.scrapy_settings import option_defaults
-from webcrawl.fetching.visits import visits_of
-from webcrawl.items import Job, Visit
+from webcrawl.fetching.state import Keep, fetch_of
+from webcrawl.messages.errors import OptionError, PageError
 from webcrawl.middlewares.robots import RobotsMiddleware
-from webcrawl.options import Options
-from webcrawl.pool.reader import Unchanging
-from webcrawl.reading.page import Page, Reference
+from webcrawl.options.starts import Starts
+from webcrawl.options.table import Options
+from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.reading.result import (
     Examination,
-    LinkChooser,
     Reading,
-    links_by_role,
-    links_of,
     read_and_examine,
     read_page,
 )
 from webcrawl.reading.sitemaps import read_sitemap
-from webcrawl.starts import Starts
-from webcrawl.store.compression import with_compressed
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
-from webcrawl.summary import Summary
+from webcrawl.store.jobs import Job
 from webcrawl.web import media, urls
-from webcrawl.web.links import SITEMAP, Follow, Link
-from webcrawl.web.reasons import Outcome, Reason
+from webcrawl.web.links import SITEMAP, Destination, Follow, Link
+from webcrawl.web.reasons import Cause, Gap, Outcome, Reason
 
 MOST_NESTED_FRAMES = 4
 
+_NESTED_FRAME = Gap(Cause.TOO_DEEP, f"a frame within more than {MOST_NESTED_FRAMES} others, so not read for links")
+
 
 class BaseSpider(Spider):
-    """A class attribute with an option's name is that option's default, and `-a` overrides it."""
+    """A class attribute with an option's name is that option's default, and `-a` overrides it.
 
+    The hooks for subclasses have long private names, so that a user's callbacks and helpers do not collide with them.
+    """
+
+    _is_built_in: ClassVar[bool] = False
     options_class: ClassVar[type[Options]] = Options
     reads_local_files: ClassVar[bool] = False
     reads_crawls: ClassVar[bool] = False
     needs_locations: ClassVar[bool] = False
-    makes_requests = True  # beyond following links
-    examined_in: ClassVar[str] = read_page.__module__  # the module that readers import as they start
+    _examination_module: ClassVar[str] = read_page.__module__  # readers import it as they start
     follows: ClassVar[Mapping[Role, Follow]] = {
         Role.LINK: Follow.PAGE,
         Role.ACTION: Follow.ACTION,
         Role.LIKELY_LINK: Follow.PAGE,
+        Role.SCRIPT_ADDRESS: Follow.SCRIPTED,
         Role.FRAME: Follow.PAGE,
         Role.REFRESH: Follow.NEXT,
         Role.ASSET: Follow.NO,
     }
+
+    def __init_subclass__(cls, *, built_in: bool = False, **others: Any) -> None:
+        """A built-in spider says so in its class statement. Its subclasses do not inherit that."""
+        super().__init_subclass__(**others)
+        cls._is_built_in = built_in
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         # An argument named `start` must never become an attribute: it would replace the method.
@@ -84,18 +81,25 @@ class BaseSpider(Spider):
         self._given = {key: value for key, value in arguments.items() if key not in self._own}
         super().__init__(name, **self._own)
         self.options = self._read_options({})
-        self._from_readers: WeakKeyDictionary[Response, tuple[Reading, Any]] = WeakKeyDictionary()
-        self._links_for_readers: Any = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *arguments: Any, **named: Any) -> Self:
+        spider = super().from_crawler(crawler, *arguments, **named)
+        crawler.signals.connect(spider._on_run_opened, signals.spider_opened)
+        return spider
+
+    def _on_run_opened(self) -> None:
+        """The run is open from here on."""
+        self._this_crawl = crawl_of(self.crawler)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
-        """So that it also works where the settings are not a webcrawl project's."""
+        """Add the add-on, so that the spider also runs under settings that are not a webcrawl project's."""
         super().update_settings(settings)
-        for name, order in ADDON.items():
-            settings["ADDONS"].setdefault(name, order)
+        ensure_addon(settings)
 
     def _declares(self, name: str) -> bool:
-        """Whether a subclass has made `name` an argument of its own. Scrapyd's start with an underscore."""
+        """Whether `name` is an argument that a subclass declares, or one of Scrapyd's, which begin with `_`."""
         return (
             name.startswith("_")
             or name == "start_urls"
@@ -106,55 +110,55 @@ class BaseSpider(Spider):
         attributes = ((row.name, getattr(type(self), row.name, self.start)) for row in self.options_class.table())
         own = {name: value for name, value in attributes if not callable(value) and not isinstance(value, property)}
         self._chosen = frozenset({*project, *own, *self._given})
-        return self.options_class.read(self._given, self.option_defaults({**project, **own}, self._given))
+        return self.options_class.read(self._given, self._option_defaults({**project, **own}, self._given))
 
-    def option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    def _option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults to use, from those that the class and the project declare and the options that were given."""
         return declared
 
-    def arguments_for_workers(self) -> dict[str, str]:
-        """What makes this spider again on a machine that has none of this one's files."""
-        shared = plan_of(self.crawler).public_arguments | self.options.public
-        if self.options.header:  # like the cookies, it is part of the session
-            shared["header"] = "\n".join(map(": ".join, self.options.header))
-        local = ("start_file", "cookies", "ca_file", "out", "redis")
-        return {name: value for name, value in shared.items() if name not in local}
-
     def make_plan(self) -> Plan:
-        """Subclasses add to it, and raise OptionError here for what they cannot work with."""
+        """Read and check the options. Subclasses extend the plan, and raise OptionError for bad usage."""
         settings = getattr(self, "settings", Settings())
         limit = {"depth": settings.getint("DEPTH_LIMIT")} if settings.getint("DEPTH_LIMIT") else {}
         self.options = self._read_options(limit | option_defaults(settings))
         starts = Starts.read(self.options, self.start_urls, local=self.reads_local_files, crawls=self.reads_crawls)
-        has_own_start = not type(self).start.__module__.startswith("webcrawl.")
+        has_own_start = type(self).start is not BaseSpider.start
         if not (starts.urls or starts.crawls) and not has_own_start and settings.getbool(STORE_SETTING, True):
             raise OptionError("start is missing: give a URL to begin at, or start_file")
-        if (starts.roots or starts.crawls) and self.options.redis:
-            raise OptionError("redis: workers cannot read this machine's files, so start must be URLs")
         arguments = {name: value for name, value in self._own.items() if not name.startswith("_")}
         return Plan(
             self.name,
             self.options,
             starts,
-            keep=meta.Keep.PAGES,
+            keep=Keep.PAGES,
             domains=allowed_domains(self),
             limits_on_requests=self._chosen,
             arguments=arguments,
-            method=code_of(type(self)),
+            method="" if self._is_built_in else code_of(type(self)),
+            is_built_in=self._is_built_in,
+            follows_assets=self.follows.get(Role.ASSET) is Follow.ASSET,
+            alongside=self._work_alongside,
+            finish=self._finish_run,
         )
 
     async def start(self) -> AsyncIterator[Any]:
-        """The store has the start URLs already. Sitemaps join them here, as robots.txt must name them first."""
-        if self.options.sitemap and (run := run_of(self.crawler)):
-            await self._add_sitemaps(run.frontier)
+        """Yields nothing, as the store has the start URLs already."""
         return
         yield
+
+    async def _work_alongside(self) -> None:
+        """Runs after `start`, beside the pages. The crawl stays open until it returns."""
+        if self.options.sitemap and (run := self._this_crawl.run):
+            await self._add_sitemaps(run.frontier)
 
     async def _add_sitemaps(self, frontier: Frontier) -> None:
         # Where the start URLs land decides the scope, and whose sitemaps are meant.
         while frontier.has_pending_starts():
             await asyncio.sleep(0.05)
-        landed = frontier.landed_starts()
+        landed, starts = frontier.landed_starts(), self._this_crawl.plan.starts
+        # A folder's sitemap names published addresses, so it can be read only if base_url says what those are.
+        files = (folder / "sitemap.xml" for folder in starts.folders if starts.base_url)
+        frontier.seed(Link(file.as_uri(), follow=Follow.ASSET, variant=SITEMAP) for file in files if file.is_file())
         obeying = self.crawler.get_downloader_middleware(RobotsMiddleware)
         for origin in sorted({urls.split(url).origin for url in landed if url.startswith(urls.WEB_SCHEMES)}):
             named = []
@@ -162,119 +166,98 @@ class BaseSpider(Spider):
                 named = (
                     [urls.address(url, origin) for url in (await obeying.rules_for(origin)).sitemaps] if obeying else []
                 )
-            sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)] or [f"{origin}/sitemap.xml"]
+            sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)]
+            # A robots.txt that is missing for a moment must not make the pages of its sitemaps seem gone.
+            sitemaps = sitemaps or [f"{origin}/sitemap.xml", *frontier.earlier_sitemaps(origin)]
             frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
 
-    def _parse(self, response: Response, **kwargs: Any) -> Any:
-        """Scrapy's way to `parse`. A reader goes first, so that `parse` and its overrides stay plain functions."""
-        pool = pool_of(self.crawler)
-        if type(self).links is BaseSpider.links:  # a reader cannot call the spider
-            pool.start_if_repaid(self.examined_in)
-            if pool.is_in_use and (page := self._page_to_read(response)) and media.is_text(page.media_type):
-                return self._parse_after_reader(page, response, kwargs)
-        return self.parse(response, **kwargs)
-
-    async def _parse_after_reader(self, page: Page, response: Response, kwargs: dict[str, Any]) -> Any:
-        self._links_for_readers = self._links_for_readers or Unchanging(partial(links_by_role, dict(self.follows)))
-        read = self._way_to_read(response, self._links_for_readers)
-        work = partial(read_and_examine, page, read, self.examination(page, response))
-        visit = self.visit_of(response)
-        assert visit.download and isinstance(visit.download.body, bytes)
-        if result := await pool_of(self.crawler).result_of(partial(with_compressed, work, visit.download.body)):
-            self._from_readers[response], stored = result
-            visit.download = replace(visit.download, body=stored)
-        return self.parse(response, **kwargs)
-
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        visit = self.visit_of(response)
-        if reason := self._strayed(visit):
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        visit = self._visit_of(response)
+        await self._prepare_visit(visit, response)
+        if reason := self._out_of_scope_landing(visit):
             visit.outcome, visit.reason = Outcome.OUTSIDE, reason
-        if visit.is_readable and visit.job.variant == SITEMAP:
-            visit.reading = Reading(links=list(_sitemap_links(response.body, visit.job.url)))
-        if not (page := self._page_to_read(response)):
-            return ()
-        if found := self._from_readers.get(response):
-            visit.reading = found[0]
-        else:
-            with pool_of(self.crawler).reading_here(is_new_page=page.is_html):
-                visit.reading = self._way_to_read(response, self.links)(page)
-        return self.read(page, response) or ()
+        if not visit.is_readable:
+            return
+        if visit.job.variant == SITEMAP:
+            _read_as_sitemap(visit, self._page_of(response))
+            return
+        page = self._page_of(response)
+        if page.is_html and _stands_in_for_asset(visit.job):
+            return
+        if page.is_html and visit.job.asset and not visit.job.start and visit.job.hops > MOST_NESTED_FRAMES:
+            visit.gaps.append(_NESTED_FRAME)
+            return
+        work = partial(
+            read_and_examine, page, self._link_finder(visit, response), self._examination_of_page(page, visit, response)
+        )
+        visit.reading, examined = await self._this_crawl.pool.run(work, self._examination_module)
+        if isinstance(examined, PageError):
+            raise examined
+        for output in self._outputs_of_page(page, examined, visit, response):
+            yield output
 
-    def _page_to_read(self, response: Response) -> Page | None:
-        visit = self.visit_of(response)
-        if not visit.is_readable or visit.job.variant == SITEMAP:
-            return None
-        page = self.page_of(response)
-        return None if page.is_html and _stands_in_for_asset(visit.job) else page
-
-    def _way_to_read(self, response: Response, choose_links: LinkChooser) -> Callable[[Page], Reading]:
+    def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
+        """The pure function that gives a page's title and links. None if they are not wanted."""
         return partial(
             read_page,
-            choose_links=choose_links,
-            robots_token=robots_token(self.crawler) if self.options.robots == "obey" else None,
+            follows=self.follows,
+            robots_token=self._this_crawl.network.robots_token if self.options.robots == "obey" else None,
             directives=[value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")],
             referrer_policy=b",".join(response.headers.getlist("Referrer-Policy")).decode("latin-1"),
             refresh=header(response.headers, "Refresh"),
             link_header=response.headers.getlist("Link"),
-            loaded=response.meta.get(meta.LOADED, ()),
+            loaded=visit.rendering.loaded if visit.rendering else (),
         )
 
-    def _strayed(self, visit: Visit) -> Reason | None:
-        """Why a page is left out after all, at which a redirect has ended that might have led to a download."""
-        job, rules = visit.job, rules_of(self.crawler)
+    def _out_of_scope_landing(self, visit: Visit) -> Reason | None:
+        """The reason to leave a page out, if a redirect that might have led to a file ended on HTML out of scope."""
+        job, rules = visit.job, self._this_crawl.rules
         if not rules.follows_downloads or not job.hops or job.asset or job.start or job.request:
             return None
         is_page = visit.download and visit.download.content_type in media.HTML
         return rules.scope.page_verdict(job.url, needs_allow=False) if is_page else None
 
-    def visit_of(self, response: Response) -> Visit:
-        """`scrapy parse` and `scrapy check` keep no store, and then the visit is one that nothing records."""
-        if not (visit := visits_of(self.crawler).of(response.request)):
-            visit = Visit(Job(0, urls.address(response.url) or response.url, "", start=True))
+    def _visit_of(self, response: Response) -> Visit:
+        """`scrapy parse` and `scrapy check` keep no store. They get a visit that is never recorded."""
+        if not (visit := self._this_crawl.visits.of(response.request)):
+            job = Job(0, urls.address(response.url) or response.url, "", start=True)
+            visit = Visit(job=job, rendering=fetch_of(response.request).rendering)
             observe(visit, response.request or Request(response.url), response)
         return visit
 
-    def page_of(self, response: Response) -> Page:
-        starts = plan_of(self.crawler).starts
+    def _page_of(self, response: Response) -> Page:
+        starts = self._this_crawl.plan.starts
         return page_of(
             response, root=starts.root_of(response.url), base_url=starts.base_url, locations=self.needs_locations
         )
 
-    def links(self, page: Page, references: list[Reference], *, may_follow: bool) -> Iterable[Link]:
-        """The page's edges in the graph, each once, and how each is to be followed."""
-        return links_of(references, self.follows, may_follow=may_follow)
+    async def _prepare_visit(self, visit: Visit, response: Response) -> None:
+        """Called for every response, whatever its status, before it is read."""
 
-    def examination(self, page: Page, response: Response) -> Examination | None:
-        """The part of `read` that a reader on another core can do. `examined` gives its result."""
+    def _examination_of_page(self, page: Page, visit: Visit, response: Response) -> Examination | None:
+        """The feature's work on a page, as a pure function that may run in another process."""
         return None
 
-    def examined(self, page: Page, response: Response) -> Any:
-        if response in self._from_readers:
-            if isinstance(found := self._from_readers[response][1], PageError):
-                raise found
-            return found
-        with pool_of(self.crawler).reading_here(is_new_page=False):
-            examine = self.examination(page, response)
-            return examine(page, self.visit_of(response).reading or Reading()) if examine else None
+    def _outputs_of_page(self, page: Page, examined: Any, visit: Visit, response: Response) -> Iterable[Any]:
+        """The items and requests that come of the examination's result. This runs in the crawl's process."""
+        return ()
 
-    def read(self, page: Page, response: Response) -> Iterable[Any] | None:
-        """What the spider makes of a page, beyond its links: items, or further requests."""
-        return None
-
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         """Called when fetching has ended, for any reason, before the outputs are written. It may be called again."""
 
 
 def _stands_in_for_asset(job: Job) -> bool:
-    """Some sites answer any URL with a page. The relative assets of that page would be such pages too, without end."""
+    """Whether HTML came in place of a named asset. Its relative assets would be HTML too, without end."""
     named = media.type_by_name(urls.split(job.url).path)
-    return job.asset and not job.start and (job.hops > MOST_NESTED_FRAMES or named not in ("", *media.HTML))
+    is_no_frame = named not in ("", *media.HTML) or job.destination in (Destination.IMAGE, Destination.STYLE)
+    return job.asset and not job.start and is_no_frame
 
 
-def _sitemap_links(body: bytes, url: str) -> Iterator[Link]:
-    try:
-        sitemap = read_sitemap(body, url)
-    except ValueError as error:
-        raise PageError(str(error)) from error
-    yield from (Link(page, follow=Follow.LISTED) for page in sitemap.pages)
-    yield from (Link(nested, follow=Follow.ASSET, variant=SITEMAP) for nested in sitemap.sitemaps)
+def _read_as_sitemap(visit: Visit, file: Page) -> None:
+    sitemap = read_sitemap(file.body, visit.job.url)
+    local = file.publication.local if file.publication else str
+    links = [Link(local(page), follow=Follow.LISTED) for page in sitemap.pages]
+    links += [Link(local(nested), follow=Follow.ASSET, variant=SITEMAP) for nested in sitemap.sitemaps]
+    visit.reading = Reading(links=links)
+    if sitemap.fault:
+        visit.gaps.append(Gap(Cause.SITEMAP_UNREAD, sitemap.fault, retry=True))

@@ -1,7 +1,7 @@
 """Check a site, or local files, for unbalanced tags and broken links, and count what each page can reach."""
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,40 +10,41 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from webcrawl.check import not_found
-from webcrawl.check.examining import Examination
+from webcrawl.check.examination import Examination
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.options import CheckOptions
 from webcrawl.check.outside import OutsidePlan
 from webcrawl.check.unknown_url import landing_of_unknown
-from webcrawl.errors import Exit, OptionError
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.scrapy_settings import QUIET_SETTING
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.exports import feeds
-from webcrawl.extensions.progress import QUIET_SETTING
-from webcrawl.fetching.meta import SOURCE, Keep
-from webcrawl.fetching.plan import Plan, plan_of, rules_of
-from webcrawl.items import Job, Visit
+from webcrawl.fetching.state import Keep
+from webcrawl.messages.errors import Exit, OptionError
 from webcrawl.middlewares.probe import ProbeMiddleware, is_probed
+from webcrawl.options.starts import Starts, local_path
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import GUESSED, Role
+from webcrawl.reading.result import Reading
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.starts import Starts, local_path
 from webcrawl.store.database import FILE_NAME, Store
+from webcrawl.store.jobs import Job
 from webcrawl.store.listing import ItemSource
-from webcrawl.summary import Summary
 from webcrawl.web import urls
 from webcrawl.web.links import Follow
 
-_FOR_CI = {"sarif": "webcrawl.check.for_ci.SarifExporter", "junit": "webcrawl.check.for_ci.JunitExporter"}
+_FOR_CI = {"sarif": "webcrawl.check.ci_formats.SarifExporter", "junit": "webcrawl.check.ci_formats.JunitExporter"}
 
 
-class CheckSpider(BaseSpider):
+class CheckSpider(BaseSpider, built_in=True):
     """Check tags, links and reach, on a site or in local files, folders and globs."""
 
     name = "check"
     options_class = CheckOptions
     options: CheckOptions
     reads_local_files = True
-    makes_requests = False
-    examined_in = Examination.__module__
+    _examination_module = Examination.__module__
     # What is only guessed to be a link must not fail a build.
     follows = {role: how for role, how in BaseSpider.follows.items() if role not in GUESSED} | {
         Role.ASSET: Follow.ASSET
@@ -73,10 +74,13 @@ class CheckSpider(BaseSpider):
         self._refuse_to_append()
         if options.base_url:
             _publish(plan.starts, options.base_url)
+        if options.audit and "sitemap" not in self._chosen:  # orphans are found there
+            self.options = plan.options = options = replace(options, sitemap=True)
         is_local = all(url.startswith("file:") for url in plan.starts.urls)
         if is_local and not options.external and "assets" not in options.given:
             plan.options = replace(options, assets="scope")  # checking files needs no network
         plan.items, plan.columns = ItemSource.RESULTS, ("url", "balanced", "reachable", "problems")
+        plan.revalidates = not options.audit  # X-Robots-Tag may come or go while the page stays the same
         plan.keep = Keep.ALL if options.warc else Keep.TEXT
         plan.method += plan.extent_mark  # the scope decides what is made of a page
         return OutsidePlan(**vars(plan)) if options.external else plan
@@ -95,61 +99,59 @@ class CheckSpider(BaseSpider):
     def _origins_tried(self) -> set[str]:
         return set()
 
-    def parse(self, response: Response, **kwargs: Any) -> Any:
-        visit = self.visit_of(response)
-        if visit.download and is_probed(visit.job, rules_of(self.crawler).scope):
-            visit.download = replace(
-                visit.download, body=None, digest=None, note=None
-            )  # that it answers is all that counts
+    async def _prepare_visit(self, visit: Visit, response: Response) -> None:
+        if visit.download and is_probed(visit.job, self._this_crawl.rules.scope):  # only its status counts
+            visit.download = replace(visit.download, body=None, digest=None)
+            visit.gaps.clear()
         if self._calls_for_unknown_url(visit):
             self._origins_tried.add(urls.split(visit.job.url).origin)
-            return self._try_unknown_url(visit)
-        return super().parse(response, **kwargs)
+            await self._try_unknown_url(visit)
 
     def _calls_for_unknown_url(self, visit: Visit) -> bool:
-        """The first redirect on a site that could be its way of saying "not found"."""
+        """Whether this is a site's first redirect that may mean "not found", which a made-up URL can then confirm."""
         url = visit.job.url
         if not visit.redirect or visit.job.start or not url.startswith(urls.WEB_SCHEMES):
             return False
         if urls.split(url).origin in self._origins_tried or not_found.is_respelling(url, visit.redirect.url):
             return False
-        return not rules_of(self.crawler).scope.page_verdict(url, needs_allow=False)
+        return not self._this_crawl.rules.scope.page_verdict(url, needs_allow=False)
 
-    async def _try_unknown_url(self, visit: Visit) -> AsyncIterator[Any]:
+    async def _try_unknown_url(self, visit: Visit) -> None:
         parts = urls.split(visit.job.url)
         folder = parts.folder if self.options.scope == "path" else "/"
         if landing := await landing_of_unknown(self.crawler, parts.origin, folder):
             visit.amend(facts={"unknown_urls_land_at": landing})
-        return
-        yield
 
-    def examination(self, page: Page, response: Response) -> Examination:
-        source = self.page_of(response.meta.get(SOURCE, response))
-        is_checked = page.is_html and self._is_checked(self.visit_of(response).job)
-        return Examination(self._exemptions, self.options.strict, is_checked, source)
+    def _examination_of_page(self, page: Page, visit: Visit, response: Response) -> Examination:
+        source = self._page_of(visit.rendering.source if visit.rendering else response)
+        is_checked = page.is_html and self._is_checked(visit.job)
+        directives = [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
+        return Examination(self._exemptions, self.options.strict, self.options.audit, is_checked, source, directives)
 
-    def read(self, page: Page, response: Response) -> None:
-        self.visit_of(response).reading = self.examined(page, response)
+    def _outputs_of_page(self, page: Page, examined: Reading, visit: Visit, response: Response) -> Iterable[Any]:
+        visit.reading = examined
+        return ()
 
     def _is_checked(self, job: Job) -> bool:
         if job.start:
             return True
         if job.url.startswith("file:"):
-            return any(map(local_path(job.url).is_relative_to, plan_of(self.crawler).starts.folders))
-        return not (job.asset and rules_of(self.crawler).scope.page_verdict(job.url, needs_allow=False))
+            return any(map(local_path(job.url).is_relative_to, self._this_crawl.plan.starts.folders))
+        return not (job.asset and self._this_crawl.rules.scope.page_verdict(job.url, needs_allow=False))
 
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         from webcrawl.check.problems import page_table, print_problems
         from webcrawl.check.verdict import conclude_check
 
-        scope, starts = rules_of(self.crawler).scope, plan_of(self.crawler).starts
-        conclude_check(store, summary, scope, starts, self._exemptions, strict=self.options.strict)
+        scope, starts = self._this_crawl.rules.scope, self._this_crawl.plan.starts
+        conclude_check(store, summary, scope, starts, self._exemptions, self.options)
         if summary.status is Exit.FAILED:
             return
+        secrets = self._this_crawl.plan.secrets
         items_go_to_stdout = feeds.STANDARD_OUTPUT in self.settings.getdict("FEEDS")
-        print_problems(store, sys.stderr if items_go_to_stdout else sys.stdout)
-        if not self.settings.getbool(QUIET_SETTING):
-            print(*page_table(store), sep="\n", file=sys.stderr)
+        print_problems(store, sys.stderr if items_go_to_stdout else sys.stdout, secrets)
+        for line in () if self.settings.getbool(QUIET_SETTING) else page_table(store):
+            print(secrets.shown(line), file=sys.stderr)
 
 
 def _publish(starts: Starts, base_url: str) -> None:

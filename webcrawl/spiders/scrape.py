@@ -1,53 +1,58 @@
 """Take content out of pages. A site's own spider is a subclass with a few attributes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
+from itemadapter import is_item
 from scrapy import Request
 from scrapy.http import Response
 
-from webcrawl.errors import Exit
+from webcrawl.crawl.downloads import TOO_LARGE_TO_PARSE
+from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.requests import CONTINUES, STORABLE
+from webcrawl.crawl.summary import Summary
+from webcrawl.crawl.visit import Visit
 from webcrawl.exports.stored_items import fields_of, stored_item
-from webcrawl.fetching import meta
 from webcrawl.fetching.headers import header
-from webcrawl.fetching.observing import TOO_LARGE_TO_PARSE
-from webcrawl.fetching.plan import Plan, plan_of
-from webcrawl.fetching.requests import CONTINUES, STORABLE
-from webcrawl.items import Clicked, Visit
-from webcrawl.options import path
+from webcrawl.fetching.state import Clicked, Keep
+from webcrawl.messages.errors import Exit, OptionError
+from webcrawl.reading.nesting import DEEPEST
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Template
-from webcrawl.scrape import paging
-from webcrawl.scrape.clicking import Clicker, without_overlap
+from webcrawl.reading.result import Reading
+from webcrawl.scrape import paging, queries
+from webcrawl.scrape.browser_pager import Clicker, without_overlap
+from webcrawl.scrape.date_orders import CrawlOrders
 from webcrawl.scrape.details import RowJoiner
-from webcrawl.scrape.examining import Examination, Examined, rows_of
+from webcrawl.scrape.examination import Examination, Examined, rows_of
+from webcrawl.scrape.extraction import Taken, fragment_of, mark_of, take
 from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import WAYS, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
 from webcrawl.scrape.stored_starts import add_stored_pages
-from webcrawl.scrape.taking import Taken, fragment_of, mark_of, take
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.starts import read_text
-from webcrawl.store import listing, scraped
+from webcrawl.store import listing
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
-from webcrawl.summary import Summary
 from webcrawl.web import media, traps
 from webcrawl.web.links import DETAIL, Follow, Link
-from webcrawl.web.reasons import Outcome
+from webcrawl.web.reasons import Cause, Gap, Outcome
 
-NEEDS_RENDER = "nothing matched, and it looks as if scripts fill it; try render=auto"
+NEEDS_RENDER = Gap(Cause.NEEDS_SCRIPTS, "nothing matched, and it looks as if scripts fill it", remedy="try render=auto")
+TOO_DEEP = Gap(Cause.TOO_DEEP, f"nested more than {DEEPEST} deep, where elements lose their content")
 MOST_EMPTY_PAGES = 10
 
 # What a request for a listing's next page carries in its meta.
 _TEMPLATE = "webcrawl_template"
 _EMPTY_PAGES = "webcrawl_empty_pages"
+_TITLE = "webcrawl_title"
 
 
-class ScrapeSpider(BaseSpider):
+class ScrapeSpider(BaseSpider, built_in=True):
     """Take content out of pages: records, fields, JSON, or what a selector matches; with none, the main content."""
 
     name = "scrape"
@@ -55,13 +60,13 @@ class ScrapeSpider(BaseSpider):
     options: ScrapeOptions
     reads_local_files = True
     reads_crawls = True
-    examined_in = Examination.__module__
+    _examination_module = Examination.__module__
 
     def refine(self, item: dict[str, Any], response: Response) -> Any:
         """The hook for the odd case. Return the item, changed or not; None to drop it; or yield items and requests."""
         return item
 
-    def option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    def _option_defaults(self, declared: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
         ways = (*WAYS, "fields", "records")
         if given.keys() & ways:  # another way to extract replaces the spider's own
             declared = {name: value for name, value in declared.items() if name not in (*ways, "each")}
@@ -70,66 +75,72 @@ class ScrapeSpider(BaseSpider):
 
     def make_plan(self) -> Plan:
         plan, options = super().make_plan(), self.options
-        self._start_notes = add_stored_pages(plan, wants_json=bool(options.json)) if plan.starts.crawls else []
+        if inspect.iscoroutinefunction(self.refine) or inspect.isasyncgenfunction(self.refine):
+            raise OptionError(f"refine of {self.name} cannot be async; yield a request with an async callback instead")
+        self._is_of_whole_crawl = bool(plan.starts.crawls)
+        self._start_gaps = add_stored_pages(plan, wants_json=bool(options.json)) if plan.starts.crawls else []
         if plan.starts.crawls:  # all its pages are start pages already
             plan.options = replace(options, depth=0)
         elif options.follow and not options.allow:
             plan.options = replace(options, allow=options.follow + options.pages)
-        self.makes_requests = bool(options.paginate or options.next)
         is_table = options.columns != ("url", "value")
         return replace(
             plan,
-            keep=meta.Keep.TEXT,
+            keep=Keep.TEXT,
             items=listing.ItemSource.RESULTS if self._detail else listing.ItemSource.ITEMS,
             columns=options.columns,
             date_columns=options.date_columns,
             has_all_columns=not options.records and type(self).refine is ScrapeSpider.refine,
             is_table=is_table,
             default_feed="jsonl" if is_table else "txt",
+            pager=Clicker(options) if options.paginate else None,
+            early_results=self._early_results,
         )
-
-    @property
-    def clicker(self) -> Clicker | None:
-        return Clicker(self.options) if self.options.paginate else None
 
     @property
     def _detail(self) -> Detail | None:
         return self.options.fields.detail if self.options.fields else None
 
-    def arguments_for_workers(self) -> dict[str, str]:
-        arguments = super().arguments_for_workers()
-        if "fields" in arguments:
-            arguments["fields"] = read_text(path(arguments["fields"]), "fields") + "\n"
-        return arguments
+    def _is_detail_page(self, visit: Visit) -> bool:
+        return self._detail is not None and visit.job.variant == DETAIL
 
-    def parse(self, response: Response, **kwargs: Any) -> Iterable[Any]:
-        visit = self.visit_of(response)
+    async def _prepare_visit(self, visit: Visit, response: Response) -> None:
         if visit.download and visit.download.body is None and media.is_text(visit.download.content_type or ""):
-            visit.download = replace(visit.download, note=TOO_LARGE_TO_PARSE)
-        if not (self._detail and visit.job.variant == DETAIL):
-            return super().parse(response, **kwargs)
-        if visit.is_readable:
-            taken, _, title, _ = self.examined(self.page_of(response), response)
-            facts = {"detail": next(iter(taken.records), None), "shortfalls": taken.shortfalls.as_json()}
-            visit.amend(title=title, facts=facts)
-        return ()
+            visit.gaps.append(TOO_LARGE_TO_PARSE)
 
-    def examination(self, page: Page, response: Response) -> Examination | None:
-        date = header(response.headers, "Date")
-        if self._detail and self.visit_of(response).job.variant == DETAIL:
-            return Examination(self.options, date, detail_fields=self._detail.fields)
+    def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
+        return None if self._is_detail_page(visit) else super()._link_finder(visit, response)
+
+    def _examination_of_page(self, page: Page, visit: Visit, response: Response) -> Examination | None:
+        date, orders = header(response.headers, "Date"), dict(self._date_orders.shown)
+        if self._detail and self._is_detail_page(visit):
+            return Examination(self.options, date, detail_fields=self._detail.fields, date_orders=orders)
         known = Template(**response.meta[_TEMPLATE]) if response.meta.get(_TEMPLATE) else None
-        return Examination(self.options, date, known) if self._is_wanted(page) else None
+        is_read = self._is_text(page) and self._is_wanted(page)
+        return Examination(self.options, date, known, date_orders=orders) if is_read else None
+
+    def _is_text(self, page: Page) -> bool:
+        return media.is_text(page.media_type) or bool(self.options.json and page.media_type in media.VAGUE)
 
     def _is_wanted(self, page: Page) -> bool:
         return not self.options.pages or any(pattern.search(page.url) for pattern in self.options.pages)
 
-    def read(self, page: Page, response: Response) -> Iterator[Any]:
-        options, visit = self.options, self.visit_of(response)
-        if not media.is_text(page.media_type) and not (options.json and page.media_type in media.VAGUE):
-            return
+    def _outputs_of_page(
+        self, page: Page, examined: Examined | None, visit: Visit, response: Response
+    ) -> Iterator[Any]:
+        if examined and examined.is_too_deep:
+            visit.gaps.append(TOO_DEEP)
+        if examined and self._is_detail_page(visit):
+            records, shortfalls = examined.taken.records, examined.taken.shortfalls.as_json()
+            facts = {"detail": next(iter(records), None), "shortfalls": shortfalls}
+            visit.amend(title=examined.title, facts=facts | self._learn_date_orders(examined.taken))
+        elif self._is_text(page):
+            yield from self._rows_and_next_page(page, examined or Examined(Taken(), []), visit, response)
+
+    def _rows_and_next_page(self, page: Page, examined: Examined, visit: Visit, response: Response) -> Iterator[Any]:
+        options = self.options
         whole, is_wanted = fragment_of(page, header(response.headers, "Date")), self._is_wanted(page)
-        taken, rows, _, needs_browser = self.examined(page, response) or Examined(Taken(), [])
+        taken, rows, needs_browser = examined.taken, examined.rows, examined.needs_browser
         mark = mark_of(taken.records) if taken.records and page.is_html else digest_of(response.body)
         if mark == response.meta.get(CONTINUES):
             return  # past its last page, a listing may show that page for ever
@@ -137,29 +148,33 @@ class ScrapeSpider(BaseSpider):
             self._note_no_record(page, response, taken.shortfalls, needs_browser=needs_browser)
         facts: dict[str, Any] = {}
         following = None
-        if clicked := response.meta.get(meta.CLICKED):
+        if visit.rendering and (clicked := visit.rendering.clicked):
             facts["clicked"] = clicked  # for a run that is offline
             rows.extend(self._clicked_rows(clicked, taken, response) if is_wanted and options.paginate else ())
         else:
             following = self._next_page(whole, response, taken, mark, is_wanted=is_wanted)
+        if isinstance(following, Gap):
+            visit.gaps.append(following)
         if found := taken.shortfalls.as_json():
             facts["shortfalls"] = found
+        facts |= self._learn_date_orders(taken)
         outputs = self._refined(rows, response)
         if self._detail:
             facts["rows"] = []
             outputs = self._keep_rows(outputs, visit, facts["rows"])
         visit.amend(facts=facts or None)
         yield from outputs
-        yield from filter(None, [following])
+        if isinstance(following, Request):
+            yield following
 
     def _clicked_rows(self, clicked: Clicked, first: Taken, response: Response) -> Iterator[Record]:
         if clicked.trouble:
-            first.shortfalls.add(Shortfall.UNFOLLOWED, clicked.trouble, response.url)
+            self._visit_of(response).gaps.append(Gap(Cause.LISTING_CUT, f"a listing may go on: {clicked.trouble}"))
         elif clicked.note:
-            self.visit_of(response).amend(note=clicked.note)
+            self._visit_of(response).gaps.append(Gap(Cause.NOT_SELECTED, clicked.note))
         before = first
         for url, markup in clicked.pages:
-            whole = fragment_of(Page.of_html(markup, url), header(response.headers, "Date"))
+            whole = fragment_of(Page.of_html(markup, url), header(response.headers, "Date"), first.date_orders)
             taken = take(whole, self.options, before.template)
             first.shortfalls.add_stored(taken.shortfalls.as_json())
             yield from rows_of(without_overlap(before.records, taken.records), whole, self.options)
@@ -168,7 +183,8 @@ class ScrapeSpider(BaseSpider):
     def _refined(self, rows: list[Record], response: Response) -> Iterator[Any]:
         for row in rows:
             refined = self.refine(row, response)
-            yield from refined if isinstance(refined, Iterator | list) else [refined]
+            is_several = isinstance(refined, Iterable) and not is_item(refined) and not isinstance(refined, str | bytes)
+            yield from refined if is_several else [refined]
 
     def _keep_rows(self, outputs: Iterable[Any], visit: Visit, rows: list[Record]) -> Iterator[Request]:
         """Rows wait in the store for their detail pages, which are links of the page like any other."""
@@ -179,63 +195,74 @@ class ScrapeSpider(BaseSpider):
                 continue
             rows.append(row := fields_of(stored_item(output)))
             if url := row.get(DETAIL_LINK):
-                row[DETAIL_LINK] = url = traps.without_noise(url) if self.options.traps == "skip" else url
+                row[DETAIL_LINK] = url = (
+                    traps.without_noise(url, only_certain=True) if self.options.traps == "skip" else url
+                )
                 links[url] = Link(url, follow=Follow.NEXT, variant=DETAIL)
         plain = (link for link in (visit.reading.links if visit.reading else ()) if link.url not in links)
         visit.amend(links=[*plain, *links.values()])
 
     def _note_no_record(self, page: Page, response: Response, shortfalls: Shortfalls, *, needs_browser: bool) -> None:
-        options, visit = self.options, self.visit_of(response)
-        if needs_browser and meta.SOURCE not in response.meta:
-            visit.amend(note=NEEDS_RENDER)
-        # A page that is only on the way to others need not have any.
+        options, visit = self.options, self._visit_of(response)
+        if needs_browser and not visit.rendering:
+            visit.gaps.append(NEEDS_RENDER)
+        # A page that only leads to other pages need not have the required fields.
         is_expected = options.pages or (visit.job.start and options.depth == 0 and not self._is_of_whole_crawl)
         for name in options.fields.required_names if options.fields and is_expected else ():
             shortfalls.add(Shortfall.NO_RECORD, name, page.url)
 
-    @property
-    def _is_of_whole_crawl(self) -> bool:
-        return bool(plan_of(self.crawler).starts.crawls)
-
     def _next_page(
         self, whole: Fragment, response: Response, taken: Taken, mark: str, *, is_wanted: bool
-    ) -> Request | None:
+    ) -> Request | Gap | None:
         empty_pages = 0 if taken.records or not is_wanted else response.meta.get(_EMPTY_PAGES, 0) + 1
         marks = {CONTINUES: mark, STORABLE: True, "verbatim_url": True, _EMPTY_PAGES: empty_pages}
         marks[_TEMPLATE] = taken.template and asdict(taken.template)
+        marks[_TITLE] = whole.page.title
         if self.options.next:
-            following = paging.next_by_path(whole, self.options.next, marks, taken.shortfalls)
-            if following and empty_pages >= MOST_EMPTY_PAGES:
-                taken.shortfalls.add(Shortfall.UNFOLLOWED, f"{empty_pages} pages in a row had nothing", whole.page.url)
-                return None
+            following = paging.next_by_path(whole, self.options.next, marks)
+            if isinstance(following, Request) and empty_pages >= MOST_EMPTY_PAGES:
+                return Gap(Cause.LISTING_CUT, f"a listing may go on: {empty_pages} pages in a row had nothing")
             return following
-        if not self.options.paginate or (empty_pages and CONTINUES in response.meta):
+        if not self.options.paginate:
             return None
-        if isinstance(found := paging.next_by_markup(whole, response, marks), str):
-            self.visit_of(response).amend(note=found)
-            return None
-        return found
+        if empty_pages and CONTINUES in response.meta:
+            return None if paging.shows_end(whole.page, response.meta.get(_TITLE)) else paging.BREAKS_OFF
+        return paging.next_by_markup(whole, response, marks)
+
+    @cached_property
+    def _date_orders(self) -> CrawlOrders:
+        return CrawlOrders()
+
+    def _learn_date_orders(self, taken: Taken) -> dict[str, Any]:
+        """Remember a page's date orders for later pages, and return them as facts to store."""
+        facts = taken.date_orders.as_json()
+        self._date_orders.add(facts)
+        return facts
 
     @cached_property
     def _joiner(self) -> RowJoiner | None:
         return RowJoiner(self._detail) if self._detail else None
 
-    def early_results(self, store: Store) -> Iterable[Record]:
+    def _early_results(self, store: Store) -> Iterable[Record]:
         return self._joiner.ready_rows(store) if self._joiner else ()
 
-    def finish_crawl(self, store: Store, summary: Summary) -> None:
+    def _finish_run(self, store: Store, summary: Summary) -> None:
         if self.options.depth == 0 or self._is_of_whole_crawl:  # no link was meant to be followed
-            summary.reasons = [each for each in summary.reasons if each.outcome != Outcome.OUTSIDE]
-        summary.notes += self._start_notes
-        shortfalls = Shortfalls()
-        for facts in scraped.facts_of_pages(store):
+            summary.gaps = [
+                gap for gap in summary.gaps if gap.outcome != Outcome.OUTSIDE or gap.cause is Cause.PAGE_LIMIT
+            ]
+        summary.gaps += self._start_gaps
+        shortfalls, date_orders = Shortfalls(), CrawlOrders()
+        for facts in queries.facts_of_pages(store):
             shortfalls.add_stored(facts.get("shortfalls", ()))
+            date_orders.add(facts)
+        shortfalls.add_stored(date_orders.contradicted())
         if self._joiner:
             self._joiner.finish(store)
             shortfalls.add_stored(self._joiner.shortfalls.as_json())
-        shortfalls.report(summary)
+        summary.gaps += shortfalls.gaps()
         if summary.status is Exit.COMPLETE and next(listing.items(store), None) is None:
             if required := ", ".join(self.options.fields.required_names if self.options.fields else ()):
-                summary.conclude(Exit.PROBLEMS, f"nothing matched, so a required field is missing: {required}")
-            else:
-                summary.conclude(Exit.COMPLETE, "complete, but nothing matched")
+                words = f"nothing matched, so a required field is missing: {required}"
+                summary.gaps.append(Gap(Cause.FIELD_MISSING, words))
+            summary.achievement = "nothing matched"

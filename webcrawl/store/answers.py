@@ -1,11 +1,22 @@
-"""What a page's scripts fetched as data. Unlike a URL of the crawl, it may be a POST, and may have any status."""
+"""Store the responses to a page's fetch and XHR requests. Unlike crawled URLs, they may have any method or status."""
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from webcrawl.items import ScriptAnswer
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
+
+
+class ScriptAnswer(NamedTuple):
+    """A request that a page's script made, and what it got."""
+
+    method: str
+    url: str
+    request_head: str
+    response_head: str
+    sent: bytes
+    body: bytes
 
 
 def replace_all(store: Store, page_id: int, answers: Iterable[ScriptAnswer]) -> None:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from webcrawl.errors import WebcrawlError
 from webcrawl.files.names import at_any_length
-from webcrawl.store.compression import Compressed, original
+from webcrawl.messages.errors import WebcrawlError
+from webcrawl.store.compression import compressed, original
 
 _IN_USE = " UNION ".join(
     f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
@@ -31,10 +31,9 @@ class Bodies:
         self._db, self._folder = db, at_any_length(folder)
 
     def put(self, digest: str, body: bytes | Path) -> None:
-        """A file is moved in, not copied. It is on the disk before its row is written."""
+        """Store a body. A file is moved, not copied, and is synced to disk before its row is written."""
         if not isinstance(body, Path):
-            stored = Compressed.of(body)
-            row = (digest, stored.original_size, stored)
+            row = (digest, len(body), compressed(body))
             self._db.execute("INSERT OR IGNORE INTO bodies (digest, size, data) VALUES (?, ?, ?)", row)
         elif self.has(digest):
             body.unlink()
@@ -81,16 +80,19 @@ class Bodies:
         self._db.executemany("DELETE FROM bodies WHERE digest = ?", zip(damaged))
 
     def sweep(self) -> None:
-        """Forget the bodies that no page has any more. It commits first: a deleted file cannot be rolled back."""
+        """Delete the bodies that nothing refers to. It commits first, as deleting a file cannot be rolled back."""
         self._db.execute(f"DELETE FROM bodies WHERE digest NOT IN ({_IN_USE})")
         self._db.commit()
         for file in self._folder.glob("[0-9a-f]" * 64):
             if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (file.name,)).fetchone():
-                with suppress(PermissionError):  # on Windows a reader has it open; the next run takes it
+                with suppress(PermissionError):  # on Windows another process has it open; the next run deletes it
                     file.unlink()
 
     def _is_sound_file(self, digest: str, size: int, modified: int | None) -> bool:
-        """A file is read only if it has been touched since it was last known to be sound."""
+        """Whether a body's file is intact.
+
+        It is hashed only if its modification time has changed since the last check.
+        """
         file = self._folder / digest
         if not file.is_file() or (facts := file.stat()).st_size != size:
             return False

@@ -14,8 +14,8 @@ from webcrawl.web.reasons import Cause
 class ProposedPath(NamedTuple):
     url_id: int
     path: str
-    folded: str  # equal for paths that some file system takes for the same
-    rank: str  # of those, the lowest keeps its path
+    folded: str  # equal for paths that some file system treats as the same
+    rank: str  # in a collision, the lowest rank keeps its path
 
 
 class PathClash(NamedTuple):
@@ -26,9 +26,9 @@ class PathClash(NamedTuple):
 
 
 class Written(NamedTuple):
-    """A file as it was left on disk. All is None for one that is yet to be written."""
+    """The state of a file when it was last written. Every field is None if it has not been written yet."""
 
-    fingerprint: str | None  # of all that its bytes depend on
+    fingerprint: str | None  # a hash of everything that its bytes depend on
     size: int | None
     modified: int | None  # in nanoseconds
 
@@ -38,13 +38,13 @@ class CopyFile(NamedTuple):
     path: str
     written: Written
     is_current: bool  # the latest run fetched it
-    last_modified: str | None  # the header
+    last_modified: str | None  # the Last-Modified header
 
 
 SavedTarget = tuple[str, str, str, str]
-"""A URL as linked to, its file's path, and if it redirects, where to and with which fragment.
+"""(URL as linked to, its file's path, redirect target or "", redirect fragment or "").
 
-There is one for every link of a site, and a named tuple would take as long to make as the rest of the work on it.
+It is a plain tuple because there is one for every link, and a named tuple would double the time spent on each.
 """
 
 
@@ -64,7 +64,7 @@ def is_mirror(store: Store) -> bool:
 
 
 def saved_urls(store: Store) -> Iterator[tuple[int, str, str, str]]:
-    """The id, URL, media type and response head of all that gets a file."""
+    """Yield the id, URL, media type and response head of every URL that gets a file."""
     return store.db.execute(
         """SELECT id, url, content_type, response_head FROM urls JOIN pages ON url_id = id
            WHERE digest NOT NULL AND variant = '' AND (url LIKE 'http%' OR url LIKE 'file:%')"""
@@ -72,7 +72,7 @@ def saved_urls(store: Store) -> Iterator[tuple[int, str, str, str]]:
 
 
 def propose_paths(store: Store, paths: Iterable[ProposedPath]) -> list[PathClash]:
-    """Begin a layout. Returns the paths that cannot all stay, grouped by `folded` and in order of rank."""
+    """Start a new layout. Return the paths that collide, grouped by `folded` and in order of rank."""
     db = store.db
     db.execute(
         """CREATE TEMP TABLE IF NOT EXISTS layout (
@@ -94,12 +94,12 @@ def propose_paths(store: Store, paths: Iterable[ProposedPath]) -> list[PathClash
 
 
 def change_path(store: Store, url_id: int, path: str, *, is_shared: bool) -> None:
-    """A shared path's file is made from another URL."""
+    """Change a URL's path in the layout. With `is_shared`, another URL's body provides the file."""
     store.db.execute("UPDATE layout SET path = ?, owns = ? WHERE url_id = ?", (path, not is_shared, url_id))
 
 
 def adopt_layout(store: Store) -> None:
-    """Fill in urls.path. A redirect gets that of the page where it lands."""
+    """Copy the layout to urls.path. A redirect gets the path of the page where it ends."""
     redirects.tabulate_landings(store)
     store.db.execute("UPDATE urls SET path = NULL WHERE path NOT NULL")
     store.db.execute("UPDATE urls SET path = layout.path FROM layout WHERE url_id = id")
@@ -114,7 +114,7 @@ def forget_gone_pages(store: Store) -> None:
 
 
 def stale_paths(store: Store, *, only_moved: bool) -> list[str]:
-    """The files that the layout has no place for. `only_moved` keeps to those whose URL has another path."""
+    """Return the files that are not in the new layout. With `only_moved`, only those whose URL has a new path."""
     rows = store.db.execute(
         """SELECT path FROM files WHERE path NOT IN (SELECT path FROM layout)
            AND (NOT ? OR url_id IN (SELECT url_id FROM layout))""",
@@ -128,7 +128,7 @@ def forget(store: Store, path: str) -> None:
 
 
 def announce_layout(store: Store) -> None:
-    """Each path is on record before it is on disk, so that no crash leaves a file that nothing accounts for."""
+    """Record each path before its file is written, so that a crash leaves no untracked file."""
     store.db.execute(
         """INSERT INTO files (path, url_id) SELECT path, url_id FROM layout WHERE owns
            ON CONFLICT DO UPDATE SET url_id = excluded.url_id WHERE url_id != excluded.url_id"""
@@ -152,7 +152,7 @@ def note_written(store: Store, path: str, written: Written) -> None:
 
 
 def saved_targets(store: Store, source: int) -> list[SavedTarget]:
-    """Those of a page's links that have a file. It is one query: a cache would stop helping as the site grows."""
+    """Return a page's links that have a file. It uses one query, since a cache would stop helping on large sites."""
     return store.plain_rows(
         """SELECT url, path, coalesce(landing_url, ''), coalesce(landing_fragment, '')
            FROM links JOIN urls ON urls.id = target LEFT JOIN landings ON landings.id = target
@@ -162,7 +162,10 @@ def saved_targets(store: Store, source: int) -> list[SavedTarget]:
 
 
 def expected_targets(store: Store, urls: list[str]) -> dict[str, ExpectedTarget | None]:
-    """While the crawl runs: those of the URLs that the store knows, with None unless they are saved or pending."""
+    """Return what the store knows of these URLs in mid-crawl.
+
+    A known URL that is neither saved nor pending has None.
+    """
     columns = "urls.id, url, redirect, digest NOT NULL OR state = 1, content_type"
     rows = store.plain_rows(
         f"""SELECT {columns} FROM json_each(?) CROSS JOIN urls ON url = value AND variant = ''
@@ -223,14 +226,14 @@ def written_files(store: Store) -> Iterator[tuple[str, str | None, str, int | No
 
 
 def has_new_drawings(store: Store) -> bool:
-    """Whether the latest run brought an SVG file that the copy has yet to take."""
+    """Whether the latest run added or changed an SVG file."""
     query = """SELECT 1 FROM latest JOIN pages ON url_id = id
                WHERE change IN ('added', 'changed') AND content_type = 'image/svg+xml'"""
     return bool(store.value(query))
 
 
 def unfetched(store: Store) -> dict[str, str | None]:
-    """The URLs that the latest run still owes a file, each with the reason if it has been tried."""
+    """Return the latest run's URLs that are pending or to be retried and have no file, each with any failure reason."""
     rows = store.db.execute(
         """SELECT url, iif(state = 1, NULL, reason) FROM urls
            WHERE run = (SELECT max(id) FROM runs) AND (state = 1 OR retry) AND path IS NULL"""

@@ -3,13 +3,14 @@
 import json
 import shutil
 import sqlite3
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from webcrawl.errors import WebcrawlError
 from webcrawl.files.names import STORE_NAME
+from webcrawl.messages.errors import WebcrawlError
 from webcrawl.store import schema
 from webcrawl.store.bodies import Bodies
 
@@ -32,7 +33,7 @@ _OUR_NAMES = (
 
 
 class StoreError(WebcrawlError):
-    """The store cannot be written, so nothing more may be tried with it."""
+    """The store cannot be written, so the crawl must stop using it."""
 
 
 def store_failure(folder: Path, error: Exception) -> StoreError:
@@ -53,7 +54,7 @@ class Store:
         if not (folder / FILE_NAME).is_file():
             raise WebcrawlError(f"{folder} holds no crawl: there is no {FILE_NAME} in it")
         self.folder, self._place = folder, str(folder.absolute())
-        self.scratch = folder / ".partial"  # where files grow until they are whole
+        self.scratch = folder / ".partial"  # holds files while they are being written
         self.db = _connect(folder / FILE_NAME)
         self._is_private_copy = False
         self._undo = ExitStack()
@@ -63,13 +64,14 @@ class Store:
         self.bodies = Bodies(self.db, folder / "bodies")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A process that is sent the store opens it for reading, once."""
+        """Pickle as the folder's path. The receiving process opens the store for reading, once."""
         return _opened, (self._place,)
 
     def _upgrade(self) -> None:
         try:
             schema.migrate(self.db)
-        except sqlite3.OperationalError:  # a read-only disk, or an older webcrawl at work: a private copy will do
+        # the disk is read-only, or an older webcrawl is using the store: migrate a temporary copy
+        except sqlite3.OperationalError:
             self.db.rollback()
             private = sqlite3.connect("")
             self._undo.callback(private.close)
@@ -77,19 +79,23 @@ class Store:
             private.row_factory, self.db, self._is_private_copy = sqlite3.Row, private, True
             schema.migrate(private)
         else:
-            with suppress(sqlite3.OperationalError):  # on a full disk the room that compression freed stays in the file
+            with suppress(sqlite3.OperationalError):  # on a full disk VACUUM fails, and the file just stays larger
                 self.db.execute("VACUUM")
 
     @classmethod
-    def claim(cls, folder: Path, spider: str) -> Self:
-        """Open or make the store of `spider`, for this process alone."""
+    def claim(cls, folder: Path, spider: str, *, is_shared: bool = False) -> Self:
+        """Open or make the store of `spider`, for this process alone.
+
+        A folder that `is_shared` between machines gets a rollback journal. The write-ahead log needs shared memory, so
+        a program on another machine that opened the store could damage it.
+        """
         try:
             with ExitStack() as undo:
                 _make_room(folder)
                 store = cls(folder)
                 undo.callback(store.close)
                 store._lock()
-                store._prepare(spider)
+                store._prepare(spider, is_shared)
                 undo.pop_all()
         except (OSError, sqlite3.Error) as error:
             raise store_failure(folder, error) from None
@@ -97,28 +103,32 @@ class Store:
 
     def _lock(self) -> None:
         try:
-            self._undo.enter_context(_lock(self.folder, timeout=0.2))  # long enough to outlast a look by is_in_use
+            self._undo.enter_context(_lock(self.folder, timeout=0.2))  # longer than `is_in_use` holds the lock
         except TimeoutError:
             raise WebcrawlError(f"{self.folder} is in use by another crawl") from None
 
-    def _prepare(self, spider: str) -> None:
+    def _prepare(self, spider: str, is_shared: bool) -> None:
         if self._is_private_copy:
             raise WebcrawlError(f"cannot write to {self.folder / FILE_NAME}, which must be upgraded")
         owner = self.meta("spider") if schema.version_of(self.db) else None
         if owner not in (None, spider):
             raise WebcrawlError(f"{self.folder} holds a crawl by the {owner} spider; choose another folder with out")
-        self.db.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+        is_shared = is_shared or bool(owner and self.meta("is_shared"))  # so that `recrawl` is as careful
+        journal, sync = ("TRUNCATE", "FULL") if is_shared else ("WAL", "NORMAL")
+        self.db.executescript(f"PRAGMA page_size = 8192; PRAGMA journal_mode = {journal}; PRAGMA synchronous = {sync};")
         self.db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
         self._undo.callback(self._tidy)
         schema.migrate(self.db)
         self.set_meta("spider", spider)
+        self.set_meta("is_shared", is_shared)
         self.commit()
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
 
     def _tidy(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
-        # A store at rest is one file, which can be copied, or read from a read-only disk. A reader may prevent that.
+        # Leave WAL mode, so that the store is one file that can be copied or read from a read-only disk. Another open
+        # connection may prevent that.
         with suppress(sqlite3.OperationalError):
             self.db.rollback()
             self.db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
@@ -141,8 +151,24 @@ class Store:
         self.db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
     def freeze_view(self) -> None:
-        """From the next read on, see nothing that another process writes."""
+        """Start a read transaction, so that later reads do not see other processes' writes."""
         self.db.execute("BEGIN")
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Undo the block's writes if it raises. Earlier writes stay, and nothing is committed."""
+        if not self.db.in_transaction:
+            self.db.execute("BEGIN")
+        self.db.execute("SAVEPOINT block")
+        try:
+            yield
+        except BaseException:
+            if self.db.in_transaction:  # SQLite rolls everything back by itself when the disk is full
+                self.db.execute("ROLLBACK TO block")
+            raise
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE block")
 
     def commit(self) -> None:
         self.db.commit()
@@ -171,7 +197,8 @@ def is_in_use(folder: Path) -> bool:
 
 
 def _lock(folder: Path, timeout: float) -> AbstractContextManager[object]:
-    from filelock import FileLock  # a reader takes no lock, and this is a tenth of its time to start
+    # imported late: reader processes take no lock, and this is a tenth of their start-up time
+    from filelock import FileLock
 
     return FileLock(folder / _LOCK_NAME, timeout=timeout)
 

@@ -1,26 +1,27 @@
-"""Which URLs are pending. Links spread from page to page here, in the store, so memory does not grow with a crawl."""
+"""The frontier: which URLs are pending. It lives in the store, so memory does not grow with a crawl."""
 
 import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from webcrawl import __version__
-from webcrawl.items import SHARED, Job
+from webcrawl.store.candidates import candidate_of, open_candidates, source_of
 from webcrawl.store.database import Store
 from webcrawl.store.held_back import HeldBack
-from webcrawl.store.jobs import PendingJobs, Refresh
-from webcrawl.store.offers import offer_of, open_offers, source_of
+from webcrawl.store.jobs import Job, PendingJobs, Refresh
 from webcrawl.store.runs import Run
-from webcrawl.store.schema import ENDED, PENDING, UNASKED
+from webcrawl.store.schema import ENDED, PENDING, SHARED, UNASKED
+from webcrawl.store.trap_evidence import TrapEvidence
 from webcrawl.web import traps, urls
 from webcrawl.web.links import Follow, Link
 from webcrawl.web.reasons import Cause, Outcome, Reason
-from webcrawl.web.rules import PAGE_LIMIT, Offer, Refusal, Rules
+from webcrawl.web.rules import PAGE_LIMIT, Candidate, Refusal, Rules
 
-# A start URL's place orders its items, and leaves room for the pages that continue it.
+# `place` orders items. Start URLs are this far apart, to leave room for the next pages of their listings.
 _PLACES_FOR_EACH_START = 2**24
 
 
@@ -30,8 +31,9 @@ class Frontier:
         self._unspread: deque[int] = deque()
         self._seeded = 0
         self._has_left_out = bool(store.value("SELECT 1 FROM urls WHERE run = ? AND state = 0", run.id))
-        self._scope_has_grown = False  # since something was left out
+        self._scope_has_grown = False  # true if the scope grew after some URL was left out
         self._held_back = HeldBack(store, run.id)
+        self._trap_evidence = TrapEvidence(store)
         self._id_of = lru_cache(maxsize=16384)(self._find_or_add)  # a site's pages share most of their links
         self.pending: int = store.value("SELECT count(*) FROM urls WHERE state = 1")
         self.pages: int = store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND NOT asset")
@@ -48,39 +50,54 @@ class Frontier:
     def is_full(self) -> bool:
         return self.rules.max_pages is not None and self.pages >= self.rules.max_pages
 
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """If the block raises, the store and the frontier's counts are as they were before it."""
+        pending, pages, requested = self.pending, self.pages, len(self.requested)
+        try:
+            with self._store.savepoint():
+                yield
+        except Exception:
+            self.pending, self.pages = pending, pages
+            while len(self.requested) > requested:
+                self.requested.pop()
+            self._unspread.clear()
+            self._id_of.cache_clear()
+            raise
+
     def seed(self, links: Iterable[Link]) -> None:
         """Add start URLs, or sitemaps. One that this run has already taken is left as it is."""
         for link in links:
             self._know([link])
             self._seeded += 1
             is_start = link.follow is not Follow.ASSET
-            place = self._seeded * _PLACES_FOR_EACH_START * is_start
-            offer = Offer(link.url, "", link.follow, None, 0, place=place, start=is_start, asset=not is_start)
-            self._consider(self._row(link), offer)
+            place = self._seeded * _PLACES_FOR_EACH_START if is_start else 0
+            candidate = Candidate(link.url, "", link.follow, None, 0, place=place, start=is_start, asset=not is_start)
+            self._consider(self._row(link), candidate)
         self._spread()
         self._take_up_held_back()
 
-    def offer(self, link: Link, source: Job | None) -> bool:
-        """Take a spider's request at once, while its page is still being read. Returns whether it became pending."""
+    def add_request(self, link: Link, source: Job | None) -> bool:
+        """Queue a spider's request at once, while its page is still being read. Return whether it became pending."""
         before = self.pending
         if source:
             self._know([link])
             target = self._row(link)
-            self._consider(target, offer_of(source_of(self._store, source.id), target, link.follow, link.text, 0))
+            self._consider(target, candidate_of(source_of(self._store, source.id), target, link.follow, link.text, 0))
             self._spread()
         else:
             self.seed([link])
         return self.pending > before
 
     def may_be_taken_later(self, link: Link) -> bool:
-        """Whether it is too deep, which a shorter way to its page would change."""
+        """Whether the link is beyond the depth limit, so that a shorter path to its page could still admit it."""
         return bool(self._row(link)["cause"] == Cause.DEPTH_LIMIT)
 
     def hold_together(self, link: Link) -> None:
         self._db.execute("UPDATE urls SET request = ? WHERE url = ? AND variant = ?", (SHARED, link.url, link.variant))
 
     def requested_urls(self) -> Iterator[str]:
-        """Those that this run has taken as plain GET requests of the spider's own."""
+        """Yield the URLs that this run has queued as the spider's own plain GET requests."""
         query = "SELECT url FROM urls WHERE run = ? AND state AND variant = '' AND request NOT NULL"
         return (url for (url,) in self._db.execute(query, (self.run.id,)))
 
@@ -90,6 +107,15 @@ class Frontier:
     def landed_starts(self) -> list[str]:
         """The start URLs that answered, and the ends of those that redirect."""
         rows = self._db.execute("SELECT url FROM latest WHERE start AND status AND outcome != 'redirected'")
+        return [url for (url,) in rows]
+
+    def earlier_sitemaps(self, origin: str) -> list[str]:
+        """The sitemaps on `origin` that an earlier run over the same ground began with, and that were still there."""
+        rows = self._db.execute(
+            """SELECT url FROM urls WHERE variant = 'sitemap' AND referrer IS NULL AND version NOT NULL AND NOT gone
+               AND run IN (SELECT id FROM runs WHERE shape = ?) AND instr(url, ?) = 1""",
+            (self.run.extent_mark, f"{origin}/"),
+        )
         return [url for (url,) in rows]
 
     def set_links(self, source: int, links: Sequence[Link]) -> None:
@@ -108,7 +134,7 @@ class Frontier:
         self._db.execute("UPDATE urls SET redirect = ? WHERE id = ?", (self._row(link)["id"], source))
 
     def spread_from(self, source: int) -> None:
-        """Offer the stored links of a page, and of every page that this brings nearer to a start page."""
+        """Judge the stored links of a page, and of every page that this brings nearer to a start page."""
         self._unspread.append(source)
         self._spread()
 
@@ -118,7 +144,7 @@ class Frontier:
             self._wake(row, row["host"])
 
     def is_asset(self, job: Job) -> bool:
-        """A job that was read as a page may since have been found in use as an asset."""
+        """Whether the URL is now known as an asset. That can change after its job was created."""
         return bool(self._store.value("SELECT asset FROM urls WHERE id = ?", job.id))
 
     def leave_out(self, job: Job, reason: Reason) -> None:
@@ -137,15 +163,15 @@ class Frontier:
         while not self.pending and (chosen := self._held_back.next_round()):
             for row in map(self._row, map(Link, chosen)):
                 way = {name: row[name] for name in ("referrer", "depth", "policy")}
-                offer = Offer(row["url"], "", Follow.PAGE, **way)
+                candidate = Candidate(row["url"], "", Follow.PAGE, **way)
                 if self.is_full:
-                    self._refuse(row, offer, Refusal(Outcome.OUTSIDE, PAGE_LIMIT))
+                    self._refuse(row, candidate, Refusal(Outcome.OUTSIDE, PAGE_LIMIT))
                 else:
-                    self._admit(row, offer)
+                    self._admit(row, candidate)
             self._spread()
 
     def _know(self, links: Sequence[Link]) -> list[int]:
-        """The ids of the links' targets, which get a row if they have none."""
+        """Return the ids of the links' targets, adding rows for new ones."""
         ids = [self._id_of(link.url, link.variant) for link in links]
         if requests := [(link.request, link.url, link.variant, self.run.id) for link in links if link.request]:
             self._db.executemany(
@@ -168,83 +194,98 @@ class Frontier:
             source = source_of(self._store, self._unspread.popleft())
             self._settle_folder(source)
             look_alikes = self.look_alikes(source["likeness"]) if source["streak"] else 0
-            offered: set[int] = set()
-            for target, offer in open_offers(self._store, source, look_alikes, scope_has_grown=self._scope_has_grown):
-                # A page may name a URL twice, as a link and as an asset, and then the first offer has changed its row.
-                is_stale = target["id"] in offered
-                offered.add(target["id"])
-                self._consider(self._row(Link(target["url"], variant=target["variant"])) if is_stale else target, offer)
+            judged: set[int] = set()
+            for target, candidate in open_candidates(
+                self._store, source, look_alikes, scope_has_grown=self._scope_has_grown
+            ):
+                # A page may name a URL twice, as a link and as an asset. The first has then changed the row, so read it
+                # again.
+                is_stale = target["id"] in judged
+                judged.add(target["id"])
+                self._consider(
+                    self._row(Link(target["url"], variant=target["variant"])) if is_stale else target, candidate
+                )
 
     def look_alikes(self, likeness: str) -> int:
         query = "SELECT count(*) FROM (SELECT 1 FROM urls WHERE likeness = ? AND run = ? AND state = 2 LIMIT 1000)"
         return int(self._store.value(query, likeness, self.run.id))
 
-    def _consider(self, row: sqlite3.Row, offer: Offer) -> None:
+    def _consider(self, row: sqlite3.Row, candidate: Candidate) -> None:
         is_known = row["run"] == self.run.id
-        offer = self.rules.recast(offer)
-        refusal = self.rules.judge(offer)
+        candidate = self.rules.recast(candidate)
+        refusal = self.rules.judge(candidate)
         if is_known and row["state"] != UNASKED:
             if not refusal:
-                self._improve(row, offer)
+                self._improve(row, candidate)
             return
-        if not refusal and not offer.asset and self.is_full:
+        if not refusal and not candidate.asset and self.is_full:
             refusal = Refusal(Outcome.OUTSIDE, PAGE_LIMIT)
-        if not refusal and (reason := self._reason_to_wait(offer)):
+        if not refusal and (reason := self._reason_to_skip_or_wait(candidate)):
             refusal = Refusal(Outcome.SKIPPED, reason)
         if not refusal:
-            self._admit(row, offer)
+            self._admit(row, candidate)
         elif not is_known or (row["outcome"] == Outcome.OUTSIDE and refusal.outcome is not Outcome.OUTSIDE):
-            self._refuse(row, offer, refusal)
+            self._refuse(row, candidate, refusal)
         elif refusal.outcome is not Outcome.OUTSIDE:
-            self._improve(row, offer)
+            self._improve(row, candidate)
 
-    def _reason_to_wait(self, offer: Offer) -> Reason | None:
-        is_plain_link = offer.follow is Follow.PAGE and not (offer.asset or offer.own_request)
-        if not (self.rules.skip_traps and is_plain_link and offer.referrer and offer.url.startswith(urls.WEB_SCHEMES)):
+    def _reason_to_skip_or_wait(self, candidate: Candidate) -> Reason | None:
+        is_plain_link = candidate.follow is Follow.PAGE and not (candidate.asset or candidate.own_request)
+        if not (
+            self.rules.skip_traps
+            and is_plain_link
+            and candidate.referrer
+            and candidate.url.startswith(urls.WEB_SCHEMES)
+        ):
             return None
-        return self._held_back.reason_to_wait(offer.url, offer.text, offer.referrer)
+        url, page = candidate.url, candidate.referrer
+        return self._trap_evidence.reason_to_skip(url, page) or self._held_back.reason_to_wait(
+            url, candidate.text, page
+        )
 
-    def _improve(self, row: sqlite3.Row, offer: Offer) -> None:
-        """Keep the shortest way to a URL. Ties go to the first referrer by name, so order of fetching plays no part."""
-        is_nearer = (offer.depth, offer.referrer or "") < (row["depth"], row["referrer"] or "")
+    def _improve(self, row: sqlite3.Row, candidate: Candidate) -> None:
+        """Keep the shortest path to a URL. Ties go to the first referrer by name, so the order of fetching has no
+        effect.
+        """
+        is_nearer = (candidate.depth, candidate.referrer or "") < (row["depth"], row["referrer"] or "")
         if is_nearer:
             self._db.execute(
                 "UPDATE urls SET depth = ?, referrer = ?, policy = ?, initiator = ?, hops = min(hops, ?) WHERE id = ?",
-                (offer.depth, offer.referrer, offer.policy, offer.initiator, offer.hops, row["id"]),
+                (candidate.depth, candidate.referrer, candidate.policy, candidate.initiator, candidate.hops, row["id"]),
             )
-        gains_a_role = offer.asset > row["asset"] or offer.start > row["start"]
+        gains_a_role = candidate.asset > row["asset"] or candidate.start > row["start"]
         if gains_a_role:
             self._db.execute(
                 "UPDATE urls SET asset = max(asset, ?), start = max(start, ?), place = max(place, ?) WHERE id = ?",
-                (offer.asset, offer.start, offer.place, row["id"]),
+                (candidate.asset, candidate.start, candidate.place, row["id"]),
             )
-        if offer.start and (offer.referrer or not row["start"]):
-            self._widen_scope(offer.url, offer.referrer)
-        if (gains_a_role or offer.depth < row["depth"]) and (row["state"] == ENDED or row["cause"] == Cause.NOISE):
+        if candidate.start and (candidate.referrer or not row["start"]):
+            self._widen_scope(candidate.url, candidate.referrer)
+        if (gains_a_role or candidate.depth < row["depth"]) and (row["state"] == ENDED or row["cause"] == Cause.NOISE):
             self._unspread.append(row["id"])
 
-    def _admit(self, row: sqlite3.Row, offer: Offer) -> None:
-        if offer.start:
-            self._widen_scope(offer.url, offer.referrer)
+    def _admit(self, row: sqlite3.Row, candidate: Candidate) -> None:
+        if candidate.start:
+            self._widen_scope(candidate.url, candidate.referrer)
         if self._refresh.only_due and self._stands_as_stored(
             row := self._row(Link(row["url"], variant=row["variant"]))
         ):
             self._reach(
                 row,
-                offer,
+                candidate,
                 ENDED,
                 row["outcome"],
-                row["reason"] and Reason(Cause(row["cause"]), row["reason"]),
+                row["reason"] and Reason(Cause.named(row["cause"]), row["reason"]),
                 "unchanged" if row["version"] and not row["gone"] else None,
             )
-            self.pages += row["outcome"] == Outcome.FETCHED and not offer.asset
+            self.pages += row["outcome"] == Outcome.FETCHED and not candidate.asset
             self._unspread.append(row["id"])
         else:
-            self._reach(row, offer, PENDING)
-            self._wake(row, urls.split(offer.url).hostname)
+            self._reach(row, candidate, PENDING)
+            self._wake(row, urls.split(candidate.url).hostname)
 
     def _stands_as_stored(self, row: sqlite3.Row) -> bool:
-        """Whether a URL is not due, and has no bytes that today's code should read again."""
+        """Whether the stored result can be reused: the URL is not due, and its body need not be parsed again."""
         if row["request"]:
             return False
         if row["state"] != ENDED or row["interval"] is None or row["retry"] or (row["gone"] and not row["status"]):
@@ -254,11 +295,12 @@ class Frontier:
             return False
         return bool(time.time() < row["checked"] + row["interval"] and (not page or page[0] == self.run.reading_mark))
 
-    def _refuse(self, row: sqlite3.Row, offer: Offer, refusal: Refusal) -> None:
-        self._reach(row, offer._replace(start=False) if offer.start else offer, UNASKED, *refusal)
+    def _refuse(self, row: sqlite3.Row, candidate: Candidate, refusal: Refusal) -> None:
+        self._reach(row, candidate._replace(start=False) if candidate.start else candidate, UNASKED, *refusal)
         self._has_left_out = True
         if refusal.reason.cause is Cause.NOISE:
-            plain = Link(traps.without_noise(offer.url), "redirect", "without session or tracking", Follow.REDIRECT)
+            url = traps.without_noise(candidate.url, only_certain=refusal.reason != traps.SESSION_ID)
+            plain = Link(url, "redirect", "without session or tracking", Follow.REDIRECT)
             self.set_links(row["id"], [plain])
             self.set_redirect(row["id"], plain)
             self._unspread.append(row["id"])
@@ -266,7 +308,7 @@ class Frontier:
     def _reach(
         self,
         row: sqlite3.Row,
-        offer: Offer,
+        candidate: Candidate,
         state: int,
         outcome: str | None = None,
         reason: Reason | None = None,
@@ -284,10 +326,17 @@ class Frontier:
                     reason and reason.words,
                     reason and reason.cause,
                     change,
-                    urls.split(offer.url).hostname,
+                    urls.split(candidate.url).hostname,
                 ),
-                *(offer.referrer, offer.depth, offer.hops, offer.place, offer.start, offer.asset),
-                *(offer.destination, offer.policy, offer.initiator, row["id"]),
+                *(
+                    candidate.referrer,
+                    candidate.depth,
+                    candidate.hops,
+                    candidate.place,
+                    candidate.start,
+                    candidate.asset,
+                ),
+                *(candidate.destination, candidate.policy, candidate.initiator, row["id"]),
             ),
         )
 

@@ -6,17 +6,19 @@ from typing import NamedTuple
 from webcrawl.store import redirects
 from webcrawl.store.database import Store
 from webcrawl.web import media
-from webcrawl.web.links import GUESS
+from webcrawl.web.links import GUESS, METADATA
 from webcrawl.web.reasons import Cause
 
 _IS_HTML = "content_type IN ({})".format(", ".join(f"'{name}'" for name in sorted(media.HTML)))
 
 PAGES = f"""
-    SELECT id, url, iif(state = 2, status, NULL) AS status, outcome, content_type, depth, title
-    FROM latest LEFT JOIN pages ON url_id = id AND outcome = 'fetched'
+    SELECT id, url, iif(state = 2, status, NULL) AS status, outcome, content_type,
+           coalesce(clicks.depth, latest.depth) AS depth, title
+    FROM latest LEFT JOIN pages ON pages.url_id = id AND outcome = 'fetched'
+    LEFT JOIN clicks ON clicks.url_id = id AND clicks.run = latest.run
     WHERE outcome != 'outside' AND cause IS NOT '{Cause.UNLINKED}'
     AND (NOT asset OR start OR {_IS_HTML} AND digest NOT NULL)"""
-"""Every URL in scope that the latest run came to, however it ended, except what pages only load."""
+"""Selects every in-scope URL that the latest run reached, whatever its outcome, except assets."""
 
 # Sources come in order from their index, so that no sort has to hold the whole graph.
 _KIND = f"iif(kind = '{GUESS}', 'asset', kind)"
@@ -35,28 +37,29 @@ class GraphPage(NamedTuple):
 
 
 class LinkingPages(NamedTuple):
-    first: list[str]  # the shallowest
+    first: list[str]  # the pages of least depth
     total: int
 
 
 def graph_pages(store: Store) -> Iterator[GraphPage]:
-    """In order of URL. Of several requests for one URL, the plain one comes last."""
+    """Yield the pages in order of URL. Of several requests for one URL, the plain GET comes last."""
     return map(GraphPage._make, store.db.execute(f"{PAGES} ORDER BY url, variant DESC"))
 
 
 def graph_links(store: Store) -> Iterator[tuple[str, str, str, str]]:
-    """Each one's source, target, kind and text."""
+    """Yield each link's source, target, kind and text."""
     return store.db.execute(f"""SELECT page.url, other.url, {_KIND}, text {_LINKS}
             CROSS JOIN urls AS other ON other.id = target {_BY_SOURCE}""")
 
 
 def links_by_id(store: Store) -> Iterator[tuple[str, int, str, str]]:
-    """The same with each target's id, which spares a caller who has the pages a look-up for every link."""
+    """Like `graph_links`, but with each target's id in place of its URL, which saves a look-up for every link."""
     return store.db.execute(f"SELECT page.url, target, {_KIND}, text {_LINKS} {_BY_SOURCE}")
 
 
 def targets_of(store: Store, source: int) -> list[int]:
-    return [target for (target,) in store.db.execute("SELECT target FROM links WHERE source = ?", (source,))]
+    rows = store.db.execute("SELECT target FROM links WHERE source = ? AND kind != ?", (source, METADATA))
+    return [target for (target,) in rows]
 
 
 def start_urls(store: Store) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Links to what scripts may ask for. One that leads nowhere is no failure, unless a page really names it too."""
+"""Guessed links: URLs that scripts may request. A dead one is not a failure, unless a page also links to it."""
 
 from webcrawl.store import redirects
 from webcrawl.store.database import Store
@@ -9,6 +9,7 @@ from webcrawl.web.reasons import Cause
 WRONG = "a script seemed to name it, and the site does not have it"
 UNANSWERED = "a script seemed to name it, and the site failed to answer; an update asks again"
 
+_BUSY_STATUSES = (429, 502, 503, 504)
 _HAS_GUESSES = "has guesses"
 _ONLY_GUESSED = f"""
     WITH RECURSIVE guessed (id) AS (
@@ -19,12 +20,12 @@ _ONLY_GUESSED = f"""
 
 
 def expect(store: Store) -> None:
-    """Call it before a guess is stored. It spares other crawls a pass over their links."""
+    """Mark the store as having guesses, before the first is stored. Other crawls then skip the scan in `settle`."""
     store.set_meta(_HAS_GUESSES, True)
 
 
 def settle(store: Store) -> None:
-    """Leave out the wrong guesses, and forget the links to them, so that an update does not ask again."""
+    """Mark wrong guesses as left out, and delete the links to them, so that an update does not request them again."""
     if not store.meta(_HAS_GUESSES):
         return
     verdicts = [(_verdict(store, url_id), url_id) for (url_id,) in store.db.execute(_ONLY_GUESSED).fetchall()]
@@ -44,13 +45,16 @@ def settle(store: Store) -> None:
 
 def _verdict(store: Store, url_id: int) -> str | None:
     row = store.db.execute(
-        """SELECT state, outcome, retry, content_type, path FROM urls LEFT JOIN pages ON url_id = id
+        """SELECT state, outcome, retry, status, cause, content_type, path FROM urls LEFT JOIN pages ON url_id = id
            WHERE id = ?""",
         (redirects.landing(store, url_id).id,),
     ).fetchone()
     if row["state"] != 1 and row["outcome"] == "failed":
-        return None if row["path"] else UNANSWERED if row["retry"] else WRONG  # with a path, it was there before
-    # Many sites answer any address with a page. A frame that a browser asked for is one by rights.
+        if row["status"] in _BUSY_STATUSES or row["cause"] in (Cause.HOST_REFUSES, Cause.LONG_PAUSE):
+            return None  # that says nothing about the guess, and the copy may lack the file
+        # a URL with a path was fetched by an earlier run, so the guess was right
+        return None if row["path"] else UNANSWERED if row["retry"] else WRONG
+    # Many sites answer any URL with a page, so HTML means a wrong guess, unless a browser really requested it.
     is_stand_in = row["content_type"] in media.HTML and not store.value(
         "SELECT 1 FROM needs JOIN urls USING (url) WHERE id = ?", url_id
     )
@@ -58,7 +62,7 @@ def _verdict(store: Store, url_id: int) -> str | None:
 
 
 def add_need(store: Store, page_id: int, url: str) -> None:
-    """Remember that a page was seen to ask for `url`, for when the page is read again."""
+    """Record that a page requested `url` in the browser, so that the link survives when the page is read again."""
     store.db.execute("INSERT OR IGNORE INTO needs VALUES (?, ?)", (page_id, url))
 
 
@@ -71,7 +75,7 @@ def has_needs(store: Store) -> bool:
 
 
 def add_link(store: Store, source: int, url: str) -> None:
-    """One more guess for a page that is stored already."""
+    """Add a guessed link to a page that is already stored."""
     expect(store)
     store.db.execute("INSERT OR IGNORE INTO urls (url) VALUES (?)", (url,))
     store.db.execute(

@@ -1,6 +1,6 @@
-"""Links that wait until all else is fetched, and are then tried for as long as their like show something new.
+"""Faceted URLs that are held back until all else is fetched, then tried for as long as they show new content.
 
-web/combinations.py says which. They stand in the store as skipped, so a resumed run finds them there.
+web/combinations.py decides which URLs these are. They are stored as skipped, so a resumed run finds them.
 """
 
 from collections import Counter
@@ -13,7 +13,7 @@ from webcrawl.web import combinations, media
 from webcrawl.web.combinations import Allowance, choices_in
 from webcrawl.web.reasons import Cause, Reason
 
-NOT_HELD = 20  # the first of each family: a small site is crawled in the usual order
+NOT_HELD = 20  # this many of each family are never held, so a small site is crawled in the usual order
 MOST_READ_TO_COMPARE = 500
 MOST_READ_IN_A_ROUND = 100
 
@@ -29,7 +29,7 @@ _LINKS_OF = "(SELECT max(position) FROM links WHERE source = {})"
 class _Trial:
     allowance: Allowance
     novelty: Novelty | None = None
-    tried: list[str] = field(default_factory=list)  # and not yet judged
+    tried: list[str] = field(default_factory=list)  # the URLs of the last round, not yet judged
 
 
 class HeldBack:
@@ -45,16 +45,19 @@ class HeldBack:
             self._hold(url, page, turns_page=False)
 
     def reason_to_wait(self, url: str, text: str, page: str) -> Reason | None:
-        """For a link on `page` that would otherwise be taken now."""
+        """Return why a link on `page` is held back, or None to fetch it now."""
         if combinations.names_a_file(url) or not (choices := choices_in(url)).made:
             return None
         known = [(choices.family, choice) for choice in choices.made]
+        if record := combinations.record_in(url):
+            known.append((choices.family, record))  # other records say nothing about this one
         is_new = self._db.executemany("INSERT OR IGNORE INTO known_choices VALUES (?, ?)", known).rowcount > 0
         grows = combinations.grows(url, page)
         if not grows and (is_new or choices.size < 2 or not combinations.is_variation(url, page)):
             return None
         turns_page = combinations.turns_page(url, page, says_next=_says_next(text))
-        if turns_page and not self._is_on_trial(page):  # or an entry on a late page could be lost
+        # always follow an ordinary listing's pager, or entries on later pages could be lost
+        if turns_page and not self._is_on_trial(page):
             return None
         if self._let_through[choices.family] < NOT_HELD:
             self._let_through[choices.family] += 1
@@ -82,7 +85,7 @@ class HeldBack:
         return [url for urls in chosen.values() for url in urls]
 
     def _choose(self, family: str) -> list[str]:
-        # The fuller a page, the likelier that it left out entries which a narrower one will show.
+        # Choose a family's next URLs. Links from the fullest pages come first, as those most likely omit entries.
         waiting = self._db.execute(
             f"""SELECT held.url, page, turns_page FROM held
                 CROSS JOIN urls ON urls.url = held.url AND urls.variant = '' AND urls.cause = ?
@@ -103,7 +106,7 @@ class HeldBack:
         return further_pages + trial.tried
 
     def _judge(self, family: str, trial: _Trial) -> set[str]:
-        """Reward those of the last round that showed something new. Of a large round, some stand for all."""
+        """Reward and return the last round's URLs that showed new content. A large round is sampled."""
         if not trial.tried:
             return set()
         if not trial.novelty:
@@ -129,7 +132,7 @@ class HeldBack:
         return novelty
 
     def _content(self, url: str) -> Content | None:
-        """None for a URL that gave nothing."""
+        """Return the hashes of a URL's content, or None if it was not fetched."""
         if not (stored := pages.fetched_at(self._store, url)):
             return None
         page = pages.read(self._store, stored) if stored.content_type in media.HTML else None

@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from webcrawl import __version__
-from webcrawl.items import Job
 from webcrawl.store.database import Store
 from webcrawl.store.runs import Run
 
@@ -27,6 +27,29 @@ _BY_ID = _JOBS.format(index="", which="id = :id")
 _REQUESTED = _JOBS.format(index="INDEXED BY pending", which="request NOT NULL ORDER BY id")
 
 
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A URL that the store wants fetched."""
+
+    id: int
+    url: str
+    host: str
+    variant: str = ""
+    depth: int = 0
+    start: bool = False
+    asset: bool = False
+    referrer: str | None = None
+    request: str | None = None
+    etag: str | None = None
+    modified: str | None = None
+    hops: int = 0  # redirects and nested assets since the last link
+    reread: bool = False  # if the page is unchanged, its stored bytes are read again
+    is_due: bool = True  # if not, the server is not asked
+    destination: str | None = None  # what it is loaded as, if it is an asset
+    policy: str | None = None  # the referrer policy of the link that led here
+    initiator: str | None = None  # after a redirect: the page with the original link, or ""
+
+
 class Refresh(NamedTuple):
     """What a run does about the pages that an earlier one fetched."""
 
@@ -35,21 +58,21 @@ class Refresh(NamedTuple):
 
 
 class PendingJobs:
-    """A job stays pending until its visit is recorded."""
+    """Queries for pending jobs. A job stays pending until its visit is recorded."""
 
     def __init__(self, store: Store, run: Run, refresh: Refresh) -> None:
         self._db = store.db
         self._of_run = dict(refresh._asdict(), reading_mark=run.reading_mark, started=run.started, version=__version__)
 
     def of_host(self, host: str, limit: int, without: Collection[int]) -> list[Job]:
-        """The host's plain links, shallowest first, `without` those of some ids.
+        """Return up to `limit` of a host's plain links, shallowest first, except the ids in `without`.
 
-        Those that answered 503 last time come last, or a row of them would have the host given up in every run.
+        URLs that answered 503 last time come last. Otherwise a series of them would make every run give up on the host.
         """
         return self._select(_OF_HOST, host=host, most=limit, without=json.dumps(list(without)))
 
     def requested(self) -> list[Job]:
-        """Those that have a request of the spider's own."""
+        """Return the jobs that hold a request made by the spider itself."""
         return self._select(_REQUESTED)
 
     def with_id(self, url_id: int) -> list[Job]:

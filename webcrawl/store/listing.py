@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from webcrawl.items import NESTED_COLUMNS, StoredItem, spread
+from webcrawl.store import redirects
 from webcrawl.store.database import Store
 
 Item = dict[str, Any]
@@ -78,7 +79,7 @@ def spider_items(store: Store) -> Iterator[StoredItem]:
 
 
 def start_items(store: Store) -> Iterator[StoredItem]:
-    earlier = (StoredItem(json.dumps(item)) for item in store.meta("start_items") or ())  # where format 1 has them
+    earlier = (StoredItem(json.dumps(item)) for item in store.meta("start_items") or ())  # format 1 kept them in `meta`
     of_start = store.db.execute("SELECT data, class FROM items WHERE url_id = 0 ORDER BY position")
     return chain(earlier, map(StoredItem._make, of_start))
 
@@ -92,11 +93,20 @@ def page_items(store: Store) -> Iterator[StoredItem]:
 
 
 def _url_items(store: Store) -> Iterator[Item]:
-    names = store.meta("columns")
+    names, forwards = store.meta("columns"), redirects.forwards(store)
     rows = store.db.execute(
-        """SELECT url, iif(state = 2, status, NULL) AS status, content_type, size, title, depth, referrer,
-                  outcome, reason, change, duplicate_of, path
-           FROM latest LEFT JOIN pages ON url_id = id AND outcome = 'fetched'
-           WHERE outcome != 'outside' ORDER BY depth, NOT start, place, url"""
+        """SELECT id, url, iif(state = 2, status, NULL) AS status, content_type, size, title,
+                  coalesce(clicks.depth, latest.depth) AS depth,
+                  iif(clicks.depth IS NULL, latest.referrer, clicks.referrer) AS referrer,
+                  outcome, reason, change, duplicate_of, path, redirect
+           FROM latest LEFT JOIN pages ON pages.url_id = id AND outcome = 'fetched'
+           LEFT JOIN clicks ON clicks.url_id = id AND clicks.run = latest.run
+           WHERE outcome != 'outside' ORDER BY 7, NOT start, place, url"""
     )
-    return ({name: row[name] for name in names} for row in rows)
+    for row in rows:
+        item = {**row, "redirect_to": None, "final_status": row["status"]}
+        may_lead_on = row["redirect"] or row["id"] in forwards
+        if may_lead_on and (end := redirects.final_page(store, row["id"], forwards)).id != row["id"]:
+            status = store.value("SELECT status FROM latest WHERE id = ? AND state = 2", end.id)
+            item |= {"redirect_to": end.url, "final_status": status}
+        yield {name: item[name] for name in names}

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from webcrawl.reading.page import Page
 from webcrawl.store import redirects
 from webcrawl.store.database import Store
+from webcrawl.web.reasons import Cause
 
 COLUMNS = "pages.url_id, url, referrer, coalesce(content_type, ''), charset, pages.size, digest, rendered"
-"""Those of a StoredPage, for a query that joins urls and pages."""
+"""The columns of a StoredPage, for a query that joins urls and pages."""
 
 
 class StoredPage(NamedTuple):
@@ -20,17 +21,24 @@ class StoredPage(NamedTuple):
     charset: str | None  # as the server declared it
     size: int | None
     digest: str | None  # of the source; None if the crawl did not keep it
-    rendered: str | None  # the digest of what a browser made of it
+    rendered: str | None  # the digest of the rendered HTML
 
     @property
     def content(self) -> str | None:
-        """The digest of what a reader sees."""
+        """The digest of the rendered page if there is one, else of the source."""
         return self.rendered or self.digest
 
 
 def by_id(store: Store, url_id: int) -> StoredPage | None:
     """What any run last stored for a URL."""
     return _one(store, "urls", "id = ?", url_id)
+
+
+def last_good(store: Store, url_id: int) -> StoredPage | None:
+    """The stored page, if it has content and is neither gone nor an error page."""
+    condition = """id = ? AND NOT gone AND pages.size AND digest IN (SELECT digest FROM bodies)
+                   AND NOT EXISTS (SELECT 1 FROM page_gaps WHERE page_gaps.url_id = id AND page_gaps.cause = ?)"""
+    return _one(store, "urls", condition, url_id, Cause.ERROR_PAGE)
 
 
 def by_url(store: Store, url: str) -> StoredPage | None:
@@ -48,7 +56,7 @@ def first_fetched(store: Store) -> StoredPage | None:
 
 
 def all_fetched(store: Store) -> Iterator[StoredPage]:
-    """The latest run's, the shallowest first."""
+    """Yield the pages that the latest run fetched, shallowest first."""
     query = f"""SELECT {COLUMNS} FROM latest JOIN pages ON url_id = id
                 WHERE outcome = 'fetched' ORDER BY depth, place, url"""
     return map(StoredPage._make, store.db.execute(query))
@@ -60,7 +68,7 @@ def facts(store: Store, url_id: int) -> Any:
 
 
 def all_facts(store: Store) -> Iterator[tuple[str, Any]]:
-    """Each URL that has any, with them."""
+    """Yield (URL, facts) for each page that has facts."""
     rows = store.db.execute("SELECT url, facts FROM pages JOIN urls ON id = url_id WHERE facts NOT NULL AND NOT gone")
     return ((url, json.loads(facts)) for url, facts in rows)
 
@@ -74,7 +82,7 @@ def read(
     base_url: str | None = None,
     locations: bool = False,
 ) -> Page | None:
-    """The page as rendered, if it was and `source` is not asked for. None if the store does not have the body."""
+    """Return the page: rendered if it was, unless `source` is set. Return None if the store does not have the body."""
     digest, charset = (stored.digest, stored.charset) if source or not stored.rendered else (stored.rendered, "utf-8")
     if digest is None or not store.bodies.has(digest):
         return None

@@ -1,4 +1,4 @@
-"""What a mirror's update has replaced, kept until the update is accepted or taken back."""
+"""The page versions that a mirror's update replaced, kept until the update is accepted or rolled back."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,10 +8,10 @@ from webcrawl.store import pages, redirects
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
 from webcrawl.store.runs import State
-from webcrawl.web.reasons import Cause
+from webcrawl.web.reasons import GONE_STATUSES, Cause, GapClass
 
-_KEY_COLUMNS = {"pages": "url_id", "links": "source", "items": "url_id", "answers": "url_id"}
-_URL_COLUMNS = ("redirect", "fragment", "version", "note", "likeness", "streak")
+_KEY_COLUMNS = {"pages": "url_id", "links": "source", "items": "url_id", "answers": "url_id", "page_gaps": "url_id"}
+_URL_COLUMNS = ("redirect", "fragment", "version", "likeness", "streak")
 _ACCEPTED_RUN = "accepted run"
 _LATEST_RUN = "(SELECT max(id) FROM runs)"
 
@@ -20,12 +20,15 @@ class Replacement(NamedTuple):
     """A file of the copy whose URL gives something else in this update."""
 
     before: StoredPage
-    after: StoredPage  # where it redirects, the page that it leads to
+    after: StoredPage  # for a redirect, the page that it leads to
     title: str | None  # of `after`
 
 
 def keep(store: Store, url_id: int, new_content: str | None) -> None:
-    """Call it before a page's rows are overwritten. Of several versions, the one that the copy shows stays."""
+    """Save a page's rows before they are overwritten.
+
+    If a version is already saved, that one, which the copy shows, stays.
+    """
     page = store.db.execute("SELECT digest, rendered FROM pages WHERE url_id = ?", (url_id,)).fetchone()
     if not page or (page["rendered"] or page["digest"]) == new_content:
         return
@@ -40,7 +43,9 @@ def count(store: Store) -> int:
 
 
 def replacements(store: Store) -> Iterator[Replacement]:
-    """Those with a body before and after. A redirect to a page that the copy had already is left out."""
+    """Yield the replaced pages that have a body before and after, except redirects to a page that the copy already
+    had.
+    """
     rows = store.db.execute(
         "SELECT url_id, digest, rendered, json_extract(rows, '$.pages[0]') FROM previous WHERE digest NOT NULL"
     )
@@ -56,10 +61,24 @@ def replacements(store: Store) -> Iterator[Replacement]:
             yield Replacement(before, after, store.value("SELECT title FROM pages WHERE url_id = ?", end))
 
 
-def count_before(store: Store, *, with_assets: bool) -> int:
-    """How many different pages the site had when the copy was last brought up to date.
+def redirected_to_failures(store: Store) -> dict[int, str]:
+    """Return {id: URL} of the pages that now redirect in a circle, or to a URL that could not be had."""
+    redirected = "SELECT id, url FROM previous JOIN urls ON id = url_id WHERE digest NOT NULL AND redirect NOT NULL"
+    ending = "SELECT cause, status FROM latest WHERE id = ? AND outcome IN ('failed', 'skipped')"
+    found = {}
+    for url_id, url in store.db.execute(redirected):
+        for cause, status in store.db.execute(ending, (redirects.landing(store, url_id).id,)):
+            if status not in GONE_STATUSES and (
+                cause == Cause.REDIRECTS or Cause.named(cause).gap_class is GapClass.LOSS
+            ):
+                found[url_id] = url
+    return found
 
-    If that was with other options, only those count that this run came to, or that a replaced page used to link to.
+
+def count_before(store: Store, *, with_assets: bool) -> int:
+    """Count the distinct pages that the site had when the copy was last updated.
+
+    If that run had other options, count only pages that this run reached, or that a replaced page used to link to.
     """
     since = store.meta(_ACCEPTED_RUN) or store.value(
         f"SELECT max(id) FROM runs WHERE state = ? AND id < {_LATEST_RUN}", State.COMPLETE
@@ -82,7 +101,7 @@ def count_before(store: Store, *, with_assets: bool) -> int:
 
 
 def count_after(store: Store, *, with_assets: bool) -> int:
-    """How many different pages it has by the latest run. One that cannot be had for now still counts."""
+    """Count the distinct pages after the latest run. One that failed only temporarily still counts."""
     return int(
         store.value(
             """SELECT count(DISTINCT coalesce(rendered, digest)) FROM latest JOIN pages ON url_id = id
@@ -93,7 +112,7 @@ def count_after(store: Store, *, with_assets: bool) -> int:
 
 
 def last_answered(store: Store, limit: int) -> list[int]:
-    """The ids of the copy's URLs that the latest run had an answer for last."""
+    """Return the ids of the copy's URLs that the latest run fetched most recently."""
     query = "SELECT id FROM latest WHERE path NOT NULL AND state = 2 AND NOT gone ORDER BY checked DESC LIMIT ?"
     return [url_id for (url_id,) in store.db.execute(query, (limit,))]
 
@@ -122,8 +141,14 @@ def accept(store: Store) -> None:
     store.set_meta(_ACCEPTED_RUN, store.value(f"SELECT {_LATEST_RUN}"))
 
 
+def keep_old_versions(store: Store, url_ids: Iterable[int]) -> None:
+    """Roll back some pages' update. Unlinked pages are restored too, as the old versions may link to them."""
+    unlinked = store.db.execute("SELECT id FROM latest WHERE cause = ?", (Cause.UNLINKED,)).fetchall()
+    restore(store, [*url_ids, *(url_id for (url_id,) in unlinked)])
+
+
 def take_back(store: Store) -> None:
-    """Leave the pages as they were before the update, and see to it that the next command starts a new run."""
+    """Roll back the whole update, and make the next command start a new run."""
     changed = "SELECT url_id FROM previous UNION SELECT id FROM latest WHERE change = 'removed'"
     restore(store, [url_id for (url_id,) in store.db.execute(changed)])
     store.db.execute(f"UPDATE runs SET state = ?, continued = 1 WHERE id = {_LATEST_RUN}", (State.FAILING,))
@@ -145,7 +170,7 @@ def _put_back(store: Store, url_id: int, kept: str) -> None:
     rows = json.loads(kept)
     for table, key in _KEY_COLUMNS.items():
         store.db.execute(f"DELETE FROM {table} WHERE {key} = ?", (url_id,))
-        for row in rows[table]:
+        for row in rows.get(table, ()):  # format 2 had no page_gaps
             values = ", ".join("?" * len(row))
             store.db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({values})", tuple(row.values()))
     assignments = ", ".join(f"{name} = :{name}" for name in _URL_COLUMNS)
@@ -153,7 +178,7 @@ def _put_back(store: Store, url_id: int, kept: str) -> None:
 
 
 def _forget_stand_ins(store: Store, url_id: int) -> None:
-    """Forget what is new and came with a page's replacement: where it redirects, what it links to and their assets."""
+    """Forget the new URLs that came with a page's replacement: its redirect target, its links and their assets."""
     rows = store.db.execute(
         """WITH RECURSIVE found (id, leads_on) AS (
                VALUES (?, 1) UNION SELECT other.id, other.redirect NOT NULL FROM found

@@ -6,7 +6,7 @@ from webcrawl.store.runs import Run
 
 
 def prepare(store: Store, run: Run) -> None:
-    """To be called before the pending URLs are counted."""
+    """Requeue doubtful pages and lost bodies. Call it before the pending URLs are counted."""
     if doubtful := previous.doubtful(store):
         previous.restore(store, doubtful)
         _ask_again(store, run, doubtful)
@@ -26,7 +26,7 @@ def refetch_lost_bodies(store: Store, run: Run) -> None:
 
 
 def _ask_again(store: Store, run: Run, url_ids: list[int]) -> None:
-    """Even if they are not due, or this run had them before it was interrupted."""
+    """Requeue these URLs, even if they are not due or this run fetched them before it was interrupted."""
     store.db.executemany(
         """UPDATE urls SET interval = NULL, state = iif(run = ? AND state = 2 AND NOT gone, 1, state) WHERE id = ?""",
         ((run.id, url_id) for url_id in url_ids),

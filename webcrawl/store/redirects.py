@@ -1,9 +1,10 @@
 """Follow the redirects that the store holds. A chain may be of any length, and may go round in a circle."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from webcrawl.store.database import Store
+from webcrawl.web.links import Follow
 
 # A URL keeps its redirect when a later run fails on it or leaves it out.
 _EVER = "1"
@@ -16,7 +17,7 @@ class Landing(NamedTuple):
 
     id: int
     url: str
-    fragment: str  # the last one that a redirect on the way named
+    fragment: str  # the last fragment that a redirect in the chain named
 
 
 def landing(store: Store, url_id: int, *, latest_only: bool = False) -> Landing:
@@ -30,6 +31,26 @@ def landing(store: Store, url_id: int, *, latest_only: bool = False) -> Landing:
 def landing_of_url(store: Store, url: str) -> Landing | None:
     url_id = store.value("SELECT id FROM urls WHERE url = ? AND variant = ''", url)
     return None if url_id is None else landing(store, url_id)
+
+
+def forwards(store: Store) -> dict[int, int]:
+    """The pages of the latest run that go on to another by themselves, as with a meta refresh, and where to."""
+    query = f"""SELECT source, target FROM latest CROSS JOIN links ON source = id
+                WHERE outcome = 'fetched' AND follow = {Follow.NEXT:d} AND target != source"""
+    return dict(store.db.execute(query).fetchall())
+
+
+def final_page(store: Store, url_id: int, forwarding: Mapping[int, int]) -> Landing:
+    """Where a visitor ends up, after redirects and the pages that are `forwarding`."""
+    seen = {url_id}
+    while (end := landing(store, url_id, latest_only=True)).id in forwarding and forwarding[end.id] not in seen:
+        seen.add(url_id := forwarding[end.id])
+    return end
+
+
+def way_from(store: Store, url_id: int) -> list[str]:
+    """The URLs to which the latest run was redirected, one after another."""
+    return [url for _, url, _ in _hops(store, url_id, _IN_LATEST_RUN)][1:]
 
 
 def loop_through(store: Store, url_id: int) -> list[int]:

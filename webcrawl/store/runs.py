@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from webcrawl.items import HELD, SHARED
+from webcrawl.messages.errors import Exit
 from webcrawl.store.database import Store
+from webcrawl.store.schema import HELD, SHARED
 from webcrawl.web.reasons import Cause, Reason
 
-# Soon after a run ends with failures, the same command retries just those. Later it is an update that is wanted.
-RETRY_WINDOW = 3600.0
+_IN_MEMORY = "state in memory"
+
 UNLINKED = Reason(Cause.UNLINKED, "no longer linked from the site")
 
 
 class State(StrEnum):
     UNFINISHED = "unfinished"
-    FAILING = "failing"  # nothing is pending, but some pages may yet succeed
+    FAILING = "failing"  # nothing is pending, but something is missing
     FAILED = "failed"  # no start page could be had
     COMPLETE = "complete"
 
@@ -28,10 +29,12 @@ class Run:
     started: float
     ended: float | None
     state: State
-    continued: int
-    extent_mark: str  # equal for runs that were asked to cover the same ground
-    reading_mark: str  # equal for runs that read a page in the same way
+    is_taken_back: int  # the column `continued`: its update was not applied
+    extent_mark: str  # a hash of the options that decide which URLs are crawled
+    reading_mark: str  # a hash of the options that decide how a page is read
     invocation: dict[str, Any]
+    status: Exit | None = None  # None while a command is at work on it, or if that was killed
+    headline: str | None = None
 
 
 def last_run(store: Store) -> Run | None:
@@ -39,7 +42,8 @@ def last_run(store: Store) -> Run | None:
     if not row:
         return None
     timing = row["id"], row["started"], row["ended"], State(row["state"]), row["continued"]
-    return Run(*timing, row["shape"], row["recipe"], json.loads(row["invocation"]))
+    status = None if row["status"] is None else Exit(row["status"])
+    return Run(*timing, row["shape"], row["recipe"], json.loads(row["invocation"]), status, row["headline"])
 
 
 def begin_run(
@@ -48,24 +52,27 @@ def begin_run(
     reading_mark: str,
     invocation: dict[str, Any],
     *,
-    scheduled: bool,
     reopens: bool = False,
+    may_resume: bool = True,
 ) -> tuple[Run, bool]:
     """The run to work on, and whether it is an earlier one resumed."""
     last, now = last_run(store), time.time()
     marks = extent_mark, reading_mark
-    is_open = last is not None and (_is_open(store, last, now, scheduled) or (reopens and last.state is State.COMPLETE))
-    resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and is_open
+    is_open = last is not None and (
+        last.state is State.UNFINISHED or (reopens and last.state is not State.FAILED and not last.is_taken_back)
+    )
+    resumes = last is not None and (last.extent_mark, last.reading_mark) == marks and is_open and may_resume
     if last and resumes:
         store.db.execute(
-            "UPDATE runs SET state = ?, continued = continued + ?, invocation = ? WHERE id = ?",
-            (State.UNFINISHED, last.state is State.FAILING, json.dumps(invocation), last.id),
+            "UPDATE runs SET state = ?, invocation = ?, status = NULL, headline = NULL WHERE id = ?",
+            (State.UNFINISHED, json.dumps(invocation), last.id),
         )
         store.db.execute("UPDATE urls SET state = 1 WHERE run = ? AND state = 2 AND retry", (last.id,))
         _back_up_from_held_requests(store, last.id)
     else:
         store.db.execute("UPDATE urls SET state = 0, interval = NULL WHERE state = 1")
-        if last and last.reading_mark != reading_mark:  # or a plain link would pass for a request, which has no limits
+        # otherwise a plain link could be taken for a spider's request, to which limits do not apply
+        if last and last.reading_mark != reading_mark:
             store.db.execute("UPDATE urls SET request = NULL WHERE request NOT NULL")
         store.db.execute(
             "INSERT INTO runs (started, state, shape, recipe, invocation) VALUES (?, ?, ?, ?, ?)",
@@ -77,37 +84,39 @@ def begin_run(
     return run, resumes
 
 
+def forbid_resuming(store: Store, run: Run, attribute: str) -> None:
+    """Note that part of this run lives in an attribute of the project's code, which no later process will have."""
+    store.set_meta(_IN_MEMORY, [run.id, attribute])
+
+
+def state_in_memory(store: Store) -> str | None:
+    """The attribute because of which the last run, if it is unfinished, cannot be resumed."""
+    last, (run_id, attribute) = last_run(store), store.meta(_IN_MEMORY) or (None, None)
+    return attribute if last and last.id == run_id and last.state is State.UNFINISHED else None
+
+
 def is_update(store: Store, run: Run) -> bool:
-    """Whether an earlier run covered the same ground."""
+    """Whether an earlier run had the same extent."""
     return bool(store.value("SELECT 1 FROM runs WHERE shape = ? AND id != ?", run.extent_mark, run.id))
 
 
-def last_activity(store: Store) -> float:
-    """When a page last ended."""
-    return float(store.value("SELECT max(checked) FROM urls") or 0)
-
-
-def end_run(store: Store, run: Run, state: State) -> None:
-    store.db.execute("UPDATE runs SET state = ?, ended = ? WHERE id = ?", (state, time.time(), run.id))
+def end_run(store: Store, run: Run, state: State, status: Exit, headline: str) -> None:
+    store.db.execute(
+        "UPDATE runs SET state = ?, ended = ?, status = ?, headline = ? WHERE id = ?",
+        (state, time.time(), status, headline, run.id),
+    )
     store.commit()
 
 
-def _is_open(store: Store, run: Run, now: float, scheduled: bool) -> bool:
-    if run.state is State.FAILING:
-        has_retries = store.value("SELECT 1 FROM urls WHERE run = ? AND state = 2 AND retry", run.id)
-        return bool(has_retries) and not scheduled and not run.continued and now - (run.ended or 0) < RETRY_WINDOW
-    return run.state is State.UNFINISHED
-
-
 def _back_up_from_held_requests(store: Store, run: int) -> None:
-    """Requests that only memory kept are lost, so the pages that made them are asked for again."""
+    """Requeue the pages that made requests which were kept only in memory, and so were lost with the process."""
     lost = "SELECT id FROM urls WHERE state = 1 AND request IN (:held, :shared)"
     makers = f"SELECT source FROM links WHERE target IN ({lost})"
     parameters = {"held": HELD, "shared": SHARED, "run": run}
     while ids := [row[0] for row in store.db.execute(lost, parameters)]:
         store.db.execute(f"UPDATE urls SET state = 1 WHERE run = :run AND state = 2 AND id IN ({makers})", parameters)
         store.db.executemany("UPDATE urls SET run = 0, state = 0, interval = NULL WHERE id = ?", zip(ids))
-        # Requests that share an object are all made again, or it would lack what the finished ones put in it.
+        # Requests that share an object are all repeated, or the new object would lack what the finished ones added.
         store.db.execute(
             """UPDATE urls SET state = 1 WHERE run = :run AND state = 2 AND request = :shared AND id IN (
                    SELECT target FROM links JOIN urls AS maker ON maker.id = source
@@ -117,11 +126,22 @@ def _back_up_from_held_requests(store: Store, run: int) -> None:
 
 
 def mark_unlinked(store: Store, run: Run) -> int:
-    """After a complete run: what a run over the same ground once reached, and this one did not, is gone."""
+    """Mark as gone the URLs that an earlier run of the same extent reached and this one did not, and return their
+    number.
+
+    Check `Verdict.may_remove` first. A page is not gone if it is reachable from one that this run saw but did not
+    request, such as under nofollow.
+    """
+    unreached = "run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :mark)"
     unlinked = store.db.execute(
-        """UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, note = NULL, status = NULL,
+        f"""UPDATE urls SET run = :run, state = 2, gone = 1, start = 0, retry = 0, status = NULL,
                outcome = 'skipped', reason = :reason, cause = :cause, change = 'removed'
-           WHERE run != :run AND version NOT NULL AND NOT gone AND run IN (SELECT id FROM runs WHERE shape = :mark)""",
+           WHERE {unreached} AND id NOT IN (
+               WITH RECURSIVE behind (id) AS (
+                   SELECT id FROM urls WHERE run = :run AND state = 0 AND version NOT NULL AND NOT gone
+                   UNION SELECT target FROM behind JOIN links ON source = behind.id JOIN urls ON urls.id = target
+                   WHERE follow AND {unreached})
+               SELECT id FROM behind)""",
         {"run": run.id, "mark": run.extent_mark, "reason": UNLINKED.words, "cause": UNLINKED.cause},
     )
     store.db.execute(

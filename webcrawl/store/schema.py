@@ -54,7 +54,7 @@ CREATE VIEW edges AS
     AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1));
 """
 
-# Version 1 kept only a reason's words. These are the words that its code went by.
+# Version 1 stored only a reason's text, so `cause` is derived from the phrases that its code tested for.
 _VERSION_2 = """
 ALTER TABLE urls ADD COLUMN cause TEXT;
 UPDATE urls SET cause = CASE
@@ -94,12 +94,55 @@ CREATE TABLE needs (url_id INTEGER NOT NULL REFERENCES urls, url TEXT NOT NULL, 
 CREATE TABLE previous (url_id INTEGER PRIMARY KEY REFERENCES urls, digest TEXT, rendered TEXT, rows TEXT NOT NULL);
 """
 
+# Version 2 kept a page's gap as a note, in words alone. Unchanged pages are read again, to find their gaps.
+_VERSION_3 = """
+ALTER TABLE runs ADD COLUMN status INTEGER;
+ALTER TABLE runs ADD COLUMN headline TEXT;
+CREATE TABLE gaps (
+    run INTEGER NOT NULL REFERENCES runs, cause TEXT NOT NULL, words TEXT NOT NULL, count INTEGER NOT NULL,
+    example TEXT NOT NULL, remedy TEXT NOT NULL, retry INTEGER NOT NULL, unit TEXT NOT NULL, outcome TEXT,
+    may_hide_pages INTEGER NOT NULL
+);
+CREATE TABLE page_gaps (
+    url_id INTEGER NOT NULL REFERENCES urls, cause TEXT NOT NULL, words TEXT NOT NULL, remedy TEXT NOT NULL,
+    retry INTEGER NOT NULL, may_hide_pages INTEGER NOT NULL, PRIMARY KEY (url_id, cause, words)
+) WITHOUT ROWID;
+INSERT INTO page_gaps SELECT id, CASE
+    WHEN note LIKE 'marked nofollow%' THEN 'nofollow'
+    WHEN note LIKE 'larger than %' THEN 'too_large'
+    WHEN note LIKE '%render=auto%' THEN 'needs_scripts'
+    WHEN note LIKE 'its listing %' THEN 'not_selected'
+    ELSE 'rendering_cut' END, note, '', 0, 1
+    FROM urls WHERE note NOT NULL;
+CREATE TABLE clicks (
+    url_id INTEGER PRIMARY KEY REFERENCES urls, run INTEGER NOT NULL, depth INTEGER NOT NULL, referrer TEXT
+);
+CREATE INDEX clicks_by_depth ON clicks (depth);
+ALTER TABLE problems ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+DROP VIEW latest;
+ALTER TABLE urls DROP COLUMN note;
+ALTER TABLE urls ADD COLUMN never_read_since INTEGER;
+UPDATE urls SET never_read_since = run WHERE outcome = 'failed' AND version IS NULL;
+UPDATE pages SET read_by = NULL;
+UPDATE pages SET etag = NULL, modified = NULL WHERE url_id IN (SELECT id FROM urls WHERE variant = 'sitemap');
+CREATE VIEW latest AS
+    SELECT * FROM urls WHERE run = (SELECT max(id) FROM runs) AND state != 1 AND variant != 'sitemap'
+    AND NOT (cause IS 'combination' AND EXISTS (SELECT 1 FROM urls WHERE state = 1));
+"""
+
 # To change the format, append a script here and a fixture of the old version to the tests. Never edit one.
-MIGRATIONS = (_VERSION_1, _VERSION_2)
+MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)
 VERSION = len(MIGRATIONS)
 
 # The values of urls.state.
 UNASKED, PENDING, ENDED = 0, 1, 2
+
+
+HELD = "held"
+"""Stands in urls.request for a request that only memory can keep."""
+
+SHARED = "held with others"
+"""Like HELD, for a request that shares an object with others, so that they can only be repeated together."""
 
 
 def version_of(db: sqlite3.Connection) -> int:

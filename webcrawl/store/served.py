@@ -1,9 +1,11 @@
 """Look up what the site answered at an address, to give that answer again."""
 
+import json
 from typing import NamedTuple
 
 from webcrawl.store.database import Store
 from webcrawl.web.reasons import Cause
+from webcrawl.web.secrets import MASK
 
 MOST_CANDIDATES = 2000
 
@@ -44,7 +46,10 @@ def with_any_query(store: Store, bare_url: str) -> list[Recorded]:
 
 
 def script_answers(store: Store, method: str, url: str, *, page: str, since: float = 0) -> list[Recorded]:
-    """Those for the URL's path, with any query. The URL's own come first, then those that `page` got."""
+    """Return scripts' stored responses for the URL's path, with any query.
+
+    Exact matches come first, then those of `page`.
+    """
     rows = store.db.execute(
         f"""SELECT answers.url, response_head, digest, '', NULL, NULL, sent FROM answers JOIN urls ON id = url_id
             WHERE (answers.url = ?1 OR answers.url BETWEEN ?1 || '?' AND ?1 || '@') AND method = ?2 AND fetched >= ?5
@@ -57,11 +62,11 @@ def script_answers(store: Store, method: str, url: str, *, page: str, since: flo
 
 def ending_of(store: Store, url: str) -> ServedEnding | None:
     row = store.db.execute("SELECT status, cause, reason FROM urls WHERE url = ? AND variant = ''", (url,)).fetchone()
-    return ServedEnding(row["status"], row["cause"] and Cause(row["cause"]), row["reason"]) if row else None
+    return ServedEnding(row["status"], row["cause"] and Cause.named(row["cause"]), row["reason"]) if row else None
 
 
 def origins(store: Store) -> list[str]:
-    """Those that anything was fetched from."""
+    """Return the origins that anything was fetched from."""
     rows = store.db.execute(
         """SELECT DISTINCT substr(url, 1, 7 + instr(substr(url, 9), '/'))
            FROM (SELECT url FROM urls JOIN pages ON url_id = id UNION ALL SELECT url FROM answers)
@@ -87,3 +92,20 @@ def page_urls(store: Store) -> list[str]:
            AND content_type IN ('text/html', 'application/xhtml+xml') ORDER BY depth, NOT start, place, url"""
     )
     return [url for (url,) in rows]
+
+
+def was_signed_in(store: Store) -> bool:
+    """Whether any run may have had a session. Runs of format 2 and earlier show it only by their arguments."""
+    invocations = (json.loads(text) for (text,) in store.db.execute("SELECT invocation FROM runs"))
+    return any(each.get("signed_in") or {"login", "cookies", "header"} & set(each["arguments"]) for each in invocations)
+
+
+def masked_script_answers(store: Store, method: str, origin: str, *, since: float = 0) -> list[Recorded]:
+    """Return the stored responses to an origin's scripts whose URLs had a secret in them, the latest first."""
+    rows = store.db.execute(
+        f"""SELECT url, response_head, digest, '', NULL, NULL, sent FROM answers
+            WHERE url BETWEEN ?1 || '/' AND ?1 || '0' AND instr(url, ?2) AND method = ?3 AND fetched >= ?4
+            ORDER BY fetched DESC LIMIT {MOST_CANDIDATES}""",
+        (origin, MASK, method, since),
+    )
+    return [Recorded(*row) for row in rows]

@@ -6,7 +6,7 @@ from collections import Counter
 
 from PIL import Image, ImageChops, ImageFilter
 
-# A clock, a counter or a caret stays below these.
+# The thresholds for a difference. A clock, a counter or a caret stays below them.
 LEAST_OF_WORDS = 0.02
 LEAST_OF_PIXELS = 0.005
 _LEAST_CONTRAST = 24  # of 255
@@ -14,7 +14,7 @@ _WORDS_SHOWN = 8
 
 
 def text_difference(live: str, copy: str) -> tuple[float, str]:
-    """The share of the words that only one of the two has, and the first of them."""
+    """Return the share of words that only one text has, and a description with the first few of them."""
     live_words, copy_words = Counter(live.split()), Counter(copy.split())
     only = {"only on the site": live_words - copy_words, "only in the copy": copy_words - live_words}
     share = sum(words.total() for words in only.values()) / max(live_words.total() + copy_words.total(), 1)
@@ -23,7 +23,7 @@ def text_difference(live: str, copy: str) -> tuple[float, str]:
 
 
 def picture_difference(live: bytes, copy: bytes) -> float:
-    """The share of the pixels that differ. A little blur hides how edges happen to be smoothed."""
+    """Return the share of pixels that differ. A slight blur hides differences in anti-aliasing."""
     pictures = (_opened(each).filter(ImageFilter.BoxBlur(1)) for each in (live, copy))
     red, green, blue = ImageChops.difference(*pictures).split()
     counts = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
@@ -31,7 +31,7 @@ def picture_difference(live: bytes, copy: bytes) -> float:
 
 
 def thumbnail(screenshot: bytes) -> str:
-    """As a data URL, for the report."""
+    """Return a half-size JPEG as a data URL, for the report."""
     _opened(screenshot).reduce(2).save(jpeg := io.BytesIO(), "JPEG", quality=80)
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from webcrawl.errors import Exit
+from webcrawl.crawl.summary import MOST_TABLE_ROWS, ReportTable, SideBySide, Summary
 from webcrawl.files.names import at_any_length
 from webcrawl.files.spreadsheet import cell, write_csv
+from webcrawl.messages.words import counted
 from webcrawl.store import copy_files, served
 from webcrawl.store.database import Store
-from webcrawl.summary import MOST_TABLE_ROWS, ReportTable, SideBySide, Summary
 from webcrawl.verify.inspector import Inspection
-from webcrawl.web.reasons import Cause, for_status
+from webcrawl.web.reasons import Cause, Gap, for_status
 from webcrawl.web.scope import Scope
-from webcrawl.words import counted
 
 FILE_NAME = "verify.csv"
 MOST_SIDE_BY_SIDE = 8
@@ -43,13 +42,13 @@ class Findings:
     scope: Scope
     by_page: dict[str, list[Finding]] = field(default_factory=dict)  # of each page that was opened
     of_files: list[Finding] = field(default_factory=list)
-    refusals: dict[str, str] = field(default_factory=dict)  # why a repair could not have a URL
+    refusals: dict[str, str] = field(default_factory=dict)  # by URL: why a repair could not fetch it
     side_by_side: list[SideBySide] = field(default_factory=list)
-    not_compared: dict[str, str] = field(default_factory=dict)  # and why
+    not_compared: dict[str, str] = field(default_factory=dict)  # by URL: why it could not be compared with the site
     _excused: dict[str, str] = field(default_factory=dict)
 
     def add(self, seen: Inspection) -> None:
-        """It takes the place of an earlier inspection of the page."""
+        """Record a page's findings, replacing those of any earlier inspection."""
         missing = [wanted for wanted in seen.missing if not self._is_excused(wanted.url)]
         details = {
             Kind.MISSING: [self._described(each.method, each.url) for each in missing],
@@ -61,7 +60,7 @@ class Findings:
         ]
 
     def check_files(self) -> None:
-        """Also those that no page asks for until it is clicked."""
+        """Check that every file of the copy exists at its size, including those that no page loads by itself."""
         folder = at_any_length(self.store.folder)
         for url, referrer, path, size in copy_files.written_files(self.store):
             if not (file := folder / path).is_file():
@@ -84,9 +83,10 @@ class Findings:
         ending, path = served.ending_of(self.store, url), copy_files.path_of(self.store, url)
         is_deleted = path and not (at_any_length(self.store.folder) / path).is_file()
         why = f"{path} has been deleted" if is_deleted else self.refusals.get(url) or (ending and ending.reason)
-        return f"{f'{method} ' * (method != 'GET')}{url}{f' ({why})' if why else ''}"
+        request = url if method == "GET" else f"{method} {url}"
+        return f"{request} ({why})" if why else request
 
-    def conclude(self, summary: Summary, *, advice: str = "") -> list[str]:
+    def add_to(self, summary: Summary, *, advice: str = "") -> list[str]:
         """Write verify.csv, and add to what the report shows. Returns the notes that it added."""
         rows = sorted({*self.of_files, *(each for found in self.by_page.values() for each in found)})
         file = self.store.folder / FILE_NAME
@@ -94,7 +94,9 @@ class Findings:
         notes = [f"{counted(len(self.by_page), 'page')} opened in Chromium: {counted(len(rows), 'fault')}"]
         for kind, count in Counter(row.kind for row in rows).most_common():
             first = next(row for row in rows if row.kind is kind)
-            notes.append(f"{count:,} {kind}: {'such as ' * (count > 1)}{first.detail[:200]}, on {first.url[:200]}")
+            notes.append(
+                f"{count:,} {kind}: {'such as ' if count > 1 else ''}{first.detail[:200]}, on {first.url[:200]}"
+            )
         for why, count in Counter(self._excused.values()).items():
             example = min(url for url, its in self._excused.items() if its == why)
             notes.append(f"not counted: {counted(count, 'URL')} that {why} - {example[:200]}")
@@ -102,7 +104,8 @@ class Findings:
             notes.append(
                 f"{counted(len(self.not_compared), 'page')} could not be compared with the site - {url}: {why}"
             )
-        notes += [advice] * bool(advice and any(row.kind is Kind.MISSING for row in rows))
+        if advice and any(row.kind is Kind.MISSING for row in rows):
+            notes.append(advice)
         summary.notes += notes
         summary.results.append(f"findings in {file}")
         summary.side_by_side = self.side_by_side
@@ -112,11 +115,15 @@ class Findings:
         summary.tables.insert(
             0, ReportTable("verify", "Faults of the copy", columns, worst_first, len(rows), f"see {FILE_NAME}")
         )
-        if rows and summary.status is Exit.COMPLETE:
-            summary.conclude(Exit.PROBLEMS, f"the copy has faults, on {counted(len(for_page), 'page')}")
+        if rows:
+            words = f"the copy has faults, on {counted(len(for_page), 'page')}"
+            summary.gaps.append(Gap(Cause.PROBLEMS_FOUND, words, len(rows)))
+        elif self.not_compared:
+            words = "not every page could be compared with the site"
+            summary.gaps.append(Gap(Cause.UNTESTED, words, len(self.not_compared), retry=True))
         return notes
 
 
 def sample(pages: list[str], most: int | None) -> list[str]:
-    """Spread over the whole site, and the same each time. The first is always among them."""
+    """Return up to `most` pages, evenly spread and the same each time. The first is always included."""
     return pages if not most or most >= len(pages) else [pages[n * len(pages) // most] for n in range(most)]

@@ -12,13 +12,14 @@ from playwright.async_api import Browser, Page, Request, Response, async_playwri
 from playwright.async_api import Error as PlaywrightError
 
 from webcrawl.fetching.browser.contexts import WATCH
-from webcrawl.fetching.browser.exercising import exercise
-from webcrawl.fetching.browser.launching import launch_failure, launch_options
-from webcrawl.web import urls
+from webcrawl.fetching.browser.interactions import interact
+from webcrawl.fetching.browser.launcher import launch_failure, launch_options
+from webcrawl.verify.frames import disable_scripts
+from webcrawl.web import actions, urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
 TABS = 2
-PAGES_FOR_A_TAB = 20  # then it is closed, and what its pages leaked goes with it
+PAGES_FOR_A_TAB = 20  # then the tab is closed, which frees the memory that its pages leaked
 PAGE_TIME = 60.0
 QUIET = 0.1  # seconds with no request, change or timer make a page settled
 RESTLESS = 5.0  # a page that only polls or animates is read after this long
@@ -32,7 +33,7 @@ _NOT_CONTENT = ("ping", "websocket", "eventsource", "cspviolationreport", "prefl
 
 
 class Wanted(NamedTuple):
-    """A request that the copy has no answer to, as the site would have got it."""
+    """A request that the copy cannot answer, with its URL translated back to the real site."""
 
     method: str
     url: str
@@ -60,7 +61,7 @@ async def look_at(page: Page) -> Look:
 
 @asynccontextmanager
 async def inspector_for(addresses: ServedAddresses, launch: Mapping[str, Any]) -> AsyncIterator["Inspector"]:
-    """`launch` is a project's PLAYWRIGHT_LAUNCH_OPTIONS."""
+    """Launch Chromium and yield an inspector. `launch` is a project's PLAYWRIGHT_LAUNCH_OPTIONS."""
     async with async_playwright() as playwright:
         try:
             options = launch_options(launch, may_reach=urls.split(addresses.local).host)
@@ -78,8 +79,14 @@ class Inspector:
     def __init__(self, browser: Browser, addresses: ServedAddresses) -> None:
         self._browser, self._addresses = browser, addresses
 
-    async def inspect(self, pages: Iterable[str], report: Callable[[Inspection], None], *, home: str | None) -> None:
-        """Each page is reported as it ends. The site's search is tried on the page `home`."""
+    async def inspect(
+        self, pages: Iterable[str], report: Callable[[Inspection], None], *, home: str | None, for_repair: bool = False
+    ) -> None:
+        """Open each page, and call `report` when it is done. The site's search is tried on the page `home`.
+
+        `for_repair` means that missing requests will be sent to the real hosts, so other sites' frames may not make
+        them.
+        """
         waiting = iter(pages)
 
         async def work() -> None:
@@ -89,12 +96,14 @@ class Inspector:
                     if not tab or tab.is_spent:
                         await opened.aclose()
                         tab = await opened.enter_async_context(self._tab(WATCH, _STAYING, _EAGER))
+                        if for_repair:
+                            await tab.silence_other_sites()
                     report(await tab.inspect(url, search=url == home))
 
         await in_parallel(work, TABS)
 
     async def look(self, url: str, *, quiet: float) -> Look:
-        """The page as a reader first sees it. Raises PlaywrightError or TimeoutError."""
+        """Return a page's text and screenshot before any interaction. Raises PlaywrightError or TimeoutError."""
         async with self._tab(WATCH, _STAYING) as tab, asyncio.timeout(PAGE_TIME):
             await tab.show(url, quiet)
             return await look_at(tab.page)
@@ -111,7 +120,7 @@ class Inspector:
 
 
 async def in_parallel(work: Callable[[], Awaitable[None]], times: int) -> None:
-    """The first error ends them all, and is raised as it is."""
+    """Run `work` this many times concurrently. The first error cancels the rest, and is raised unwrapped."""
     workers = [asyncio.ensure_future(work()) for _ in range(times)]
     try:
         await asyncio.gather(*workers)
@@ -127,12 +136,30 @@ class _OfflineTab:
         self._seen = Inspection("")
         self._in_flight: set[Request] = set()
         self._requests = self._pages = 0
-        self.is_spent = False
+        self.is_spent = self._is_for_repair = False
         page.on("request", self._begin)
         page.on("response", self._note_answer)
         page.on("requestfinished", lambda request: self._in_flight.discard(request))
         page.on("requestfailed", self._note_failure)
         page.on("pageerror", lambda error: self._seen.script_errors.append(script_error(error, addresses)))
+
+    async def silence_other_sites(self) -> None:
+        self._is_for_repair = True
+        await disable_scripts(self.page, self._is_foreign)
+
+    def _is_foreign(self, served_url: str) -> bool:
+        return urls.split(self._addresses.original(served_url) or "").site != urls.split(self._seen.url).site
+
+    def _is_from_another_site(self, request: Request) -> bool:
+        """Whether a frame of another site made the request.
+
+        A sandboxed frame, which sends no Referer, counts as one.
+        """
+        is_navigation = request.is_navigation_request()
+        frame = request.frame.parent_frame if is_navigation else request.frame
+        if not frame or not frame.parent_frame:
+            return False
+        return "referer" not in request.headers or self._is_foreign(request.headers["referer"])
 
     async def inspect(self, url: str, *, search: bool) -> Inspection:
         self._seen = seen = Inspection(url)
@@ -144,16 +171,16 @@ class _OfflineTab:
                 requests = self._requests
                 broken = await self.page.evaluate(_PICTURES)
                 seen.broken_pictures = [self._addresses.original(each) or each[:100] for each in broken]
-                await exercise(self.page.evaluate, self._settle, search=search)
+                await interact(self.page.evaluate, self._settle, search=search)
                 if self._requests != requests:
                     await self._settle()
             is_finished = True
         except TimeoutError:
             seen.script_errors.append(f"the page kept the browser busy for {PAGE_TIME:g} s")
         except PlaywrightError as error:
-            if "context was destroyed" not in error.message:  # which only means that the page moved on
+            if "context was destroyed" not in error.message:  # that error only means that the page navigated away
                 seen.script_errors.append(f"the browser failed: {error.message.splitlines()[0]}"[:200])
-        # A page in trouble may go on asking, and the next would get the blame.
+        # Retire the tab if a page may still make requests, which would be attributed to the next page.
         self.is_spent = self._pages >= PAGES_FOR_A_TAB or bool(self._in_flight) or not is_finished
         self._seen = Inspection("")
         return seen
@@ -191,9 +218,14 @@ class _OfflineTab:
 
     def _note_missing(self, request: Request) -> None:
         url, kind = self._addresses.original(request.url), request.resource_type
-        if url and url.startswith(urls.WEB_SCHEMES) and kind not in _NOT_CONTENT:
-            body = self._addresses.as_for_site(request.post_data_buffer or b"")
-            is_data = kind in ("xhr", "fetch") or request.method != "GET"
+        if not url or not url.startswith(urls.WEB_SCHEMES) or kind in _NOT_CONTENT:
+            return
+        body = self._addresses.as_for_site(request.post_data_buffer or b"")
+        if actions.has_changing_method(request.method, url, request.headers, body):
+            return  # a request that changes something is never recorded, and a repair must not send it
+        is_data = kind in ("xhr", "fetch") or request.method != "GET"
+        is_for_site = urls.split(url).site == urls.split(self._seen.url).site
+        if not (self._is_for_repair and (is_data or is_for_site) and self._is_from_another_site(request)):
             self._seen.missing[Wanted(request.method, url, body, is_data)] = request.headers
 
 

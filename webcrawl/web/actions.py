@@ -1,9 +1,10 @@
-"""Links that change something when they are followed: they fill a cart, cast a vote or delete a thing.
+"""Recognise links and requests that change something: they fill a cart, cast a vote or delete a thing.
 
-The same words name pages that only explain such things, so a word counts only with something for it to act on.
+Documentation pages use the same words, so a verb counts only together with an object, such as an id.
 """
 
 import re
+from collections.abc import Mapping
 from urllib.parse import unquote, unquote_plus
 
 from webcrawl.web import media, urls
@@ -50,9 +51,26 @@ _VERB_LABEL = (
     r"delete|remove|(?:up|down)?vote(?: up| down)?|unsubscribe|löschen|entfernen|supprimer|eliminar|удалить|删除|削除"
 )
 
+# POST is allowed because sites also read with it: searches, GraphQL and paging. Frameworks let a request name its real
+# method in a header, or in a field of its query, form or JSON.
+_ALLOWED_METHODS = ("GET", "HEAD", "POST", "OPTIONS")
+_METHOD_HEADERS = ("x-http-method-override", "x-http-method", "x-method-override", "access-control-request-method")
+_METHOD_FIELD = (
+    r"""(?i)(?:^|[?&;"'])(?:_{1,2}method|_?http_?method|x-http-method(?:-override)?|method)"""
+    r"""(?:=|["']\s*:\s*["']|"\r\n(?:[^\r\n]{1,200}\r\n){0,3}\r\n)\s*(?:put|patch|delete|merge)(?![\w.-])"""
+)
+
+
+def has_changing_method(method: str, url: str, headers: Mapping[str, str], body: bytes) -> bool:
+    """Whether a request is a PUT, PATCH, DELETE or the like, openly or by an override. Header names are lower case."""
+    named = [method, *(headers[name] for name in _METHOD_HEADERS if name in headers)]
+    if any(each.strip().upper() not in _ALLOWED_METHODS for each in named):
+        return True
+    return any(re.search(_METHOD_FIELD, unquote_plus(text)) for text in (urls.split(url).query, body.decode("latin-1")))
+
 
 def changes_something(url: str, text: str = "") -> bool:
-    """Whether a link's address, or its label `text`, says so."""
+    """Whether a link's URL or its label `text` shows that following it would change something."""
     parts = urls.split(url)
     if not parts.query and media.type_by_name(parts.path):
         return False
@@ -68,10 +86,6 @@ def changes_something(url: str, text: str = "") -> bool:
     if _has(_TOKEN, pairs) and _has(_NAMES_COMMAND, pairs):
         return True
     return len(pairs) > 1 and bool(re.fullmatch(_VERB_LABEL, label)) and not any(p.endswith(f"={label}") for p in pairs)
-
-
-def ends_in_a_verb(written: str) -> bool:
-    return bool(re.search(_PATH_BEFORE_QUERY, _plain(written.partition("?")[0])))
 
 
 def _has(pattern: str, pairs: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Tell an endless calendar from a dated archive: a calendar's pages are alike once their dates are struck out."""
+"""Tell an endless calendar from a dated archive: a calendar's pages are identical apart from their dates."""
 
 import re
 from urllib.parse import unquote
@@ -29,7 +29,7 @@ def names_an_entry(url: str) -> bool:
 
 
 def is_exhausted(url: str, *, streak: int, look_alikes: int, this_year: int) -> bool:
-    """Whether to leave a dated link on a page that ends a `streak` of empty pages and has `look_alikes` in all."""
+    """Whether to skip a dated link. Its page ends a `streak` of empty pages, and has `look_alikes` in the crawl."""
     if not streak or (year := year_in(url)) is None or names_an_entry(url):
         return False
     if year and not EARLIEST_YEAR <= year <= this_year + 1:

@@ -34,7 +34,7 @@ def parse_html(body: bytes, declared: str | None = None, *, locations: bool = Fa
         encoding=known_charset(declared),
         detect_encoding=True,
         source_locations=locations,
-        allow_declarative_shadow_roots=False,  # as a <template>, a shadow tree stays where readers find it
+        allow_declarative_shadow_roots=False,  # keep a shadow tree as a <template>, where selectors can find it
     )
 
 
@@ -44,7 +44,7 @@ def charset_of(body: bytes, media_type: str, declared: str | None = None) -> str
 
 
 def stated_charset(body: bytes, media_type: str, declared: str | None = None) -> str | None:
-    """What a BOM, the header or the rules of the format settle. None leaves it to a <meta>, or to a guess."""
+    """Return the charset that a BOM, the header or the format fixes. None leaves it to a <meta> or to detection."""
     marked = next((charset for mark, charset in _BOMS.items() if body.startswith(mark)), None)
     if charset := marked or known_charset(declared):
         return charset
@@ -53,8 +53,9 @@ def stated_charset(body: bytes, media_type: str, declared: str | None = None) ->
     is_xml = media_type.endswith(("/xml", "+xml"))
     own = (_XML_DECLARATION if is_xml else _CSS_RULE).match(body[:1024])
     if own and (charset := known_charset(own[1].decode("latin-1"))):
-        return "utf-8" if charset.startswith("utf-16") else charset  # it was just read as ASCII
-    # XML that names no charset is UTF-8, whatever HTML it quotes. Where it is not, a guess loses less.
+        # the declaration was readable as ASCII, so it cannot be UTF-16
+        return "utf-8" if charset.startswith("utf-16") else charset
+    # XML that names no charset is UTF-8, even if it quotes an HTML <meta>. If it is not valid UTF-8, detect instead.
     return "utf-8" if media.is_xml(media_type) and _is_utf8(body) else None
 
 
@@ -104,5 +105,5 @@ def encode(text: str, label: str | None) -> bytes:
 
 @cache
 def _byte_values(charset: str) -> dict[int, int]:
-    """From the web's own table, as Python's differ from it here and there."""
+    """Map characters to bytes by the WHATWG table, from which Python's codecs differ in places."""
     return {ord(letter): byte for byte, letter in enumerate(decode(bytes(range(256)), charset)) if letter != "\ufffd"}

@@ -1,6 +1,7 @@
-"""Addresses that only combine anew what other addresses hold: filters, tags and sort orders, but also book and verse.
+"""Faceted URLs: new combinations of parameters or path segments already seen, such as filters and sort orders.
 
-No name tells which they are. So they are tried in rounds, and what the pages yield earns further tries.
+Real content can look the same (book and verse), and no name tells them apart. So they are tried in rounds, and each
+page with new content earns further tries.
 """
 
 import posixpath
@@ -19,26 +20,30 @@ COMBINED = Reason(
 )
 GROWING = Reason(Cause.COMBINATION, "an address that grows at each step, while the pages show nothing new")
 
-FIRST_TRIES = 30  # for a family
+FIRST_TRIES = 30  # for each family of URLs
 TRIES_FOR_A_YIELD = 10
-TRIES_LIKE_A_YIELD = 3  # for each choice that the page's address holds, and for its shape
+TRIES_LIKE_A_YIELD = 3  # earned for each of the rewarded URL's choices, and for its shape
 
 _LONGEST_SHAPE = 4
 _SEVERAL_VALUES = re.compile(r"[ ,|~]+")
 _EXTENSION = re.compile(r"\.[a-z]\w{1,4}", re.I)
+_RECORD_PATH = re.compile(r"(?:/[^\d/ ,|~+%]+){1,4}/\d+/[^\d/ ,|~+%]+/?")
 _PAGE_NUMBER = re.compile(
     r"(?:\w*page\w*|p|pg|pagina|seite|start|offset|skip|from|first)=\d+|page[-_]?\d*|\d+", re.I | re.A
 )
 
 
 class Choices(NamedTuple):
-    family: str  # what the addresses that may be combinations of each other begin with
+    family: str  # the URL prefix shared by all the combinations
     made: frozenset[str]  # path segments, and parameters as name=value
-    size: int  # with repeats
+    size: int  # the number of choices, counting repeats
 
     @property
     def shape(self) -> str:
-        """The names in it. All the long ones count as one, or they would be as many as the combinations."""
+        """The number of choices and the parameter names.
+
+        All long URLs share one shape, to bound the number of shapes.
+        """
         names = sorted({each.partition("=")[0] for each in self.made if "=" in each})
         return f"{self.size} {names}" if self.size <= _LONGEST_SHAPE else " long"
 
@@ -48,8 +53,14 @@ class Choices(NamedTuple):
 
 
 def names_a_file(url: str) -> bool:
-    """Then it holds no choices. Most links do, and this is quicker to tell."""
+    """Whether the URL is a plain file name, and so has no choices. It is a quick test that most links pass."""
     return "?" not in url and _has_extension(urls.split(url).path)
+
+
+def record_in(url: str) -> str | None:
+    """Return the path if it names one view of a numbered record, as /admin/books/9/history/ does."""
+    path = urls.split(url).path
+    return path if _RECORD_PATH.fullmatch(path) else None
 
 
 def _has_extension(path: str) -> bool:
@@ -72,7 +83,7 @@ def choices_in(url: str) -> Choices:
 
 
 def _unescaped(text: str) -> str:
-    """However often it was escaped."""
+    """Decode percent-escapes, however many times they were applied."""
     return unquote_plus(re.sub("%(?:25)+", "%", text))
 
 
@@ -85,7 +96,7 @@ def is_variation(url: str, page: str) -> bool:
 
 
 def grows(url: str, page: str) -> bool:
-    """Whether a link's address is that of its page and more, without being a mere choice added to it."""
+    """Whether a link's URL extends its page's URL without adding a choice, as by repeating a parameter."""
     ours, theirs = choices_in(url), choices_in(page)
     if ours.family != theirs.family or len(url) <= len(page):
         return False
@@ -110,16 +121,17 @@ def turns_page(url: str, page: str, *, says_next: bool) -> bool:
 
 
 class Allowance:
-    """How many more of a family's addresses may be tried. Each choice and each shape gets one try of its own."""
+    """The budget of tries for one family of URLs. Each choice and each shape also gets one try of its own."""
 
     def __init__(self, family: str) -> None:
         self._family = family
         self._credit = Counter({family: FIRST_TRIES - 1})
 
     def spend(self, waiting: Iterable[tuple[str, str]]) -> list[str]:
-        """Those to try next: first what a feature of their own speaks for, then as many as the family has left.
+        """Choose the URLs to try: first those with credit for a choice or shape, then what the family's budget allows.
 
-        Each waits with the page that links to it. An address that grows is new every time, and that earns it nothing.
+        `waiting` holds (URL, linking page) pairs. A growing URL always looks new, so it can use only the family's
+        budget.
         """
         chosen, others = [], []
         for url, page in waiting:
@@ -129,7 +141,7 @@ class Allowance:
                 chosen.append(url)
             else:
                 others.append(url)
-        # Neighbours in the list are alike, so every other is taken from its start and the rest from all over it.
+        # Neighbours in the list are similar, so take half from its start and spread the other half over the rest.
         left = max(self._credit[self._family] + 1, 0)
         first, rest = others[: (left + 1) // 2], others[(left + 1) // 2 :]
         spread = rest[:: max(len(rest) // max(left // 2, 1), 1)][: left // 2]
@@ -137,7 +149,7 @@ class Allowance:
         return chosen + first + spread
 
     def reward(self, url: str, times: int = 1) -> None:
-        """For a page that has shown something new, and stands for `times` as many."""
+        """Add credit for a URL that showed new content. `times` is how many URLs it represents in a sample."""
         family, *own = choices_in(url).features
         self._credit[family] += TRIES_FOR_A_YIELD * times
         self._credit.update(dict.fromkeys(own, TRIES_LIKE_A_YIELD))

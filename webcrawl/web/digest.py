@@ -1,4 +1,8 @@
-"""Answer an HTTP Digest challenge (RFC 7616)."""
+"""Read WWW-Authenticate headers, and answer an HTTP Digest challenge (RFC 7616).
+
+aiohttp's DigestAuthMiddleware does not fit. It gives up when Basic or an unknown algorithm is listed first, repeats the
+request at once where the crawl must keep the host's pace, and would not serve a project's own download handlers.
+"""
 
 import hashlib
 import re
@@ -11,7 +15,7 @@ _WORD = re.compile(r'([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?')
 
 @dataclass
 class Challenge:
-    """Its text, and that of the answer, is bytes read as Latin-1."""
+    """A Digest challenge. In its text and in the answer, each character stands for one byte (Latin-1)."""
 
     given: dict[str, str]
     uses: int = 0
@@ -50,12 +54,20 @@ class Challenge:
 
 def challenge_in(headers: Iterable[str]) -> Challenge | None:
     """The first Digest challenge that can be answered, among those of the WWW-Authenticate headers."""
-    challenges: list[Challenge] = []
-    given: dict[str, str] = {}
-    for word in _WORD.finditer(", ".join(headers)):
-        if word.lastindex == 1:  # a word with no value names the scheme of the next challenge
-            given = {}
-            challenges += [Challenge(given)] if word[1].lower() == "digest" else []
-        else:
-            given[word[1].lower()] = word[3] or re.sub(r"\\(.)", r"\1", word[2] or "")
+    challenges = (Challenge(given) for scheme, given in _challenges(headers) if scheme == "digest")
     return next((each for each in challenges if "nonce" in each.given and each.hash_name), None)
+
+
+def asks_for_basic(headers: Iterable[str]) -> bool:
+    return any(scheme == "basic" for scheme, _ in _challenges(headers))
+
+
+def _challenges(headers: Iterable[str]) -> list[tuple[str, dict[str, str]]]:
+    """The scheme and the parameters of each challenge."""
+    challenges: list[tuple[str, dict[str, str]]] = []
+    for word in _WORD.finditer(", ".join(headers)):
+        if word.lastindex == 1:  # A word with no value names the scheme of the next challenge.
+            challenges.append((word[1].lower(), {}))
+        elif challenges:
+            challenges[-1][1][word[1].lower()] = word[3] or re.sub(r"\\(.)", r"\1", word[2] or "")
+    return challenges

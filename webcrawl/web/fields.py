@@ -1,4 +1,4 @@
-"""What a response's headers say about the file that it is."""
+"""Read values from response headers: file names, dates and Vary."""
 
 import email.message
 import re
@@ -20,8 +20,14 @@ def field_in(head: str, name: str) -> str:
     return found[1] if found else ""
 
 
+def varied_by(head: str) -> set[str]:
+    """The request headers that a stored response's Vary names. Bodies are stored decoded, so not Accept-Encoding."""
+    values = ",".join(re.findall(r"\r\nvary: ([^\r\n]*)", head, re.I))
+    return {name.strip().lower() for name in values.split(",")} - {"", "accept-encoding"}
+
+
 def disposition_in(head: str) -> Disposition | None:
-    """`filename*` outranks `filename` (RFC 6266), and a bare name may hold spaces, as it may for browsers."""
+    """Parse Content-Disposition. `filename*` outranks `filename` (RFC 6266), and an unquoted name may have spaces."""
     if not (value := field_in(head, "content-disposition")):
         return None
     message = email.message.Message()
@@ -36,7 +42,7 @@ def disposition_in(head: str) -> Disposition | None:
 
 @lru_cache(maxsize=256)  # a site's files are mostly published together
 def timestamp(date: str | None) -> float | None:
-    """Of an HTTP date, if it is one."""
+    """Return an HTTP date as a Unix timestamp, or None if it is invalid."""
     try:
         moment = parsedate_to_datetime(date or "")
     except (ValueError, OverflowError):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MAX_SIZE = 256 * 1024
-MOST_STRAY_BYTES = 8  # before a head: the last answer may have run over its length
+MOST_STRAY_BYTES = 8  # allowed before a head, as the previous response may have exceeded its Content-Length
 
 _START = re.compile(rb".{0,%d}?(?=HTTP/)" % MOST_STRAY_BYTES, re.I | re.S)
 _END = re.compile(rb"\n\r{0,2}\n")
@@ -23,15 +23,15 @@ class Head(NamedTuple):
     closes: bool
 
 
-class HeadReader:
-    """Finds the head of the final answer in the bytes as they come, past any interim answers."""
+class HeadParser:
+    """Incrementally parses the head of the final response, skipping interim (1xx) responses."""
 
     def __init__(self) -> None:
         self._data = bytearray()
-        self._start = 0  # of the head that is awaited
+        self._start = 0  # the offset at which the next head begins
 
     def feed(self, data: bytes) -> tuple[Head | None, bytes]:
-        """The head once it is whole, and the start of its body. Raises ValueError."""
+        """Add bytes. Once the head is complete, return it with the start of the body. Raises ValueError."""
         searched = max(len(self._data) - 3, 0)
         self._data += data
         while start := _START.match(self._data, self._start):
@@ -73,7 +73,7 @@ def tokens(values: Sequence[bytes]) -> list[bytes]:
 
 def _fields(lines: Sequence[bytes]) -> dict[bytes, list[bytes]]:
     fields: dict[bytes, list[bytes]] = {}
-    values: list[bytes] = []  # of the field that a folded line would continue
+    values: list[bytes] = []  # the values of the last field, which a folded line would continue
     for line in lines:
         if values and line[:1] in (b" ", b"\t"):
             values[-1] = (values[-1] + b" " + line.strip()).strip()

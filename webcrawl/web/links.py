@@ -7,7 +7,10 @@ SITEMAP = "sitemap"
 """The variant of a URL that is fetched to be read as a sitemap."""
 
 GUESS = "guess"
-"""The kind of a link to what a script may ask for, until the crawl ends and shows whether it is there."""
+"""The kind of a link that was guessed from a script. Wrong guesses are removed when the crawl ends."""
+
+METADATA = "metadata"
+"""The kind of a link that only machines follow, such as a canonical. It is no click."""
 
 DETAIL = "detail"
 """The variant of a URL that is fetched for more columns of a row that links to it."""
@@ -23,7 +26,13 @@ class Follow(IntEnum):
     REDIRECT = 4
     LISTED = 5  # a page that a sitemap names, as deep as a start page
     ACTION = 6  # a link whose markup shows that it changes something: a page only under traps=follow
+    NOFOLLOW = 7  # a link on a page that is marked nofollow: its target is counted, and not asked for
+    SCRIPTED = 8  # an address that only a script would use
+    FOREIGN = 9  # another site's frame names it, and the crawl would ask for it signed in
 
+
+ONLY_COUNTED = (Follow.NOFOLLOW, Follow.SCRIPTED, Follow.FOREIGN)
+"""The target of such a link is left out, unless another link leads to it."""
 
 FOLLOW_BY_NUMBER = {each.value: each for each in Follow}  # several times as fast as Follow(number)
 

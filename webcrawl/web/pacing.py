@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from webcrawl.web.fields import timestamp
 from webcrawl.web.reasons import Cause, Reason
 
-MAX_CRAWL_DELAY = 60.0
+MAX_CRAWL_DELAY = 600.0  # a site that asks for more is left alone, unless the user's own delay is as long
 MAX_ADAPTIVE_GAP = 60.0
 MAX_RETRY_AFTER = 600.0
 MAX_BACKOFF = 30.0
@@ -41,7 +41,7 @@ class HostAnswer:
 
 @dataclass(slots=True)
 class Pace:
-    """One host's recent past."""
+    """One host's pacing state: its last request, pauses and failures."""
 
     last_start: float = -math.inf
     last_duration: float = 0.0
@@ -53,7 +53,7 @@ class Pace:
 
     def gap(self, settings: PaceSettings) -> float:
         adaptive = min(settings.factor * self.last_duration, MAX_ADAPTIVE_GAP)
-        return max(settings.delay, min(self.crawl_delay, MAX_CRAWL_DELAY), adaptive)
+        return max(settings.delay, self.crawl_delay, adaptive)
 
     def wait(self, settings: PaceSettings, now: float) -> float:
         return max(self.last_start + self.gap(settings), self.paused_until, now) - now
@@ -73,6 +73,14 @@ class Pace:
             self.given_up = KEEPS_REFUSING if answer.refused else UNREACHABLE
         else:
             self.paused_until = max(self.paused_until, now + pause)
+
+
+def crawl_delay_refusal(seconds: float, settings: PaceSettings) -> Reason | None:
+    """Return a reason to skip a site whose Crawl-delay is so long that the crawl would seem to hang."""
+    if seconds <= max(MAX_CRAWL_DELAY, settings.delay):
+        return None
+    words = f"robots.txt asks for {seconds:,.0f} s between requests; delay={seconds:.0f} crawls at that pace"
+    return Reason(Cause.LONG_PAUSE, words)
 
 
 def retry_after(value: str, date: str, wall_clock: float) -> float | None:

@@ -11,7 +11,7 @@ def with_scheme(written: str) -> str:
 
 
 def proxy_url(value: object) -> str:
-    """Its password may hold any character, escaped or not. Raises ValueError, which does not show it."""
+    """Normalise a proxy URL, whose password may be escaped or not. Raises ValueError, without showing the password."""
     scheme, _, rest = with_scheme(str(value).strip()).partition("://")
     credentials, at, place = rest.rpartition("@")
     try:

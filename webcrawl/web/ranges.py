@@ -20,7 +20,7 @@ def validator(headers: Mapping[str, str]) -> str | None:
 
 
 def place_of_rest(first: Mapping[str, str], rest: Mapping[str, str], held: int) -> tuple[int, int] | None:
-    """Where the body of a 206 begins, and the size of the file. None if it does not fit what is `held` of `first`.
+    """Return a 206 body's offset and the file's size, or None if it does not continue the `held` bytes of `first`.
 
     Some servers obey Range and ignore If-Range, so the version is compared here too.
     """

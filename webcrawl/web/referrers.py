@@ -23,6 +23,6 @@ def known_policy(written: str) -> str | None:
 
 
 def policy_of_page(header: str, meta_contents: Iterable[str]) -> str | None:
-    """The last known one counts, and <meta> comes after the header."""
+    """Return a page's referrer policy: the last valid one, with <meta> counting as later than the header."""
     named = [*header.split(","), *(_OLD_META_NAMES.get(content, content) for content in meta_contents)]
     return next(filter(None, map(known_policy, reversed(named))), None)

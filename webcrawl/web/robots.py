@@ -30,12 +30,13 @@ class Robots:
             re.sub(rb"\A\xef(\xbb\xbf?)?", b"", body).decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
         )
 
-        # Protego would take `web` or `crawl` for us too, so each group is renamed as ours, everyone's or another's.
+        # Protego matches substrings, so a group for `web` would apply to webcrawl. Rename each group to "ours", "*" or
+        # "another" first.
         def rename(line: re.Match[str]) -> str:
             name = re.match(r"\*(?!\S)|[A-Za-z_-]*", line[2])
             return line[1] + {token.lower(): "ours", "*": "*"}.get(name[0].lower() if name else "", "another")
 
-        # It would also end a list of agents at a line that it does not know.
+        # Drop unknown lines too, since Protego would end a list of agents at one.
         self._rules = Protego.parse(_AGENT_LINE.sub(rename, _UNKNOWN_LINE.sub("", text + "\n")))
 
     def allows(self, url: str) -> bool:
@@ -52,12 +53,20 @@ class Robots:
 
 def forbids_following(directives: Iterable[str], token: str) -> bool:
     """Whether any robots meta tag or X-Robots-Tag value says `nofollow` to this crawler."""
+    return _says("nofollow", directives, token)
+
+
+def forbids_indexing(directives: Iterable[str], token: str) -> bool:
+    return _says("noindex", directives, token)
+
+
+def _says(word: str, directives: Iterable[str], token: str) -> bool:
     for value in directives:
         addressee = token
         for directive in value.lower().split(","):
             name, colon, rest = (part.strip() for part in directive.partition(":"))
             if colon and not name.startswith(_DIRECTIVES_WITH_VALUES):
                 addressee, name = name, rest
-            if addressee == token and {"nofollow", "none"} & set(name.split()):
+            if addressee == token and {word, "none"} & set(name.split()):
                 return True
     return False

@@ -10,9 +10,9 @@ _AFTER_NO_CHANGE = 1.35
 
 
 def next_interval(interval: float | None, elapsed: float, *, changed: bool) -> float:
-    """The interval after a look that came `elapsed` after the last one.
+    """Return the next interval, after a check that came `elapsed` after the previous one.
 
-    It settles where about four looks in ten find a change. An early look that finds none proves nothing new.
+    It converges to where about four checks in ten find a change. An early check without a change never shortens it.
     """
     if interval is None:
         return FIRST

@@ -1,16 +1,71 @@
-"""Names that give away a value which must stay out of the store."""
+"""What a name and the shape of a value say about whether the value is a secret."""
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote
 
-_HEADER = re.compile(rb"authorization|cookie|token|api-?key|secret", re.I)
-_ARGUMENT = re.compile(r"(?:^|[_-])(?:pass(?:word|wd|phrase)?|pwd?|secret|token|api_?key|auth|cookie)(?:[_-]|$)", re.I)
+MASK = "WITHHELD"
+"""What stands in place of a secret. It needs no escaping in a URL, in JSON or in HTML."""
+
+_CREDENTIAL_NAME = re.compile(
+    r"(?:^|_)(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api|access|private)_?key|auth|cookie|credentials?)(?:_|$)"
+)
+_SESSION_NAME = re.compile(r"token|secret|session|sessid|auth(?!or(?!i[sz]))|jwt|(?:^|_)(?:sid|sess|login)(?:_|$)")
+_KEY_NAME = re.compile(r"key(?:_|$)|passw|signature|credential|cookie|licen[cs]e|csrf|xsrf|(?:^|_)sig(?:_|$)")
+_WORD = re.compile(r"[A-Za-z0-9]{6,}")
+_LETTER_MEETS_DIGIT = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
+_LOWER_MEETS_UPPER = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_PARAMETER = re.compile(r"(?<=[?&;])([\w.%\[\]-]{1,100})=([^\s&#;\"'<>]*[^\s&#;\"'<>:,.)])")
+_PASSWORD_IN_URL = re.compile(r"(?<=://)[^\s/?#@:\"'<>]*:[^\s/?#\"'<>]*@")
 
 
-@lru_cache(maxsize=256)
-def is_secret_header(name: bytes) -> bool:
-    return bool(_HEADER.search(name))
+def is_credential_name(name: str) -> bool:
+    """Whether the name alone shows a secret, as `password` does."""
+    return bool(_CREDENTIAL_NAME.search(_snake_case(name)))
 
 
-def is_secret_argument(name: str) -> bool:
-    return bool(_ARGUMENT.search(name))
+def is_session_name(name: str) -> bool:
+    """Whether a cookie of this name is likely to sign its holder in."""
+    return bool(_SESSION_NAME.search(name := _snake_case(name))) and "csrf" not in name and "xsrf" not in name
+
+
+def hints_at_secret(name: str) -> bool:
+    """Whether the name is often used for a secret. `key` is, though it may also name the column to sort by."""
+    return is_credential_name(name) or is_session_name(name) or bool(_KEY_NAME.search(_snake_case(name)))
+
+
+def looks_random(value: str) -> bool:
+    """Whether it holds a word such as `8f3a91d2`. Words, numbers, dates and names such as `iphone15` do not count."""
+    return any(map(_is_random_word, _WORD.findall(unquote(value))))
+
+
+def may_be_secret(name: str, value: str) -> bool:
+    """Whether a value may be a secret: it looks random, or its name suggests one."""
+    return looks_random(value) or _is_named_as_secret(name, value)
+
+
+def mask_urls(text: str) -> str:
+    """`text` without the passwords in its URLs, and without the values of parameters such as `api_key`."""
+
+    def masked(parameter: re.Match[str]) -> str:
+        name, value = parameter.groups()
+        return f"{name}={MASK}" if len(value) > 3 and _is_named_as_secret(unquote(name), value) else parameter[0]
+
+    return _PARAMETER.sub(masked, _PASSWORD_IN_URL.sub("", text))
+
+
+def _is_named_as_secret(name: str, value: str) -> bool:
+    is_no_plain_word = (len(value) >= 6 and any(map(str.isdigit, value))) or len(value) >= 16
+    return is_credential_name(name) or (is_no_plain_word and hints_at_secret(name))
+
+
+def _is_random_word(word: str) -> bool:
+    changes = len(_LETTER_MEETS_DIGIT.findall(word))
+    if len(word) < 16:
+        return changes >= 2
+    return not word.isalpha() or len(word) >= 28 or len(_LOWER_MEETS_UPPER.findall(word)) >= 4
+
+
+@lru_cache(maxsize=1024)
+def _snake_case(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", _LOWER_MEETS_UPPER.sub("_", name)).lower()

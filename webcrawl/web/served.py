@@ -16,7 +16,7 @@ _ELSEWHERE = re.compile(rf"{re.escape(OTHER_HOSTS)}(https?)/([^/?#]+)(.*)", re.S
 
 class ServedAddresses(NamedTuple):
     site: str  # the origin that the server stands in for
-    local: str  # the server's own
+    local: str  # the server's own origin
 
     def served(self, url: str) -> str:
         parts = urls.split(url)
@@ -24,7 +24,7 @@ class ServedAddresses(NamedTuple):
         return self.local + prefix + url.removeprefix(parts.origin)
 
     def original(self, served: str) -> str | None:
-        """For a whole URL or a request's target. A URL that is not the server's stands for itself."""
+        """Return the real URL for a served URL or request target. A URL on another server is only made canonical."""
         target = served.removeprefix(self.local) if served.startswith(f"{self.local}/") else served
         target = self.as_for_site(target.encode(errors="replace")).decode() if "?" in target else target
         if elsewhere := _ELSEWHERE.fullmatch(target):
@@ -32,7 +32,7 @@ class ServedAddresses(NamedTuple):
         return urls.address(self.site + target if target.startswith("/") else target)
 
     def as_for_site(self, sent: bytes) -> bytes:
-        """A page may put its own address into a query or a body."""
+        """Replace the server's origin with the site's in a query or body, where a page may have put its own URL."""
         for safe in ("/:", ""):
             local, site = (quote(f"{origin}/", safe).encode() for origin in (self.local, self.site))
             sent = sent.replace(local, site)

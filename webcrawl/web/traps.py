@@ -12,6 +12,8 @@ MAX_REPEATS = 3
 
 SIGN_OUT = Reason(Cause.SIGN_OUT, "a sign-out link")
 NOISE = Reason(Cause.NOISE, "a session id or tracking parameter; the plain address is used")
+SESSION_ID = Reason(Cause.NOISE, "a session id that the site puts in its links; the plain address is used")
+VIEW = Reason(Cause.TRAP, "an edit, history or sign-in view")
 
 _SIGN_OUT_WORDS = r"(?:user|do|customer)?[\s_-]?(?:log|sign)[\s_+-]?(?:out|off)|abmelden|ausloggen|d[eé]connexion"
 _SIGN_OUT_TEXT = re.compile(rf"{_SIGN_OUT_WORDS}|se d[eé]connecter|cerrar sesi[oó]n|uitloggen|выйти|выход", re.I)
@@ -20,58 +22,104 @@ _SIGN_OUT_PAGE = re.compile(rf"/(?:{_SIGN_OUT_WORDS})\.html?$", re.I)
 _SIGN_OUT_QUERY = re.compile(
     rf"(?:^|[&;])(?:(?!(?:q|s|query|search|tag)=)\w+=)?(?:special:)?(?:{_SIGN_OUT_WORDS})(?:[&;=]|$)", re.I
 )
-_VIEW_QUERY = re.compile(
-    r"(?:^|[&;])(?:(?:action|do|veaction)=(?:edit|editsource|history|diff|revisions|revert|recall|delete|purge|"
-    r"watch|unwatch|info|backlink|login|register|resendpwd|lostpassword|reply|quote|post|newreply|newthread)"
-    r"|mode=(?:login|register|reply|quote|post|edit|sendpassword)|(?:oldid|replytocom)=\d+|diff=(?:prev|next|cur))"
-    r"(?:[&;]|$)",
+_EDITING_VIEW = re.compile(
+    r"(?:^|[&;])(?:(?:action|do|veaction)=(?:edit|editsource|revert|delete|purge|watch|unwatch|login|resendpwd"
+    r"|lostpassword|reply|newreply|newthread)|mode=(?:login|reply|edit|sendpassword)|(?:oldid|replytocom)=\d+"
+    r"|diff=(?:prev|next|cur))(?:[&;]|$)",
+    re.I,
+)
+# Ordinary pages use these names too: a company's history, a product's info, a blog's post.
+_POSSIBLE_VIEW = re.compile(
+    r"[?&;](?:(?:action|do)=(?:history|diff|revisions|recall|info|backlink|register|quote|post)"
+    r"|mode=(?:register|quote|post))(?:[&;]|$)",
     re.I,
 )
 _SPECIAL_PAGE = re.compile(
     r"[/=]Special:(?:UserLogin|CreateAccount|RecentChanges|WhatLinksHere|MobileDiff|Diff|History|Contributions|Log\b)"
 )
-_LISTING_ORDER = re.compile(r"C=[NMSD](?:[;&]O=[AD])?(?:[;&][FV]=\d)*|[NMSD]=[AD]")  # Apache's and nginx's
+# the sort links of Apache's and nginx's folder listings
+_LISTING_ORDER = re.compile(r"C=[NMSD](?:[;&]O=[AD])?(?:[;&][FV]=\d)*|[NMSD]=[AD]")
 _SIGN_IN_PATH = re.compile(r"(?:log|sign)[_-]?(?:in|on|up)(?:\.\w+)?/?$", re.I)
 _RETURN_ADDRESS = re.compile(r"(?:^|&)(?:next|return\w*|redirect\w*|came_from|continue|destination)=", re.I)
+_OLD_ADDRESS = re.compile(r"redirect\w*from=", re.I)  # of a page that has moved
+# An OAuth, OpenID Connect or SAML request, whatever the identity provider calls its page.
+_SIGN_ON_REQUEST = re.compile(r"(?=(?:.*&)?client_id=)(?:.*&)?(?:response_type|redirect_uri)=|(?:.*&)?SAMLRequest=")
+_STARTS_A_SIGN_IN = re.compile(
+    r"(?<![a-z])(?:o?auth|authori[sz]e|connect|sso|saml|oidc|(?:log|sign)[_-]?in)(?![a-z])", re.I
+)
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|fbclid|gclid|dclid|gbraid|wbraid|msclkid|yclid|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
-    r"|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
-    r"|(?:sess(?:ion)?[_-]?id|session)=(?:(?=\D*\d)[a-z\d]{16,}|[\da-f-]{32,})|sid=[0-9a-f]{26,}",
+    r"|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*",
     re.I,
+)
+_POSSIBLE_SESSION_ID = re.compile(
+    r"(?:sess(?:ion)?[_-]?id|session)=(?:(?=\D*\d)[a-z\d]{16,}|[\da-f-]{32,})|sid=[0-9a-f]{26,}", re.I
 )
 _ESCAPED_AGAIN_AND_AGAIN = re.compile(r"%252525[2-7][\dA-F]|(?:amp(?:;|%(?:25)*3B)){3}", re.I)
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\(S\(\w+\)\)", re.I)
 
 
-def trap_reason(url: str, text: str = "", *, signed_in: bool = False) -> Reason | None:
-    """Why a link, labelled `text`, should not be followed."""
+def trap_reason(url: str, text: str = "", *, signed_in: bool = False, referrer: str = "") -> Reason | None:
+    """Why a link, labelled `text`, should not be followed from the page `referrer`."""
     parts = urls.split(url)
     path, query = unquote(parts.path), unquote_plus(parts.query)
-    if _SIGN_OUT_PATH.search(path) or (query and _SIGN_OUT_QUERY.search(query)):
+    # With no session to lose, such a link does no harm, and it may be a page about signing out.
+    if signed_in and (
+        _SIGN_OUT_PATH.search(path)
+        or _SIGN_OUT_PAGE.search(path)
+        or _SIGN_OUT_QUERY.search(query)
+        or _SIGN_OUT_TEXT.fullmatch(text)
+    ):
         return SIGN_OUT
-    # These might be pages about signing out, so they are avoided only when there is a session to lose.
-    if signed_in and (_SIGN_OUT_PAGE.search(path) or _SIGN_OUT_TEXT.fullmatch(text)):
-        return SIGN_OUT
-    is_view = query and (_VIEW_QUERY.search(query) or (_RETURN_ADDRESS.search(query) and is_sign_in_page(url)))
+    is_view = query and (is_editing_view(url) or (_RETURN_ADDRESS.search(query) and is_sign_in_page(url)))
     if is_view or _SPECIAL_PAGE.search(f"{path}?{query}"):
-        return Reason(Cause.TRAP, "an edit, history or sign-in view")
+        return VIEW
     if parts.query and path.endswith("/") and _LISTING_ORDER.fullmatch(parts.query):
         return Reason(Cause.TRAP, "a folder's listing in another order")
-    return endless_reason(url)
+    return _endless_reason(url, referrer)
+
+
+def is_editing_view(url: str) -> bool:
+    return bool(_EDITING_VIEW.search(unquote_plus(urls.split(url).query)))
+
+
+def may_be_view(url: str) -> bool:
+    return "?" in url and bool(_POSSIBLE_VIEW.search(url))
+
+
+def possible_session_id(url: str) -> str | None:
+    """Return a parameter that may be a session id, though it could also identify a conference session."""
+    return next(filter(_POSSIBLE_SESSION_ID.fullmatch, url.partition("?")[2].split("&")), None)
 
 
 def is_sign_in_page(url: str) -> bool:
     return bool(_SIGN_IN_PATH.search(urls.split(url).path))
 
 
-def endless_reason(url: str) -> Reason | None:
-    """The signs of a relative link that resolves to something new every time."""
+def demands_sign_in(url: str, destination: str) -> bool:
+    """Whether a redirect from `url` sends the visitor to sign in. A URL whose purpose is to do that does not count."""
+    source, target = urls.split(url), urls.split(destination)
+    if is_sign_in_page(url) or _STARTS_A_SIGN_IN.search(source.path):
+        return False
+    is_sent_back = target.path != source.path and any(
+        _RETURN_ADDRESS.match(pair) and not _OLD_ADDRESS.match(pair) and unquote(source.path) in unquote(pair)
+        for pair in target.query.split("&")
+    )
+    return is_sent_back or is_sign_in_page(destination) or bool(_SIGN_ON_REQUEST.match(target.query))
+
+
+def _endless_reason(url: str, referrer: str) -> Reason | None:
+    """Detect a relative link that resolves to a new URL at every step.
+
+    One path that repeats itself may be real, so it is fetched. It is a trap if that page leads to a longer one.
+    """
     parts = urls.split(url)
-    if parts.path.count("/") > MAX_REPEATS:
-        words = Counter(segment for segment in parts.path.split("/") if len(segment) > 1 and not segment.isdigit())
-        others = Counter(parts.path.split("/")[1:])
-        if max(words.values(), default=0) > MAX_REPEATS or max(others.values()) > 2 * MAX_REPEATS:
-            return Reason(Cause.TRAP, "a path that repeats itself")
+    if (
+        (repeats := _surplus_repeats(parts.path))
+        and referrer
+        and 0 < _surplus_repeats(urls.split(referrer).path) < repeats
+    ):
+        return Reason(Cause.TRAP, "a path that repeats itself more at each step")
     if parts.query.count("&") >= MAX_REPEATS and max(Counter(parts.query.split("&")).values()) > MAX_REPEATS:
         return Reason(Cause.TRAP, "a query that repeats itself")
     if _ESCAPED_AGAIN_AND_AGAIN.search(url):
@@ -79,8 +127,25 @@ def endless_reason(url: str) -> Reason | None:
     return None
 
 
-def without_noise(url: str) -> str:
-    """`url` without session ids and tracking parameters."""
+def _surplus_repeats(path: str) -> int:
+    """Count path segments that repeat more than MAX_REPEATS times.
+
+    Numbers and single letters may repeat twice as often.
+    """
+    if path.count("/") <= MAX_REPEATS:
+        return 0
+    return sum(
+        max(0, count - (MAX_REPEATS if len(segment) > 1 and not segment.isdigit() else 2 * MAX_REPEATS))
+        for segment, count in Counter(path.split("/")[1:]).items()
+    )
+
+
+def without_noise(url: str, *, only_certain: bool = False) -> str:
+    """`url` without tracking parameters and session ids. `only_certain` keeps what `possible_session_id` finds."""
     address, mark, query = url.partition("?")
-    kept = [pair for pair in query.split("&") if not _NOISE_PARAMETER.fullmatch(pair)]
+    kept = [
+        pair
+        for pair in query.split("&")
+        if not _NOISE_PARAMETER.fullmatch(pair) and (only_certain or not _POSSIBLE_SESSION_ID.fullmatch(pair))
+    ]
     return _PATH_SESSION.sub("", address) + (mark + "&".join(kept) if kept else "")

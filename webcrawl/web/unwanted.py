@@ -26,7 +26,9 @@ class UnwantedTypes:
         return next((kind for kind in self.kinds if name.lower().endswith(f".{kind}")), None)
 
     def by_url(self, url: str) -> str | None:
-        """Only the extension counts: /wiki/File:Song.mp3 may be a page, so a media type waits for the answer."""
+        """Return the unwanted extension in a URL. Media types wait for the response: /wiki/File:Song.mp3 may be a
+        page.
+        """
         return self.by_name(unquote(urls.split(url).path))
 
     def by_headers(self, content_type: str, disposition: str, url: str) -> str | None:

@@ -57,7 +57,7 @@ def resolve(reference: str, base: str | None = None, charset: str | None = None)
 
 
 def _encoded(query: str, charset: str) -> str:
-    """What the charset lacks goes as `&#233;`, escaped so that it ends neither the parameter nor the query."""
+    """A character that the charset lacks is sent as `&#233;`, with its `&`, `#` and `;` percent-encoded."""
     escaped = re.sub(rb"&#(\d+);", rb"%26%23\1%3B", encode(query.strip(), charset))
     return quote(escaped, safe=string.punctuation.replace("#", "") + "\t\r\n")
 
@@ -69,10 +69,10 @@ def canonical(url: str) -> str | None:
         return None
     scheme, _, host, path, query = found.groups()
     if scheme == "file":
-        path = quote(unquote_to_bytes(path), safe="/:")  # no server stands between, so every spelling is one file
+        path = quote(unquote_to_bytes(path), safe="/:")  # every spelling of a path names the same file
     elif "%" in path:
         path = _ESCAPE.sub(_plainest_escape, path)
-    # The query stays as written: servers sign it.
+    # The query stays as written, because it may be signed.
     return f"{scheme}://{host}{path}" if query is None else f"{scheme}://{host}{path}?{query}"
 
 
@@ -140,8 +140,3 @@ def credentials(url: str) -> tuple[str, str] | None:
 def without_credentials(text: str) -> str:
     """`text` with the user name and password of each URL in it left out, however the URL is spelled."""
     return re.sub(r"(^|\s|://)[^\s/?#]*@", r"\1", text)
-
-
-def redis_address(url: str) -> str:
-    """A Redis URL without its password, which may stand before the host or in the query."""
-    return re.sub(r"(?<=://).*@|(?<=[?&])password=[^&]*&?", "", url).rstrip("?&")

@@ -18,8 +18,8 @@ from scrapy.http import JsonResponse
 
 from tests.support.wire import Downloads, Last, Reset, Wire, answer
 from webcrawl.fetching.failures import reason_of
-from webcrawl.fetching.meta import KEEP, Keep
-from webcrawl.web.heads import HeadReader
+from webcrawl.fetching.state import META_KEY, Fetch, Keep
+from webcrawl.web.heads import HeadParser
 from webcrawl.web.reasons import Cause
 
 BODY = b"<h1>hello</h1>"
@@ -97,15 +97,15 @@ def test_every_header_arrives_however_it_is_written(wire, download, lines, body)
 
 @given(st.sampled_from(sorted(UNTIDY.keys() - {"a long header"})), st.integers(1, 40))
 def test_a_head_reads_the_same_in_any_pieces(fault, step):
-    data, reader, head, at = UNTIDY[fault], HeadReader(), None, 0
+    data, reader, head, at = UNTIDY[fault], HeadParser(), None, 0
     while not head and at < len(data):
         (head, body), at = reader.feed(data[at : at + step]), at + step
-    assert (head, body + data[at:]) == HeadReader().feed(data)
+    assert (head, body + data[at:]) == HeadParser().feed(data)
 
 
 @given(st.binary())
 def test_no_value_can_start_another_line(noise):
-    fields = HeadReader().feed(OK + b"X: y" + noise + b"\n\n")[0].fields
+    fields = HeadParser().feed(OK + b"X: y" + noise + b"\n\n")[0].fields
     assert not any(set(value) & set(b"\0\r\n") for values in fields.values() for value in values)
 
 
@@ -168,7 +168,7 @@ def test_data_loss_can_be_accepted_but_not_for_the_store(wire, download):
     response = download(wire.url, download_fail_on_dataloss=False)
     assert (response.body, response.flags) == (BODY[:-5], ["dataloss"])
     with pytest.raises(ResponseDataLossError):
-        download(wire.url, download_fail_on_dataloss=False, **{KEEP: Keep.ALL})
+        download(wire.url, download_fail_on_dataloss=False, **{META_KEY: Fetch(keep=Keep.ALL)})
 
 
 def test_a_request_has_its_own_limits(wire, download, caplog):

@@ -13,7 +13,7 @@ from scrapy import Request
 from scrapy.exceptions import ResponseDataLossError
 
 from tests.support.wire import Downloads, Last, Wire, answer, ranged
-from webcrawl.fetching.meta import KEEP, SET_ASIDE, Keep
+from webcrawl.fetching.state import META_KEY, Fetch, Keep, fetch_of
 from webcrawl.web.ranges import place_of_rest, validator
 
 FILE = "Content-Type: application/zip"
@@ -28,11 +28,11 @@ def wire():
 
 
 def content(download, url, tries):
-    request = Request(url, meta={KEEP: Keep.ALL})
+    request = Request(url, meta={META_KEY: Fetch(keep=Keep.ALL)})
     for _ in range(tries):
         with suppress(ResponseDataLossError):
             response = download(request)
-            aside = request.meta.get(SET_ASIDE)
+            aside = fetch_of(request).large_body
             body = aside.file.read_bytes() if aside else response.body
             assert (response.status, response.headers["Content-Length"]) == (200, b"%d" % len(body))
             assert not aside or aside.digest == hashlib.sha256(body).hexdigest()

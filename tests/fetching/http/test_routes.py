@@ -12,9 +12,9 @@ from scrapy.exceptions import CannotResolveHostError, DownloadFailedError
 
 from tests.support.sites import Answer, html, moved
 from tests.support.wire import Downloads, Socks, Wire, answer
-from webcrawl.errors import OptionError
 from webcrawl.fetching import names
-from webcrawl.options import Options
+from webcrawl.messages.errors import OptionError
+from webcrawl.options.table import Options
 
 
 def serving(certificate, *, with_chain=True):

@@ -2,7 +2,7 @@
 
 from scrapy.commands import check
 
-from webcrawl.fetching.open_run import STORE_SETTING
+from webcrawl.crawl.scrapy_settings import STORE_SETTING
 
 
 class Command(check.Command):

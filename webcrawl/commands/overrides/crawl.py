@@ -7,24 +7,21 @@ from scrapy.commands import crawl
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import UsageError
 
-from webcrawl.commands.running import load_only, run_spider
-from webcrawl.errors import WebcrawlError, complain
-from webcrawl.exports.feeds import named_feeds
-from webcrawl.project import spider_named
+from webcrawl.launch.process import add_feeds, run_spider
+from webcrawl.launch.project import spider_named
+from webcrawl.messages.errors import WebcrawlError, complain
 
 
 class Command(crawl.Command):
     requires_project = False
 
     def process_options(self, args: list[str], opts: Namespace) -> None:
-        feeds = named_feeds(opts.output or (), overwrite=False) | named_feeds(opts.overwrite_output or ())
+        overwrite, append = opts.overwrite_output or (), opts.output or ()
         opts.output = opts.overwrite_output = None
         super().process_options(args, opts)
         assert self.settings
-        load_only(args[0] if args else "", self.settings)
-        self.settings.set("FORCE_CRAWLER_PROCESS", False, "cmdline")  # the same crawl, and one that we can await
-        if feeds:
-            self.settings.set("FEEDS", feeds | self.settings.getdict("FEEDS"), "cmdline")
+        self.settings.set("FORCE_CRAWLER_PROCESS", False, "cmdline")  # run_spider needs an AsyncCrawlerProcess
+        add_feeds(self.settings, overwrite=overwrite, append=append)
 
     def run(self, args: list[str], opts: Namespace) -> None:
         if len(args) != 1:

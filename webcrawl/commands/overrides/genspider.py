@@ -1,14 +1,19 @@
 """`scrapy genspider`, for which a name or a URL is text and never code."""
 
-import json
 import re
+import string
 from argparse import Namespace
-from typing import Any
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
 
 from scrapy.commands import genspider
 from scrapy.exceptions import UsageError
 
+from webcrawl.launch.project import spiders_of
 from webcrawl.web import urls
+
+_SAFE_IN_PYTHON = "".join(set(string.punctuation) - set("\"'\\"))  # a template puts the URL between quotes
 
 
 class Command(genspider.Command):
@@ -20,16 +25,21 @@ class Command(genspider.Command):
                 raise UsageError("a spider's name is made of letters, digits, _, . and -", print_help=False)
             if not url or not url.startswith(urls.WEB_SCHEMES):
                 raise UsageError(f"{urls.without_credentials(written)} is not an http or https URL", print_help=False)
-            if not self._find_template(opts.template):
-                self.exitcode = 2
-                return
-            if not opts.force and self._spider_exists(name):
-                self.exitcode = 1
-                return
-            args = [name, url]
+            if not re.fullmatch(r"[\w.:\[\]-]+", urls.split(url).host):
+                raise UsageError(f"{urls.split(url).host} is not the name of a host", print_help=False)
+            self._refuse_unknown_template(opts.template)
+            if not opts.force and self._is_taken(name):
+                self.exitcode = 1  # Scrapy says so, and would exit with 0
+            args = [name, quote(url, safe=_SAFE_IN_PYTHON)]
         super().run(args, opts)
 
-    def _generate_template_variables(self, module: str, name: str, url: str, template_name: str) -> dict[str, Any]:
-        variables = super()._generate_template_variables(module, name, url, template_name)
-        texts = {"name": name, "url": url, "domain": urls.split(url).hostname}
-        return variables | {key: json.dumps(text) for key, text in texts.items()}
+    def _refuse_unknown_template(self, template: str) -> None:
+        file = f"{template.removesuffix('.tmpl')}.tmpl"
+        if not Path(file).exists() and not Path(self.templates_dir, file).exists():
+            raise UsageError(f"there is no template {template}; scrapy genspider --list names them", print_help=False)
+
+    def _is_taken(self, name: str) -> bool:
+        assert self.settings
+        if not (package := self.settings["NEWSPIDER_MODULE"]):
+            return Path(f"{name}.py").exists()
+        return name in spiders_of(self.settings) or files(package).joinpath(f"{name}.py").is_file()

@@ -5,12 +5,12 @@ from argparse import Namespace
 
 from scrapy.commands import parse
 
-from webcrawl.fetching.open_run import STORE_SETTING
+from webcrawl.crawl.scrapy_settings import STORE_SETTING
 
 
 class Command(parse.Command):
     default_settings = {**parse.Command.default_settings, STORE_SETTING: False}
 
     def run(self, args: list[str], opts: Namespace) -> None:
-        warnings.filterwarnings("ignore", ".* returned a Deferred")  # Scrapy's command does, and blames the spider
+        warnings.filterwarnings("ignore", ".* returned a Deferred")  # Scrapy's own command causes this warning
         super().run(args, opts)

@@ -1,15 +1,18 @@
 """`scrapy runspider`: as `crawl`, but never in the folder of a project's spider that has the same name."""
 
+import sys
 from argparse import Namespace
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from scrapy import Spider
 from scrapy.commands import runspider
 from scrapy.utils.spider import iter_spider_classes
 
 from webcrawl.commands.overrides import crawl
-from webcrawl.errors import OptionError
-from webcrawl.fetching.open_run import TEMPORARY_SETTING
+from webcrawl.crawl.scrapy_settings import TEMPORARY_SETTING
+from webcrawl.messages.errors import OptionError
 from webcrawl.spiders.mirror import MirrorSpider
 
 
@@ -22,15 +25,26 @@ class Command(crawl.Command, runspider.Command):
         if not Path(name).is_file():
             raise OptionError(f"there is no file {name}")
         try:
-            module = runspider._import_file(name)
+            module = _import_file(Path(name).resolve())
         except (ImportError, ValueError) as error:
             raise OptionError(f"cannot load {name}: {error}") from None
         if not (spiders := list(iter_spider_classes(module))):
             raise OptionError(f"{name} holds no spider")
         spider = spiders[-1]
         if "out" not in opts.spargs and getattr(spider, "out", None) is None:
-            if issubclass(spider, MirrorSpider):  # its folder is what it makes
+            if issubclass(spider, MirrorSpider):  # a mirror's folder is its result, so it is kept
                 opts.spargs["out"] = str(Path("crawls", "runspider", spider.name))
             else:
                 self.crawler_process.settings.set(TEMPORARY_SETTING, True, "cmdline")
         return spider
+
+
+def _import_file(file: Path) -> ModuleType:
+    """The file may import its neighbours. Raises ImportError and ValueError."""
+    if file.suffix not in (".py", ".pyw"):
+        raise ValueError("it is not a Python source file")
+    sys.path.insert(0, str(file.parent))
+    try:
+        return import_module(file.stem)
+    finally:
+        sys.path.remove(str(file.parent))

@@ -2,7 +2,7 @@
 
 from scrapy.commands import shell
 
-from webcrawl.fetching.open_run import STORE_SETTING
+from webcrawl.crawl.scrapy_settings import STORE_SETTING
 
 
 class Command(shell.Command):

@@ -8,20 +8,20 @@ from typing import Any
 
 from playwright.async_api import Browser as PlaywrightBrowser
 from playwright.async_api import Error as PlaywrightError
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import load_object
 from scrapy_playwright.handler import Config
 from scrapy_playwright.provider import PlaywrightBrowserProvider
 
+from webcrawl.fetching.browser.asset_cache import AssetCache
 from webcrawl.fetching.browser.contexts import ContextPool, SiteContext, quietly
-from webcrawl.fetching.browser.launching import launch_failure, launch_options
-from webcrawl.fetching.browser.relay import AssetCache, Relay
+from webcrawl.fetching.browser.interception import Interceptor
+from webcrawl.fetching.browser.launcher import launch_failure, launch_options
+from webcrawl.fetching.browser.relay import Relay
 from webcrawl.fetching.browser.tab import Tab
-from webcrawl.fetching.control import control_of
 from webcrawl.fetching.failures import FetchError, StoppedError
-from webcrawl.fetching.plan import options_of
+from webcrawl.fetching.network import Network
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
@@ -31,9 +31,10 @@ MOST_TABS = 4
 class Browser:
     """scrapy-playwright's PLAYWRIGHT_* settings say how it is launched."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, network: Network) -> None:
+        crawler = network.crawler
         self.cache = AssetCache()
-        self._crawler, self._options, self._control = crawler, options_of(crawler), control_of(crawler)
+        self._network, self._crawler, self._options, self._control = network, crawler, network.options, network.control
         self._config = Config.from_settings(crawler.settings)
         self._provider = load_object(crawler.settings["PLAYWRIGHT_BROWSER_PROVIDER"] or PlaywrightBrowserProvider)(
             self._config
@@ -51,13 +52,15 @@ class Browser:
         """
         async with self._tabs:
             browser = await self._running()
-            tab = Tab(Relay(self._crawler, self.cache, response, may_navigate=may_navigate), self._options.timeout)
+            tab = Tab(Relay(self._network, self.cache, response, may_navigate=may_navigate), self._options.timeout)
             context = await self._contexts.take(urls.split(response.url).origin)
             is_reusable = False
             try:
                 if not context.is_open:
                     self._crawler.stats.inc_value("webcrawl/browser_contexts")
-                    await tab.patiently(context.open(browser, user_agent=self._options.agent or None))
+                    await tab.patiently(
+                        context.open(browser, self._interceptor, user_agent=self._options.agent or None)
+                    )
                 await tab.patiently(_show(response, tab, context))
                 yield tab
                 is_reusable = not _page_methods(response)  # they may have changed anything about it
@@ -84,6 +87,7 @@ class Browser:
             if is_first:
                 await self._provider.start()
             browser: PlaywrightBrowser = await self._provider.launch_browser()
+            self._interceptor = await Interceptor.attach(browser)
         except PlaywrightError as error:
             self._control.stop(launch_failure("render", error))
             return None

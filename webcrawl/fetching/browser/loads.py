@@ -7,14 +7,15 @@ from playwright.async_api import CDPSession, Page
 
 
 class Loads:
-    """The relay hears of a request some time after it begins, and has answered it some time before it ends.
+    """Tracks requests by the page's own network events.
 
-    These events instead come in order with the results of scripts, so a page that is found idle has none on its way.
+    The relay sees a request only some time after it begins, and answers it some time before it ends. These events
+    arrive in order with the results of scripts, so a page that reports itself idle has no request still unreported.
     """
 
     def __init__(self) -> None:
         self.events = 0
-        self._open: dict[str, bool] = {}  # and whether the page is sure to hear of its end
+        self._open: dict[str, bool] = {}  # by request id: whether this session is sure to get its end event
         self._scripts: set[str] = set()
         self._has_other_documents = False
 

@@ -10,6 +10,7 @@ from playwright.async_api import Locator
 from playwright.async_api import Response as BrowserResponse
 
 from webcrawl.fetching.browser.tab import Tab
+from webcrawl.fetching.redirects import REDIRECTS
 from webcrawl.reading.page import Page
 from webcrawl.reading.paging.next_step import next_controls
 from webcrawl.web import reasons, urls
@@ -65,7 +66,7 @@ class DataWatch:
 
     def _note(self, response: BrowserResponse) -> None:
         is_own = urls.split(response.url).host == urls.split(self._tab.page.url).host
-        if response.request.resource_type not in _DATA:
+        if response.request.resource_type not in _DATA or response.status in REDIRECTS:
             return
         if response.status < 400 or response.status == 404:  # many a site answers 404 past its last page
             self.was_answered |= is_own

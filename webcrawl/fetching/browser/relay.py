@@ -1,234 +1,259 @@
 """The browser has no network of its own: its requests are made by the crawler, through all its middlewares."""
 
-import asyncio
 import base64
-import json
 import time
-from collections import OrderedDict
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from playwright.async_api import BrowserContext, Route
-from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Request as BrowserRequest
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from webcrawl.fetching.browser.asset_cache import AssetCache
+from webcrawl.fetching.browser.cookies import TabCookies, is_same_site, without_partition
+from webcrawl.fetching.browser.initiators import Initiators
+from webcrawl.fetching.browser.interception import PausedRequest
 from webcrawl.fetching.failures import FetchError, SkippedError, StoppedError
-from webcrawl.fetching.jar import PlainCookie, jars_of
-from webcrawl.fetching.meta import Keep
-from webcrawl.fetching.observing import script_answer
-from webcrawl.fetching.pages import page_of
-from webcrawl.fetching.plan import plan_of, rules_of
-from webcrawl.fetching.redirects import fetch_landing
-from webcrawl.items import ScriptAnswer
+from webcrawl.fetching.network import Network
+from webcrawl.fetching.redirects import fetch_once, location
+from webcrawl.fetching.state import Fetch
+from webcrawl.fetching.stored_heads import script_answer
 from webcrawl.reading.page import MAX_PARSE_SIZE
-from webcrawl.reading.references.markup import Role
-from webcrawl.web import charsets, media, traps, urls
-from webcrawl.web.links import Follow
-from webcrawl.web.reasons import Cause, Reason
+from webcrawl.store.answers import ScriptAnswer
+from webcrawl.web import actions, media, traps, urls
+from webcrawl.web.reasons import Cause, Reason, for_status
 from webcrawl.web.rules import Rules
 
-CACHE_SIZE = 64 * 2**20
 MOST_REQUESTS = 2000  # for one tab
 
 _SHOWN = ("image", "stylesheet", "font", "media")
-_STATIC = (*_SHOWN, "script")
+_ASSETS = ("image", "stylesheet", "font", "script")
 _SET_BY_THE_CRAWLER = ("user-agent", "cookie", "accept-encoding", "content-length", "host", "range")
-_OF_THE_TRANSPORT = ("content-encoding", "content-length", "transfer-encoding", "content-disposition")
+_OF_THE_TRANSPORT = (b"content-encoding", b"content-length", b"transfer-encoding", b"content-disposition")
 _NOT_FOR_THE_BROWSER = Reason(Cause.BROWSER, "not for the browser")
+_WOULD_CHANGE = Reason(Cause.ACTION, "a page may not send PUT, PATCH, DELETE or the like")
 _ONE_PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
+_NO_CONTENT = 204  # a browser that gets this for a navigation stays where it is
 
 
-class AssetCache:
-    """Scripts, styles and images that were fetched lately, as most pages of a site share them."""
+@dataclass(frozen=True)
+class _Hop:
+    """A request of the browser: the one that a page made, or one that a redirect led to."""
 
-    def __init__(self) -> None:
-        self.responses: OrderedDict[str, Response] = OrderedDict()
-        self.fetching: dict[str, asyncio.Future[Response | None]] = {}
-        self._size = 0
+    paused: PausedRequest
+    url: str
+    first: PausedRequest  # the one that the page made
+    is_page: bool  # a navigation of the top frame
+    is_own: bool  # no other site has caused it
 
-    def put(self, url: str, response: Response) -> None:
-        self.responses[url] = response
-        self._size += len(response.body) + 4096
-        while self._size > CACHE_SIZE:
-            self._size -= len(self.responses.popitem(last=False)[1].body) + 4096
+    @property
+    def first_url(self) -> str:
+        return urls.address(self.first.url) or self.url
 
 
 class Relay:
     """Answers the requests of one tab."""
 
-    def __init__(self, crawler: Crawler, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
-        self._crawler, self._rules = crawler, rules_of(crawler)
-        self.makes_a_copy = plan_of(crawler).keep is Keep.ALL or plan_of(crawler).options.warc
-        fetches_assets = getattr(crawler.spider, "follows", {}).get(Role.ASSET) is Follow.ASSET
-        self._keeps_assets = plan_of(crawler).options.warc and not fetches_assets
+    def __init__(self, network: Network, cache: AssetCache, page: Response, *, may_navigate: bool) -> None:
+        self._crawler, self._rules, self._starts = network.crawler, network.rules, network.starts
+        self.makes_a_copy = network.makes_a_copy
+        self._keeps_assets = network.options.warc and not network.follows_assets
         self._cache, self._may_navigate = cache, may_navigate
-        self._at_hand: Response | None = page  # the answer to the next navigation
-        self._jar = jars_of(crawler)[page.request.meta.get("cookiejar") if page.request else None]
-        self._known_cookies: set[PlainCookie] = set()
+        self._page_url = page.url
+        self._page: Response | None = page  # the answer to the first navigation
+        page_meta = page.request.meta if page.request else {}
+        self.cookies = TabCookies(network.jars[page_meta.get("cookiejar")])
+        self._sends_cookies = self._crawler.settings.getbool("COOKIES_ENABLED")
+        self._jar_has_page_cookies = self._sends_cookies and not page_meta.get("dont_merge_cookies")
+        self._initiators = Initiators(page.url)
+        self._redirected: dict[str, _Hop] = {}  # by the id of the request that was answered with a redirect
         self._paths: set[str] = set()
         self._is_closed = False
-        self.loaded: dict[str, None] = {}  # what the page shows
+        self.loaded: dict[str, None] = {}  # the URLs of the assets that the page shows
         self.answers: dict[tuple[str, str, bytes], ScriptAnswer] = {}  # what it fetched as data, if that is kept
-        self.moves_to: str | None = None
+        self.moves_to: str | None = None  # where a script wanted to navigate
+        self.failed_data: str | None = None  # why the site did not give some data that the page's scripts asked for
         self.refused: str | None = None  # the last page or data that the crawl would not fetch, and why
-        self.in_flight: dict[object, float] = {}  # when each began
+        self.last_error: str | None = None  # why the last request of any kind failed
+        self.in_flight: dict[object, float] = {}  # when each request began
         self.requests = 0
-        self.last_news = time.monotonic()  # when an address that is not merely polled last answered
-
-    async def give_cookies(self, context: BrowserContext) -> None:
-        self._known_cookies = set(self._jar)
-        for each in self._known_cookies:
-            with suppress(PlaywrightError):  # Chromium is stricter than servers are
-                await context.add_cookies(
-                    [
-                        {
-                            "name": each.name,
-                            "value": each.value,
-                            "domain": each.domain,
-                            "path": each.path,
-                            "secure": each.secure,
-                            "httpOnly": each.http_only,
-                        }
-                    ]
-                )
-
-    async def take_cookies(self, context: BrowserContext) -> None:
-        """Only those that this tab has changed: the jar may have newer values of the rest."""
-        cookies = {
-            PlainCookie(c["name"], c["value"], c["domain"], c["path"], c["secure"], http_only=c["httpOnly"])
-            for c in await context.cookies()
-        }
-        known = {(each.name, each.value) for each in self._known_cookies}
-        self._jar.update(each for each in cookies if (each.name, each.value) not in known)
-        self._known_cookies = cookies
+        self.last_new_path = time.monotonic()  # when a path was last answered for the first time; polling is not new
 
     def close(self) -> None:
         self._is_closed = True
 
-    async def answer(self, route: Route, asked: BrowserRequest) -> None:
-        self.in_flight[route] = time.monotonic()
+    async def answer(self, paused: PausedRequest, *, in_top_frame: bool) -> None:
+        """A request that this leaves unanswered is aborted."""
+        if not (url := urls.address(paused.url)) or not url.startswith(urls.WEB_SCHEMES):
+            return
+        hop = self._hop(paused, url, in_top_frame=in_top_frame)
+        self.in_flight[paused] = time.monotonic()
         self.requests += 1
         try:
-            await (self._navigate(route, asked) if asked.is_navigation_request() else self._load(route, asked))
+            await (self._navigate(hop) if paused.kind == "document" else self._load(hop))
         finally:
-            del self.in_flight[route]
-            if (path := asked.url.partition("?")[0]) not in self._paths:
+            del self.in_flight[paused]
+            if (path := url.partition("?")[0]) not in self._paths:
                 self._paths.add(path)
-                self.last_news = time.monotonic()
+                self.last_new_path = time.monotonic()
 
-    async def _navigate(self, route: Route, asked: BrowserRequest) -> None:
-        is_top = asked.frame.parent_frame is None
-        if is_top and self._at_hand:
-            response, self._at_hand = self._at_hand, None
-            await _fulfil(route, response)
-        elif is_top and not self._may_navigate:
-            self.moves_to = self.moves_to or (asked.url if asked.method == "GET" else None)
-            await route.fulfill(status=204)  # a browser stays where it is for "no content"
-        elif not (fetched := await self._fetch(asked)):
-            await route.fulfill(status=204)
-        elif is_top and fetched.url != urls.address(asked.url):
-            # Chromium would follow a real redirect by itself, past the relay.
-            self._at_hand = fetched
-            moving = f"<script>location.replace({json.dumps(fetched.url).replace('<', '%3C')})</script>"
-            await route.fulfill(content_type="text/html", body=moving)
+    def _hop(self, paused: PausedRequest, url: str, *, in_top_frame: bool) -> _Hop:
+        is_page = in_top_frame and paused.kind == "document"
+        if before := self._redirected.pop(paused.redirected_from or "", None):
+            return _Hop(paused, url, before.first, is_page, before.is_own and self._initiators.is_own_site(before.url))
+        is_own = not paused.redirected_from and self._initiators.is_own_request(paused, in_top_frame=in_top_frame)
+        return _Hop(paused, url, paused, is_page, is_own)
+
+    async def _navigate(self, hop: _Hop) -> None:
+        paused = hop.paused
+        if hop.is_page and self._page:
+            page, self._page = self._page, None
+            await self._fulfil(hop, page, with_cookies=not self._jar_has_page_cookies)
+        elif hop.is_page and not self._may_navigate:
+            if not self.moves_to and paused.method == "GET" and self._may_tell_crawl(hop, hop.url):
+                self.moves_to = paused.url
+            await paused.fulfil(_NO_CONTENT)
+        elif response := await self._fetch(hop):
+            if not location(response):
+                is_own = self._initiators.is_own_site(hop.url) and (hop.is_own or hop.is_page)
+                self._initiators.note_document(paused.frame, is_own=is_own)
+            await self._fulfil(hop, response)
         else:
-            await _fulfil(route, fetched)
+            await paused.fulfil(_NO_CONTENT)
 
-    async def _load(self, route: Route, asked: BrowserRequest) -> None:
-        kind, url = asked.resource_type, urls.address(asked.url)
-        if url and (kind in _SHOWN or (kind == "script" and self.makes_a_copy)) and url.startswith(urls.WEB_SCHEMES):
-            self.loaded[url] = None
+    async def _load(self, hop: _Hop) -> None:
+        paused, kind = hop.paused, hop.paused.kind
+        if kind in _SHOWN or (kind == "script" and self.makes_a_copy):
+            self._note_loaded(hop)
+        is_file = kind == "other" and bool(media.type_by_name(urls.split(hop.url).path))  # a prefetch or a worker
         if kind == "image" and not self.makes_a_copy:
-            await route.fulfill(content_type="image/gif", body=_ONE_PIXEL)  # an error might make a script remove it
-            return
-        response = None
-        is_prefetch = kind == "other" and bool(media.type_by_name(urls.split(url or "").path))
-        if url and (kind in _STATIC or is_prefetch) and kind != "media" and asked.method == "GET":
-            response = self._cache.responses.get(url) or await self._fetch_once(url, asked)
-            if response and self._keeps_assets:
-                self._keep(url, Request(url), response)
-            elif response and is_prefetch and response.status == 200 and self.makes_a_copy:
-                self.loaded[url] = None
-            response = _as_if_at(url, response) if response else None
-        elif kind in ("xhr", "fetch", "other") and url:
-            response = await self._fetch(asked)
-            if response and self.makes_a_copy:
-                request = Request(url, None, asked.method, own_headers(asked.headers), asked.post_data_buffer)
-                self._keep(url, request, response)
-        await (_fulfil(route, response) if response else route.abort())
+            await _fulfil_with_a_pixel(paused)
+        elif (kind in _ASSETS or is_file) and paused.method == "GET":
+            if response := await self._asset(hop):
+                if self._keeps_assets:
+                    self._keep(hop, response, with_headers=False)
+                elif is_file and response.status == 200 and self.makes_a_copy:
+                    self._note_loaded(hop)
+                await self._fulfil(hop, response)
+        elif kind in ("xhr", "other", "preflight") and (response := await self._fetch(hop)):
+            if self.makes_a_copy and kind != "preflight":
+                self._keep(hop, response, with_headers=True)
+            await self._fulfil(hop, response)
 
-    def _keep(self, url: str, request: Request, response: Response) -> None:
-        """Of a request that is repeated the first answer counts, as a replay begins where the page began."""
-        self.answers.setdefault((request.method, url, request.body), script_answer(url, request, response))
+    def _note_loaded(self, hop: _Hop) -> None:
+        if self._may_tell_crawl(hop, hop.first_url):
+            self.loaded[hop.first_url] = None
 
-    async def _fetch_once(self, url: str, asked: BrowserRequest) -> Response | None:
-        if url in self._cache.fetching:
-            return await asyncio.shield(self._cache.fetching[url]) or await self._fetch(asked)
-        self._cache.fetching[url] = fetching = asyncio.ensure_future(self._fetch(asked))
+    def _may_tell_crawl(self, hop: _Hop, url: str) -> bool:
+        """The crawl fetches with the user's secrets, so another site's frame may not send it to a start host."""
+        return hop.is_own or not self._starts.may_send_secrets_to(url)
+
+    def _keep(self, hop: _Hop, response: Response, *, with_headers: bool) -> None:
+        """Keep the end of the redirects. Of a repeated request the first answer counts, as a replay starts there."""
+        first, url = hop.first, hop.first_url
+        if not location(response):
+            request = Request(url, None, first.method, own_headers(first.headers) if with_headers else {}, first.body)
+            self.answers.setdefault((first.method, url, first.body), script_answer(url, request, response))
+
+    async def _asset(self, hop: _Hop) -> Response | None:
+        has_secrets = self._may_carry_secrets(hop)
+        is_first_party = hop.is_own and self._initiators.is_own_site(hop.url)
+        cookies = None if is_first_party else self.cookies.header_for(hop.paused, is_page=False)
+        partition = hop.paused.headers.get("origin"), has_secrets, cookies
+        suits_crawl = is_first_party or not self._rules.scope.has_host(hop.url)
+        return await self._cache.get(hop.url, partition, partial(self._fetch, hop), suits_crawl=suits_crawl)
+
+    async def _fetch(self, hop: _Hop) -> Response | None:
+        """One request, with no redirect followed: Chromium follows it, and so applies its rules to every hop."""
+        if hop.paused.kind not in _ASSETS:
+            await self.cookies.take()
         try:
-            response = await asyncio.shield(fetching)
-        finally:
-            del self._cache.fetching[url]
-        if response and response.status == 200:
-            self._cache.put(url, response)
+            self._check(hop)
+            response = await fetch_once(self._crawler, self._request_for(hop))
+        except (FetchError, StoppedError) as error:
+            self.last_error = str(error)
+            if hop.is_page or (hop.paused.kind in ("xhr", "preflight") and self._is_for_site(hop)):
+                self.refused = f"{hop.first.url}: {error}"
+            if isinstance(error, FetchError):
+                self._note_failed_data(hop, error.reason)
+            return None
+        self._note_failed_data(hop, for_status(response.status))
+        if self._sends_cookies:
+            self.cookies.accept(hop.paused, response.headers.getlist("Set-Cookie"))
         return response
 
-    async def _fetch(self, asked: BrowserRequest) -> Response | None:
-        url = urls.address(asked.url) or ""
-        if asked.resource_type not in _STATIC:
-            await self.take_cookies(asked.frame.page.context)
-        headers = own_headers(asked.headers)
-        is_page = asked.is_navigation_request() and asked.frame.parent_frame is None
-        meta = {"verbatim_url": True, "download_maxsize": MAX_PARSE_SIZE, "max_retry_times": int(asked.method == "GET")}
-        if not url.startswith(urls.WEB_SCHEMES):
-            return None
-        try:
-            request = Request(url, None, asked.method, headers, asked.post_data_buffer, meta=meta)
-            return await fetch_landing(self._crawler, request, check=partial(self._check, is_page=is_page))
-        except (FetchError, StoppedError) as error:
-            if is_page or (asked.resource_type in ("xhr", "fetch") and self._rules.scope.has_host(url)):
-                self.refused = f"{url}: {error}"
-        return None
+    def _note_failed_data(self, hop: _Hop, reason: Reason) -> None:
+        if reason.retry and hop.paused.kind == "xhr" and hop.paused.method == "GET" and self._is_for_site(hop):
+            self.failed_data = reason.words
 
-    def _check(self, request: Request, *, is_page: bool) -> None:
-        """robots.txt, the pace and the address guard are kept further on, as for any request."""
-        check_rules(self._rules, request.url)
+    def _is_for_site(self, hop: _Hop) -> bool:
+        return self._rules.scope.has_host(hop.first_url)
+
+    def _request_for(self, hop: _Hop) -> Request:
+        paused = hop.paused
+        meta = {
+            "verbatim_url": True,
+            "dont_merge_cookies": True,
+            "download_maxsize": MAX_PARSE_SIZE,
+            "max_retry_times": int(paused.method == "GET"),
+        }
+        request = Request(hop.url, None, paused.method, own_headers(paused.headers), paused.body, meta=meta)
+        if self._sends_cookies and (cookies := self.cookies.header_for(paused, is_page=hop.is_page)):
+            request.headers["Cookie"] = cookies
+        if not hop.is_own or not self._initiators.is_own_site(hop.url):
+            # An empty header is not sent, and keeps Scrapy's own middlewares from adding a password.
+            request.headers.setdefault("Authorization", None)
+        return Fetch(may_carry_secrets=self._may_carry_secrets(hop)).attach(request)
+
+    def _may_carry_secrets(self, hop: _Hop) -> bool:
+        """The option `header` is for all start hosts, so they may call each other with it. A password is for one."""
+        if not hop.is_own or not self._starts.may_send_secrets_to(self._page_url):
+            return False
+        has_password = any(self._starts.shares_secrets(start, hop.url) for start in self._starts.credentials)
+        return self._initiators.is_own_site(hop.url) or (self._starts.may_send_secrets_to(hop.url) and not has_password)
+
+    def _check(self, hop: _Hop) -> None:
+        """Raises SkippedError. robots.txt, the pace and the address guard are applied later, as for any request."""
+        paused = hop.paused
+        check_rules(self._rules, hop.url, is_by_script=paused.kind == "xhr")
+        if actions.has_changing_method(paused.method, hop.url, paused.headers, paused.body):
+            raise SkippedError(_WOULD_CHANGE)
         if self._is_closed or self.requests > MOST_REQUESTS:
             raise SkippedError(_NOT_FOR_THE_BROWSER)
-        if is_page and (reason := self._rules.scope.page_verdict(request.url, needs_allow=False)):
+        if hop.is_page and (reason := self._rules.scope.page_verdict(hop.url, needs_allow=False)):
             raise SkippedError(reason)
 
+    async def _fulfil(self, hop: _Hop, response: Response, *, with_cookies: bool = True) -> None:
+        if location(response):
+            self._redirected[hop.paused.id] = hop
+        elif hop.is_page:
+            await self.cookies.mark_site(hop.url)
+        may_set_cookies = with_cookies and (hop.is_page or is_same_site(hop.paused))
+        headers = [
+            (name, without_partition(value) if name == b"Set-Cookie" else value)
+            for name, values in response.headers.items()
+            for value in values
+            if name.lower() not in _OF_THE_TRANSPORT and (may_set_cookies or name != b"Set-Cookie")
+        ]
+        await hop.paused.fulfil(response.status, headers, response.body)
 
-def check_rules(rules: Rules, url: str) -> None:
-    """Raises SkippedError for what no page may have the crawler ask for."""
-    signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in) == traps.SIGN_OUT
+
+def check_rules(rules: Rules, url: str, *, is_by_script: bool = False) -> None:
+    """Raises SkippedError for a URL that no page may make the crawler request. A script may never sign out."""
+    signs_out = rules.skip_traps and traps.trap_reason(url, signed_in=rules.signed_in or is_by_script) == traps.SIGN_OUT
     if rules.scope.asset_verdict(url) or signs_out:
         raise SkippedError(_NOT_FOR_THE_BROWSER)
 
 
 def own_headers(sent: dict[str, str]) -> dict[str, str]:
-    """Those of a browser's request that the crawler sends as they are."""
+    """The headers of a browser's request that the crawler sends unchanged."""
     return {name: value for name, value in sent.items() if name not in _SET_BY_THE_CRAWLER and "sec-ch-ua" not in name}
 
 
-def _as_if_at(url: str, response: Response) -> Response:
-    """The browser sees no redirect, so a module or style sheet that has moved gets its own URLs made absolute."""
-    if response.url == url or not (page := page_of(response)).reader:
-        return response
-    text = page.text
-    for mention in sorted(page.reader(text), key=lambda mention: -mention.start):
-        if absolute := page.resolve(mention.written):
-            text = text[: mention.start] + mention.spell(absolute) + text[mention.end :]
-    return response.replace(body=(charsets.BOM + text).encode())
-
-
-async def _fulfil(route: Route, response: Response) -> None:
+async def _fulfil_with_a_pixel(paused: PausedRequest) -> None:
+    """In place of an image that is not needed. An error might make a script remove the element."""
     headers = {
-        name.decode().lower(): (b"\n" if name == b"Set-Cookie" else b", ").join(values).decode("latin-1")
-        for name, values in response.headers.items()
+        b"Content-Type": b"image/gif",
+        b"Access-Control-Allow-Origin": paused.headers.get("origin", "*").encode(),
+        b"Access-Control-Allow-Credentials": b"true",
     }
-    headers = {name: value for name, value in headers.items() if name not in (*_OF_THE_TRANSPORT, "location")}
-    await route.fulfill(status=response.status, headers=headers, body=response.body)
+    await paused.fulfil(200, headers.items(), _ONE_PIXEL)

@@ -1,4 +1,4 @@
-"""One page in the browser: wait until it has come to rest, scroll it, and read it."""
+"""One page in the browser: wait until it has settled, scroll it, and read it."""
 
 import asyncio
 import time
@@ -11,13 +11,13 @@ from playwright.async_api import Page
 from playwright.async_api import Response as BrowserResponse
 
 from webcrawl.fetching.browser.contexts import SiteContext
-from webcrawl.fetching.browser.exercising import exercise
+from webcrawl.fetching.browser.interactions import interact
 from webcrawl.fetching.browser.relay import Relay
 from webcrawl.fetching.failures import FetchError
 from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Reason
 
-QUIET = 0.3  # seconds with no request, change or timer settle a page that cannot be shown to be idle
+QUIET = 0.3  # a page that cannot be proved idle has settled after this many seconds with no request, change or timer
 RESTLESS = 6.0  # a page that only polls or animates is read after this long
 LONGEST_SETTLING = 10  # in timeouts
 MOST_SCROLLS = 20
@@ -36,12 +36,13 @@ class Tab:
 
     def __init__(self, relay: Relay, timeout: float) -> None:
         self.relay, self._timeout = relay, timeout
+        self.is_still_growing = False  # when `scroll` gave up
 
     async def attach(self, context: SiteContext) -> None:
         self._context, self.page = context, context.page
         self.page.set_default_timeout(self._timeout * 1000)
         context.relay = self.relay
-        await self.relay.give_cookies(self.page.context)
+        await self.relay.cookies.give(context.session)
 
     def on_response(self, listener: Callable[[BrowserResponse], None]) -> None:
         self.page.on("response", listener)
@@ -52,7 +53,7 @@ class Tab:
         doing, deadline = asyncio.ensure_future(action), time.monotonic() + LONGEST_SETTLING * self._timeout
         try:
             while not (await asyncio.wait([doing], timeout=self._timeout))[0]:
-                is_waiting = self.relay.in_flight or time.monotonic() - self.relay.last_news < self._timeout
+                is_waiting = self.relay.in_flight or time.monotonic() - self.relay.last_new_path < self._timeout
                 if (hasattr(self, "page") and not is_waiting) or time.monotonic() > deadline:
                     raise FetchError(
                         Reason(
@@ -68,10 +69,10 @@ class Tab:
     async def settle(self) -> None:
         """Wait until the page is idle: nothing is open that could change it. Failing that, until it is quiet.
 
-        Quiet is counted in looks and not in seconds, as a page that is at work or short of processor time is not quiet.
+        Quiet is counted in polls and not in seconds, because a page that is computing or starved of CPU is not quiet.
         """
         began = worked = time.monotonic()
-        loads, last, quiet_looks = self._context.loads, None, 0
+        loads, last, quiet_polls = self._context.loads, None, 0
         while (now := time.monotonic()) - began < LONGEST_SETTLING * self._timeout and not self._is_restless(worked):
             events = loads.events
             look = await self._evaluate(_LOOK) or _NO_PAGE_YET
@@ -82,14 +83,14 @@ class Tab:
             worked = time.monotonic() if was_working else worked
             before, last = last, (look["changes"], self.relay.requests, loads.events)
             is_busy = was_working or look["isBusy"] or self.relay.in_flight or loads.are_arriving or last != before
-            quiet_looks = 0 if is_busy else quiet_looks + 1
-            if quiet_looks >= round(QUIET / _POLL):
+            quiet_polls = 0 if is_busy else quiet_polls + 1
+            if quiet_polls >= round(QUIET / _POLL):
                 break
             await asyncio.sleep(_POLL)
         loads.forget_scripts()
 
     def _is_restless(self, since: float) -> bool:
-        enough = max(since, self.relay.last_news) + RESTLESS
+        enough = max(since, self.relay.last_new_path) + RESTLESS
         return time.monotonic() > enough and not any(asked < enough for asked in self.relay.in_flight.values())
 
     async def scroll(self, times: int = MOST_SCROLLS) -> bool:
@@ -101,23 +102,24 @@ class Tab:
             if not await self._evaluate(_SCROLL):
                 return done > 0
             await self.settle()
+        self.is_still_growing = times == MOST_SCROLLS and bool(await self._evaluate(_SCROLL))
         return True
 
     async def wait_for(self, selector: str) -> bool:
         deadline = time.monotonic() + self._timeout
         while not await self.patiently(self.page.locator(f"css={selector}").count()):
-            if time.monotonic() > max(deadline, self.relay.last_news + self._timeout) or self.relay.moves_to:
+            if time.monotonic() > max(deadline, self.relay.last_new_path + self._timeout) or self.relay.moves_to:
                 return False
             await asyncio.sleep(_POLL)
         return True
 
     async def html(self) -> str:
-        await self.relay.take_cookies(self.page.context)
+        await self.relay.cookies.take()
         return str(await self.patiently(self.page.evaluate(_SNAPSHOT, self.relay.moves_to)))
 
-    async def exercise(self, *, search: bool) -> bool:
+    async def interact(self, *, search: bool) -> bool:
         """Returns whether "load more" came to an end."""
-        return await exercise(self._evaluate, self.settle, search=search)
+        return await interact(self._evaluate, self.settle, search=search)
 
     async def back_to_top(self) -> None:
         """A page that is scrolled may hide its header."""

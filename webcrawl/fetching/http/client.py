@@ -1,4 +1,4 @@
-"""Send one request, by the route that it asks for."""
+"""Send one request, directly or through its proxy."""
 
 import asyncio
 import base64
@@ -21,7 +21,6 @@ from webcrawl.fetching.address_guard import AddressGuard, LookUp
 from webcrawl.fetching.http import connections
 from webcrawl.fetching.http.connections import Connector, Reply
 from webcrawl.fetching.http.tls import TLS_SETTINGS
-from webcrawl.fetching.meta import ON_SENT
 from webcrawl.web import proxies, urls
 from webcrawl.web.addresses import ip_address
 from webcrawl.web.reasons import Cause, Reason
@@ -42,14 +41,16 @@ class _Route(NamedTuple):
 class Client:
     def __init__(self, settings: BaseSettings, guard: AddressGuard, make_tls: Callable[[], ssl.SSLContext]) -> None:
         self._settings, self._guard = settings, guard
-        self._tls = cache(make_tls)  # loading the authorities is dear, and plain http needs none
+        self._tls = cache(make_tls)  # loading the authorities is slow, and plain http needs none
         if any(map(settings.getpriority, TLS_SETTINGS)):
-            self._tls()  # so that a bad one is named at once
+            self._tls()  # so that a bad setting is reported at once
         self._local_address = settings["DOWNLOAD_BIND_ADDRESS"]
         self._sessions: dict[_Route, aiohttp.ClientSession] = {}
 
-    async def send(self, request: Request, more_headers: dict[str, str], patience: float) -> Reply:
-        """Returns once the head has come. `patience` is the seconds to wait for a connection, and for any byte."""
+    async def send(
+        self, request: Request, more_headers: dict[str, str], timeout: float, on_sent: Callable[[], None] | None
+    ) -> Reply:
+        """Returns once the head has come. `timeout` is the seconds to wait for a connection, and for any byte."""
         url, host = _target(request)
         headers = [
             (name.decode("latin-1"), value.decode("latin-1"))
@@ -57,19 +58,21 @@ class Client:
             for value in values
         ]
         headers = [pair for pair in headers if pair[0] not in more_headers] + list(more_headers.items())
-        if url.raw_user is not None and any(name == "Authorization" for name, _ in headers):
+        if "@" in url.raw_authority:  # aiohttp would send the password unasked. `DigestMiddleware` decides when.
             url = url.with_user(None)
         proxy = _proxy(request)
         for_proxy = {name: value for name, value in headers if name == "Proxy-Authorization"}
         socks = _with_credentials(proxy, *for_proxy.values()) if proxy and proxy.scheme in proxies.SOCKS else None
         if for_proxy and (not proxy or socks or url.scheme == "https"):
             headers = [pair for pair in headers if pair[0] not in for_proxy]
-        if proxy or ip_address(host):
-            # Whoever uses a SOCKS proxy does not want the names to be seen by the local name server.
-            await self._guard.check(host, look_up=bool(proxy and not socks))
+        if proxy:
+            # A SOCKS proxy is often used so that the local name server does not see the names.
+            await self._guard.check_for_proxy(host, look_up=not socks)
+        elif ip_address(host):
+            await self._guard.check(host)
         local = request.meta.get("bindaddress") or self._local_address
         local = (local, 0) if isinstance(local, str) else local and tuple(local)
-        connections.on_sent.set(request.meta.get(ON_SENT))
+        connections.on_sent.set(on_sent)
         reply = await self._session(_Route(bool(proxy), socks, local, "retry_times" in request.meta)).request(
             request.method,
             url,
@@ -79,7 +82,7 @@ class Client:
             proxy=None if socks else proxy,
             proxy_headers=for_proxy or None,
             ssl=self._tls() if url.scheme == "https" or (proxy and proxy.scheme == "https") else True,
-            timeout=aiohttp.ClientTimeout(connect=patience, sock_read=patience),
+            timeout=aiohttp.ClientTimeout(connect=timeout, sock_read=timeout),
         )
         assert isinstance(reply, Reply)
         return reply
@@ -133,13 +136,13 @@ def _target(request: Request) -> tuple[URL, str]:
     written = request.url.partition("#")[0]
     is_sendable = written.isascii() and written.isprintable() and " " not in written
     url = URL(written if is_sendable else urls.address(written) or "", encoded=True)
-    host = _as_a_browser_reads(url.raw_host or "")
+    host = _normalized_host(url.raw_host or "")
     return url if url.raw_host == host else url.with_host(host), host
 
 
 @lru_cache(maxsize=1024)
-def _as_a_browser_reads(host: str) -> str:
-    """To the system 0x7f.1 is an address too, and the guard has to see it as one."""
+def _normalized_host(host: str) -> str:
+    """The system reads 0x7f.1 as an IP address, so the guard must see it as one too."""
     if not (address := urls.address(f"http://[{host}]/" if ":" in host else f"http://{host}/")):
         raise aiohttp.InvalidURL(host)
     return urls.split(address).hostname.strip("[]")
@@ -156,6 +159,6 @@ def _proxy(request: Request) -> URL | None:
 
 
 def _with_credentials(proxy: URL, authorization: str = "") -> URL:
-    """Scrapy's proxy middleware moves them from the URL to a header, which SOCKS has no place for."""
+    """Scrapy's proxy middleware moves the credentials from the URL to a header, which SOCKS has no place for."""
     user, _, password = base64.b64decode(authorization.removeprefix("Basic ")).decode("latin-1").partition(":")
     return proxy.with_user(user).with_password(password) if user else proxy

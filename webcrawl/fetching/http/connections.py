@@ -1,6 +1,7 @@
 """aiohttp's connections, changed where it has no option for what a browser does.
 
-This module and `importing` use aiohttp's private names, which is why its version is held.
+No other module uses aiohttp's private names. They are why its version is pinned, and
+tests/fetching/http/test_connections.py lists each one and fails when aiohttp changes it.
 """
 
 import asyncio
@@ -29,14 +30,14 @@ _AT_ONCE = 2**14
 
 
 class _LenientParser(HttpResponseParserPy):
-    """Reads one answer, and leaves to aiohttp only where its body ends. What follows it is left unread."""
+    """Parses one response: `web.heads` reads the head, and aiohttp finds where the body ends."""
 
     lax = True
 
     def __init__(self, protocol: ResponseHandler, buffer_size: int, *, has_body: bool) -> None:
         super().__init__(
             protocol,
-            protocol._loop,
+            asyncio.get_running_loop(),
             buffer_size,
             max_line_size=heads.MAX_SIZE,
             max_field_size=heads.MAX_SIZE,
@@ -47,7 +48,7 @@ class _LenientParser(HttpResponseParserPy):
             max_msg_queue_size=1,
         )
         self.head: heads.Head | None = None
-        self._heads = heads.HeadReader()
+        self._heads = heads.HeadParser()
 
     def feed_data(self, data: bytes, *args: Any, **kwargs: Any) -> Any:
         if not self.head:
@@ -57,14 +58,14 @@ class _LenientParser(HttpResponseParserPy):
                 raise BadHttpMessage(str(error)) from None
             if not self.head:
                 return [], False, b""
-            data = b"-\n\n" + data  # in place of the head, which `parse_message` has already
+            data = b"-\n\n" + data  # a dummy head; `parse_message` uses the real one
         parsed = super().feed_data(data, b"\n")
         if self._tail and self.protocol.transport:
             self.protocol.transport.close()  # or the next request would take the stray bytes for its answer
         return parsed
 
     def pause_reading(self) -> None:
-        """Nothing is decompressed here, so what has come is always parsed, and none is lost with the connection."""
+        """Never pause: data that is not parsed yet would be lost if the connection closed."""
 
     def parse_message(self, lines: list[bytes]) -> RawResponseMessagePy:
         assert self.head
@@ -90,7 +91,7 @@ class _Protocol(ResponseHandler):
     def set_response_params(self, **params: Any) -> None:
         early, self._tail = self._tail, b""
         super().set_response_params(**params)
-        self._parser = self.parser = _LenientParser(self, self._read_bufsize, has_body=not self._skip_payload)
+        self._parser = self.parser = _LenientParser(self, params["read_bufsize"], has_body=not params["skip_payload"])
         if early:
             self.data_received(early)
 
@@ -131,7 +132,7 @@ class _RawHeadTransport:
 
 
 class _Request(aiohttp.ClientRequest):
-    """Its header values are bytes, read as Latin-1: a cookie or an ETag has to go back exactly as it came."""
+    """Sends header values as Latin-1, so that a cookie or an ETag goes back with exactly the bytes it came with."""
 
     DEFAULT_HEADERS = {}
 
@@ -148,8 +149,8 @@ class Reply(aiohttp.ClientResponse):
     certificate: bytes | None
 
     async def start(self, connection: Connection) -> aiohttp.ClientResponse:
-        if tell := on_sent.get():
-            tell()
+        if callback := on_sent.get():
+            callback()
         protocol = connection.protocol
         assert isinstance(protocol, _Protocol)
         self.address, self.tls, self.certificate = protocol.address, protocol.tls, protocol.certificate
@@ -174,7 +175,7 @@ class Connector(aiohttp.TCPConnector):
 
     def __init__(self, *, socks: URL | None, local_addr: tuple[str, int] | None, **options: Any) -> None:
         super().__init__(local_addr=local_addr, **options)
-        self._factory: Any = partial(_Protocol, loop=self._loop)
+        self._factory: Any = partial(_Protocol, loop=asyncio.get_running_loop())
         self._socks, self._local_address = socks, local_addr
 
     async def _create_connection(
@@ -192,7 +193,7 @@ class Connector(aiohttp.TCPConnector):
             raise SocksError(error) from None
         except (ProxyConnectionError, ConnectionError) as error:
             raise aiohttp.ClientProxyConnectionError(req.connection_key, error) from None
-        tls = self._get_ssl_context(req)
+        tls = req.ssl if req.is_ssl() else None
         _, protocol = await self._wrap_existing_connection(
             self._factory, req=req, timeout=timeout, sock=sock, ssl=tls, server_hostname=tls and req.host.rstrip(".")
         )
@@ -200,7 +201,7 @@ class Connector(aiohttp.TCPConnector):
 
 
 class SocksError(aiohttp.ClientConnectionError):
-    """The proxy answered, and made no connection."""
+    """The SOCKS proxy was reached, but it refused or failed to connect to the site."""
 
 
 def open_session(connector: Connector) -> aiohttp.ClientSession:

@@ -142,7 +142,7 @@ class Decoder:
 
     @property
     def changes_bytes(self) -> bool:
-        """Also while that is not yet known."""
+        """Whether decoding changes the body. It is also true until that is known."""
         return not all(isinstance(layer.codec, _Unchanged) for layer in self._layers)
 
     def feed(self, data: bytes) -> Iterable[bytes]:
@@ -168,7 +168,7 @@ def is_archive(path: str, content_type: str, disposition: str) -> bool:
 
 
 def _wraps_gzip_or_page(start: bytes) -> bool:
-    """An archive that was compressed again for the journey, or a page that was sent in its place."""
+    """Whether this is an archive that was compressed again for transfer, or a page sent in its place."""
     with suppress(zlib.error):
         inside = zlib.decompressobj(31).decompress(start, 512)
         return inside.startswith(_GZIP_MAGIC) or inside.lstrip().lower().startswith((b"<!doctype html", b"<html"))

@@ -21,12 +21,16 @@ UNKNOWN_HOST = Reason(Cause.NETWORK, "the host name is unknown", retry=True)
 
 _ISSUER_NOT_FOUND = (2, 20, 21)  # OpenSSL's codes
 _SELF_SIGNED = (18, 19)
+# What different versions of OpenSSL call a reply that is not TLS, such as "HTTP/1.1 400".
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "UNKNOWN_PROTOCOL", "PACKET_LENGTH_TOO_LONG")
 
 
-def explained(error: Exception, patience: float) -> Exception:
+def explained(error: Exception, timeout: float) -> Exception:
     match error:
         case aiohttp.ClientConnectorCertificateError():
             return DownloadFailedError(Reason(Cause.NETWORK, _unverified(error.certificate_error)))
+        case aiohttp.ClientSSLError() if getattr(error.os_error, "reason", "") in _NOT_TLS:
+            return DownloadFailedError(Reason(Cause.NETWORK, "the server does not speak https", found_no_tls=True))
         case aiohttp.ClientSSLError():
             words = "no secure connection could be agreed (insecure=yes also accepts old versions and ciphers)"
             return DownloadFailedError(Reason(Cause.NETWORK, words))
@@ -35,22 +39,24 @@ def explained(error: Exception, patience: float) -> Exception:
         case aiohttp.ClientHttpProxyError(status=407):
             return _no_connection("the proxy wants a name and password, or other ones (HTTP 407)")
         case aiohttp.ClientHttpProxyError():
-            return _no_connection(f"the proxy makes no connection (HTTP {error.status})")
+            return _no_connection(f"the proxy makes no connection (HTTP {error.status})", found_no_tls=True)
         case SocksError():
-            return _no_connection(f"the proxy makes no connection ({error})")
+            return _no_connection(f"the proxy makes no connection ({error})", found_no_tls=True)
         case aiohttp.ClientConnectorError(os_error=socket.gaierror(errno=socket.EAI_NONAME)):
             return CannotResolveHostError(UNKNOWN_HOST)
         case aiohttp.ClientConnectorDNSError():
             return CannotResolveHostError(Reason(Cause.NO_CONNECTION, "the host name cannot be looked up", retry=True))
         case aiohttp.ClientConnectorError(os_error=ConnectionResetError() | ssl.SSLError()):
-            return _failed("the connection was closed before it was secure")
+            words = "the connection was closed before it was secure"
+            return DownloadFailedError(Reason(Cause.NETWORK, words, retry=True, found_no_tls=True))
         case aiohttp.ClientConnectorError():
-            return _no_connection("connection refused" if error.errno == errno.ECONNREFUSED else "cannot connect")
+            words = "connection refused" if error.errno == errno.ECONNREFUSED else "cannot connect"
+            return _no_connection(words, found_no_tls=True)
         case aiohttp.ConnectionTimeoutError():
-            words = f"no connection within {patience:g} s (timeout)"
-            return DownloadTimeoutError(Reason(Cause.NO_CONNECTION, words, retry=True))
+            words = f"no connection within {timeout:g} s (timeout)"
+            return DownloadTimeoutError(Reason(Cause.NO_CONNECTION, words, retry=True, found_no_tls=True))
         case aiohttp.SocketTimeoutError():
-            return too_slow(f"nothing received for {patience:g} s (timeout)")
+            return too_slow(f"nothing received for {timeout:g} s (timeout)")
         case aiohttp.ClientPayloadError():
             return ResponseDataLossError(CUT_SHORT)
         case aiohttp.ClientResponseError():
@@ -68,8 +74,8 @@ def _failed(words: str) -> DownloadFailedError:
     return DownloadFailedError(Reason(Cause.NETWORK, words, retry=True))
 
 
-def _no_connection(words: str) -> DownloadConnectionRefusedError:
-    return DownloadConnectionRefusedError(Reason(Cause.NO_CONNECTION, words, retry=True))
+def _no_connection(words: str, *, found_no_tls: bool = False) -> DownloadConnectionRefusedError:
+    return DownloadConnectionRefusedError(Reason(Cause.NO_CONNECTION, words, retry=True, found_no_tls=found_no_tls))
 
 
 def _unverified(error: Exception) -> str:

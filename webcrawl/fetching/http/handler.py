@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from webcrawl.fetching.http.importing import import_aiohttp
+from webcrawl.fetching.network import network_of
 
 
 class StreamingHandler:
@@ -14,10 +14,9 @@ class StreamingHandler:
 
     def __init__(self, crawler: Crawler) -> None:
         # Scrapy imports every handler's class at once, and a job on local files has no need of aiohttp.
-        import_aiohttp()
         from webcrawl.fetching.http.downloads import Downloads
 
-        self._downloads = Downloads(crawler)
+        self._downloads = Downloads(network_of(crawler))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -1,4 +1,4 @@
-"""What a secure connection accepts."""
+"""The TLS context: which certificates, versions and ciphers are accepted."""
 
 import logging
 import os
@@ -41,7 +41,7 @@ def tls_context(settings: BaseSettings, *, insecure: bool, ca_file: Path | None)
         context.set_ciphers(ciphers or "DEFAULT")
     except ssl.SSLError:
         raise ValueError(f"DOWNLOADER_CLIENT_TLS_CIPHERS names no cipher: {ciphers}") from None
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of old versions, which were asked for
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # the user chose these old versions
         context.minimum_version = _version(settings, "DOWNLOAD_TLS_MIN_VERSION") or context.minimum_version
         context.maximum_version = _version(settings, "DOWNLOAD_TLS_MAX_VERSION") or context.maximum_version
     return context

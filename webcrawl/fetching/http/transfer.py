@@ -1,4 +1,4 @@
-"""Read the body of one answer, and make the response."""
+"""Read the body of one HTTP reply, and build Scrapy's Response from it."""
 
 import logging
 import time
@@ -20,34 +20,36 @@ from webcrawl.fetching.headers import header
 from webcrawl.fetching.http import decoding, errors
 from webcrawl.fetching.http.connections import Reply
 from webcrawl.fetching.http.unfinished import UnfinishedPart
-from webcrawl.fetching.meta import UNANNOUNCED
+from webcrawl.fetching.state import Purpose, fetch_of
 from webcrawl.web import heads, ranges
 from webcrawl.web.reasons import Cause, Reason
 
 logger = logging.getLogger(__name__)
 
-# A download drips when a span of this many timeouts brings less than this many bytes a second.
+# A download is too slow if, over this many timeouts, it averages fewer than this many bytes a second.
 DRIP_TIMEOUTS = 4
 DRIP_RATE = 128
 LONGEST_DOWNLOAD = 12 * 3600
 GOOD_PROGRESS = 2**16
 
 _DOES_NOT_FIT = Reason(Cause.NETWORK, "the rest of the download does not fit its start", retry=True)
-_CUTS = (aiohttp.ClientError, DownloadTimeoutError)
+_INTERRUPTIONS = (aiohttp.ClientError, DownloadTimeoutError)
 
 
 class Transfer:
-    def __init__(self, crawler: Crawler, request: Request, reply: Reply, limits: BodyLimits, patience: float) -> None:
+    def __init__(
+        self, crawler: Crawler, request: Request, reply: Reply, limits: BodyLimits, idle_timeout: float
+    ) -> None:
         self._crawler, self._request, self._reply = crawler, request, reply
-        self._limits, self._patience = limits, patience
+        self._limits, self._idle_timeout = limits, idle_timeout
         self._headers = Headers()
         dict.update(self._headers, reply.head.fields)  # they are in Scrapy's form already
         self._stop: StopDownload | None = None
 
     async def read(self, part: UnfinishedPart | None, *, decode: bool, accept_loss: bool) -> Response:
-        """With a `part`, a body that is cut is kept there, and a 206 is joined to it."""
+        """With a `part`, an interrupted body is saved in it, and a 206 response is appended to it."""
         status = self._reply.status
-        self._tell(signals.headers_received, headers=self._headers, body_length=self._reply.head.length)
+        self._send_signal(signals.headers_received, headers=self._headers, body_length=self._reply.head.length)
         if part and part.size and status in (206, 416) and not self._stop:
             return await self._read_rest(part)
         if part and (status < 300 or status in (304, 404, 410)):
@@ -69,14 +71,14 @@ class Transfer:
                 if not accept_loss:
                     raise
                 flags.append("dataloss")
-                _add_what_waits(body, decoder)
+                _flush_decoder(body, decoder)
             if encodings and self._request.method != "HEAD" and self._crawler.stats:
                 self._crawler.stats.inc_value("httpcompression/response_bytes", body.size)
                 self._crawler.stats.inc_value("httpcompression/response_count")
             response = self._response(body, flags)
         except BaseException as error:
             try:
-                if part and isinstance(error, _CUTS):
+                if part and isinstance(error, _INTERRUPTIONS):
                     self._prepare_to_continue(body, decoder)
             finally:
                 body.abandon()
@@ -96,14 +98,14 @@ class Transfer:
                 if not body.wants_more:
                     return
             if self._stop:
-                _add_what_waits(body, decoder)
+                _flush_decoder(body, decoder)
                 return
         for piece in decoder.feed(b""):
             body.add(piece)
 
     def _prepare_to_continue(self, body: BodyCollector, decoder: decoding.Decoder) -> None:
         if decoder.changes_bytes:
-            self._request.headers["Accept-Encoding"] = "identity"  # what is compressed as it is sent has no ranges
+            self._request.headers["Accept-Encoding"] = "identity"  # a body compressed on the fly cannot be resumed
         elif body.size:
             body.move_to_disk()
 
@@ -148,27 +150,27 @@ class Transfer:
                 raise self._stop or ResponseDataLossError(errors.CUT_SHORT)
         finally:
             if held + GOOD_PROGRESS <= end < size:
-                self._request.meta["retry_times"] = 0  # the tries are for a download that gets nowhere
+                self._request.meta["retry_times"] = 0  # only tries that make no progress count
 
     async def _pieces(self) -> AsyncIterator[bytes]:
         began = span_began = time.monotonic()
         span_bytes = 0
         while data := await self._reply.piece():
-            self._tell(signals.bytes_received, data=data)
+            self._send_signal(signals.bytes_received, data=data)
             yield data
             span_bytes += len(data)
             now = time.monotonic()
-            if now - span_began > DRIP_TIMEOUTS * self._patience and not self._reply.content.is_eof():
+            if now - span_began > DRIP_TIMEOUTS * self._idle_timeout and not self._reply.content.is_eof():
                 if span_bytes < DRIP_RATE * (now - span_began) or now - began > LONGEST_DOWNLOAD:
                     raise errors.too_slow()
                 span_began, span_bytes = now, 0
 
-    def _tell(self, signal: object, **details: Any) -> None:
+    def _send_signal(self, signal: object, **details: Any) -> None:
         crawler = self._crawler
-        if UNANNOUNCED in self._request.meta:
+        if fetch_of(self._request).purpose is Purpose.ROBOTS:
             return
         if not (getReceivers(crawler.signals.sender, signal) or getReceivers(signal=signal)):
-            return  # sending to nobody is slow enough to show in a profile
+            return  # sending a signal is slow even when nothing listens
         results = crawler.signals.send_catch_log(signal, request=self._request, spider=crawler.spider, **details)
         for handler, result in results:
             if isinstance(stop := getattr(result, "value", None), StopDownload):
@@ -188,7 +190,7 @@ class Transfer:
         return response
 
     def _take_encodings(self) -> list[bytes]:
-        """The header goes, or Scrapy's compression middleware would decode the body again."""
+        """Remove the header, or Scrapy's compression middleware would decode the body again."""
         in_transfer = heads.tokens(self._reply.head.fields.get(b"Transfer-Encoding", ()))
         encodings = heads.tokens(dict.pop(self._headers, b"Content-Encoding", [])) + in_transfer
         return [each for each in encodings if each not in (b"chunked", b"identity")]
@@ -201,7 +203,7 @@ class Transfer:
         return {name.decode(): values[-1].decode("latin-1") for name, values in self._reply.head.fields.items()}
 
 
-def _add_what_waits(body: BodyCollector, decoder: decoding.Decoder) -> None:
+def _flush_decoder(body: BodyCollector, decoder: decoding.Decoder) -> None:
     """For a body that is known to be incomplete."""
     with suppress(ResponseDataLossError):
         for piece in decoder.feed(b""):

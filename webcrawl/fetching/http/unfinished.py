@@ -1,4 +1,4 @@
-"""What has come of a download that was cut, kept for the next try or the next run."""
+"""Partial downloads, kept on disk so that the next try or the next run can resume them."""
 
 import hashlib
 import json
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from scrapy import Request
 
-from webcrawl.fetching.meta import KEEP, Keep
+from webcrawl.fetching.state import Keep, fetch_of
 from webcrawl.web import ranges
-from webcrawl.web.secrets import is_secret_header
+from webcrawl.web.harmless_headers import is_known_in_response
 
 FOLDER_NAME = ".unfinished"
 KEPT_FOR = 30 * 24 * 3600
@@ -37,7 +37,7 @@ class UnfinishedPart:
         return self.file.with_suffix(".json")
 
     def request_for_rest(self) -> dict[str, str]:
-        """The headers that ask for it. A part that lacks nothing asks for its last byte, to learn if it is current."""
+        """The headers that ask for the rest. A complete part asks for its last byte, to learn if it is current."""
         if not (validator := self.size and ranges.validator(self.headers)):
             return {}
         start = self.size - (str(self.size) == self.headers.get("Content-Length"))
@@ -45,12 +45,12 @@ class UnfinishedPart:
         return {"Range": f"bytes={start}-", "If-Range": validator, **plain}
 
     def begin(self, headers: dict[str, str]) -> Path | None:
-        """The file to write to, or None if the rest could never be told from that of another version."""
+        """The file to write to, or None if the response has no validator with which to resume it safely."""
         if not ranges.validator(headers):
             return None
         self._folder.mkdir(exist_ok=True)
         self.file.unlink(missing_ok=True)  # first, so that no kill leaves old bytes under new headers
-        self.headers = {name: value for name, value in headers.items() if not is_secret_header(name.encode())}
+        self.headers = {name: value for name, value in headers.items() if is_known_in_response(name)}
         self._record.write_text(json.dumps(self.headers))
         return self.file
 
@@ -69,10 +69,10 @@ class UnfinishedDownloads:
 
     @contextmanager
     def part_for(self, request: Request) -> Iterator[UnfinishedPart | None]:
-        """None for a request that is not to be continued. A spider's own is sent as it is given."""
+        """None for a request that cannot be resumed. A spider's own request is never changed to resume it."""
         name = hashlib.sha256(request.url.encode(errors="replace")).hexdigest()[:32]
         is_plain = request.method == "GET" and not request.body and not dict.get(request.headers, b"Range")
-        if not is_plain or request.meta.get(KEEP) in (None, Keep.START, Keep.WHOLE) or name in self._in_use:
+        if not is_plain or fetch_of(request).keep in (None, Keep.START, Keep.WHOLE) or name in self._in_use:
             yield None
             return
         part = UnfinishedPart(self._folder, name, may_exist=name in self._on_disk)

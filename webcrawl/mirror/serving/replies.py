@@ -6,23 +6,24 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from webcrawl.files.names import at_any_length
-from webcrawl.mirror.serving import stand_ins
-from webcrawl.mirror.serving.localizing import Localizer, holds_addresses
-from webcrawl.mirror.serving.matching import Asked, recorded_for
+from webcrawl.mirror.serving import fallback_pages
+from webcrawl.mirror.serving.localizer import Localizer, holds_addresses
+from webcrawl.mirror.serving.response_lookup import Asked, recorded_for
 from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.store import copy_files, pages, served
+from webcrawl.store.crawl_folder import SITE
 from webcrawl.store.database import Store
-from webcrawl.store.locating import SITE
 from webcrawl.store.served import Recorded
 from webcrawl.web import media, urls
 from webcrawl.web.served import ABSENT, ServedAddresses
 
-# Bodies are stored decoded and whole, and the rest would bind this server, or have the browser report to the site.
+# These describe the original transfer, set policies for the real site, or make the browser report to it.
+# CORS headers would let any web page read the copy.
 _NOT_REPEATED = (
     "content-encoding", "content-length", "content-range", "content-security-policy", "transfer-encoding", "connection",
     "keep-alive", "location", "refresh", "strict-transport-security", "alt-svc", "report", "nel", "clear-site-data",
     "cache-control", "expires", "etag", "last-modified", "age", "date", "server", "accept-ranges", "x-frame-options",
-    "cross-origin-", "referrer-policy", "content-type", "upgrade",
+    "cross-origin-", "referrer-policy", "content-type", "upgrade", "access-control-",
 )  # fmt: skip
 _HTML = "text/html; charset=utf-8"
 
@@ -32,7 +33,7 @@ class ServedReply:
     status: int
     body: bytes | Path = b""
     headers: dict[str, str] = field(default_factory=dict)
-    is_file_of_copy: bool = False
+    path_in_copy: str = ""  # set if the body is a file under site/
 
 
 @dataclass
@@ -41,7 +42,8 @@ class Replier:
     addresses: ServedAddresses
     origins: list[str]
     home: str
-    repairs_since: float | None = None  # for a repair, which comes before the copy's files are written
+    # set during a repair, which runs before the files are written: script responses older than this are ignored
+    repairs_since: float | None = None
 
     def to(self, target: str, asked: Asked) -> ServedReply:
         if asked.method == "GET" and (file := self._file_of_copy(target)):
@@ -56,7 +58,7 @@ class Replier:
         return self._absent(asked)
 
     def _file_of_copy(self, target: str) -> ServedReply | None:
-        """Each file is also at its path in the folder, as it is on disk."""
+        """Serve a file of the mirror by its path on disk, under /site/."""
         if not target.startswith(f"/{SITE}/"):
             return None
         written = unquote(target.partition("?")[0])[1:]
@@ -71,9 +73,10 @@ class Replier:
         if not path or not (file := at_any_length(self.store.folder) / path).is_file():
             return None
         if path != written and media.type_by_name(path) in media.HOLDS_REFERENCES:
-            return ServedReply(HTTPStatus.FOUND, headers={"Location": quote(f"/{path}")})  # its links are relative
+            # redirect, because the file's links are relative to its real path
+            return ServedReply(HTTPStatus.FOUND, headers={"Location": quote(f"/{path}")})
         media_type = copy_files.media_type_of(self.store, path) or media.type_by_name(path)
-        return ServedReply(HTTPStatus.OK, file, {"Content-Type": media_type or "application/octet-stream"}, True)
+        return ServedReply(HTTPStatus.OK, file, {"Content-Type": media_type or "application/octet-stream"}, path)
 
     def _leads_home(self, url: str) -> bool:
         """Whether the root is a page of the copy. If not, the server's address opens the start page."""
@@ -89,7 +92,7 @@ class Replier:
         if not recorded or not recorded.digest or not self.store.bodies.has(recorded.digest):
             return None
         if self.repairs_since is None and recorded.path and not self._is_on_disk(recorded.path):
-            return None  # what a user deletes from the copy is gone here too
+            return None  # a file that the user deleted from the copy is not served either
         return self._repeated(recorded, self.store.bodies.get(recorded.digest), asked)
 
     def _is_on_disk(self, path: str) -> bool:
@@ -117,7 +120,9 @@ class Replier:
         return ServedReply(status, headers={"Location": self.addresses.served(url)})
 
     def _other_readings(self, target: str, asked: Asked) -> list[str]:
-        """A path from the root, in another host's file, means that host. A host may be known by its other scheme."""
+        """Return other URLs that a request may mean: by the other scheme, on the referrer's host, or with or without
+        a final slash.
+        """
         parts, referring = urls.split(asked.url), urls.split(asked.referrer).origin
         rest = asked.url.removeprefix(parts.origin)
         origins = [each for each in self.origins if urls.split(each).site == parts.site]
@@ -132,15 +137,15 @@ class Replier:
             return ServedReply(HTTPStatus.NOT_FOUND, b"", {"Content-Type": "text/plain", ABSENT: "yes"})
         if not self._has_page(asked.url) and (shell := self._application_shell(asked.url)):
             return ServedReply(HTTPStatus.NOT_FOUND, shell.body, shell.headers)
-        if query := stand_ins.searched_for(asked.url, asked.body):
-            results = stand_ins.search_page(self.store, query, self.addresses)
+        if query := fallback_pages.searched_for(asked.url, asked.body):
+            results = fallback_pages.search_page(self.store, query, self.addresses)
             return ServedReply(HTTPStatus.OK, results, {"Content-Type": _HTML})
         ending = served.ending_of(self.store, asked.url)
-        page = stand_ins.missing_page(asked.url, ending.reason if ending else None)
+        page = fallback_pages.missing_page(asked.url, ending.reason if ending else None)
         return ServedReply(HTTPStatus.NOT_FOUND, page, {"Content-Type": _HTML, ABSENT: "yes"})
 
     def _application_shell(self, url: str) -> ServedReply | None:
-        """A single-page application has one page for every route, and its router may know one that no link names."""
+        """Return the start page if it is a single-page app's shell, whose router may know routes that no link names."""
         stored, parts = pages.by_url(self.store, self.home), urls.split(url)
         if not stored or parts.origin != self.addresses.site or media.type_by_name(parts.path):
             return None

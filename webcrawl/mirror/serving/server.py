@@ -3,30 +3,34 @@
 import io
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from webcrawl.errors import WebcrawlError
-from webcrawl.mirror.serving.matching import Asked
+from webcrawl.files.names import legal_name
+from webcrawl.messages.errors import WebcrawlError
 from webcrawl.mirror.serving.replies import Replier, ServedReply
+from webcrawl.mirror.serving.response_lookup import Asked
 from webcrawl.reading.page import MAX_PARSE_SIZE
 from webcrawl.store import copy_files, served
+from webcrawl.store.crawl_folder import crawl_folder
 from webcrawl.store.database import Store
-from webcrawl.store.locating import crawl_folder
-from webcrawl.web import urls
+from webcrawl.web import media, urls
+from webcrawl.web.addresses import is_loopback
 from webcrawl.web.served import ServedAddresses
 
 DEFAULT_PORT = 8000
 
-_FOR_A_READER = {
-    "Content-Security-Policy": "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:",
+_POLICY = "Content-Security-Policy"
+_OWN_ORIGIN = "sandbox allow-scripts allow-forms allow-popups"
+_VISITOR_HEADERS = {
+    _POLICY: "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:",
     "Cache-Control": "no-cache",
 }
-_HOST = re.compile(r"[\w.:\[\]-]+", re.A)
+_HOST = re.compile(r"([\w.-]+|\[[\da-fA-F:.]+\])(?::\d+)?", re.A)
 _RANGE = re.compile(r"bytes=(\d{1,18})-(\d{0,18})|bytes=-(\d{1,18})", re.A)
 _PIECE = 2**18
 
@@ -42,29 +46,59 @@ def mirror_folder(given: Path) -> Path:
 class MirrorServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, folder: Path, port: int) -> None:
+    def __init__(self, folder: Path, port: int, allowed_hosts: Collection[str] = ()) -> None:
         with Store(folder) as store:
             self.home, self.origins = served.home_url(store) or "", served.origins(store)
+            self._is_private = served.was_signed_in(store)
+            self._own_hosts = {urls.split(url).host for url in served.page_urls(store)} if self._is_private else set()
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder = folder
         self.addresses = ServedAddresses(urls.split(self.home).origin, f"http://127.0.0.1:{self.server_port}")
         self.repairs_since: float | None = None  # see Replier
         self.is_for_inspection = False
+        self._allowed_hosts = set(map(host_name, allowed_hosts))
+
+    def must_isolate(self, url: str, reply: ServedReply) -> bool:
+        """Whether this is another site's document in a signed-in copy. At the copy's origin it could read it all."""
+        media_type = media.declared_type(reply.headers.get("Content-Type", ""))
+        if not self._is_private or not (media_type in media.HTML or media_type.endswith("xml")):
+            return False
+        if reply.path_in_copy:
+            return reply.path_in_copy.split("/")[1] not in map(legal_name, self._own_hosts)
+        return urls.split(url).host not in self._own_hosts
+
+    def answers_to(self, host: str) -> bool:
+        """Whether this Host header is allowed. Otherwise any web page could read the copy by DNS rebinding."""
+        name = _name_in(host)
+        return is_loopback(name) or name in self._allowed_hosts
 
 
-def listen(folder: Path, port: int | None) -> MirrorServer:
-    """With no `port`, the default one, or any that is free."""
+def _name_in(host: str) -> str:
+    """The name in a Host header, without its port. It is empty if the header is not valid."""
+    found = _HOST.fullmatch(host)
+    return found[1].lower().removesuffix(".") if found else ""
+
+
+def host_name(written: str) -> str:
+    """Return the host name without its port. Raises ValueError."""
+    if not (name := _name_in(written)):
+        raise ValueError(written)
+    return name
+
+
+def listen(folder: Path, port: int | None, allowed_hosts: Collection[str] = ()) -> MirrorServer:
+    """Open the server. With no `port`, use the default one or, if that is taken, any free one."""
     try:
-        return MirrorServer(folder, DEFAULT_PORT if port is None else port)
+        return MirrorServer(folder, DEFAULT_PORT if port is None else port, allowed_hosts)
     except (OSError, OverflowError) as error:
         if port is None:
-            return listen(folder, 0)
+            return listen(folder, 0, allowed_hosts)
         raise WebcrawlError(f"cannot listen on port {port}: {getattr(error, 'strerror', error)}") from None
 
 
 @contextmanager
 def served_for_inspection(folder: Path, *, repairs_since: float | None = None) -> Iterator[ServedAddresses]:
-    """For a browser that has no network, and that must be seen to ask for whatever it would."""
+    """Serve without a Content-Security-Policy, so that `verify` sees every request that a page makes."""
     with listen(folder, 0) as server:
         server.repairs_since, server.is_for_inspection = repairs_since, True
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -85,9 +119,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         length, host = self.headers.get("Content-Length", "0"), self.headers.get("Host", "")
-        addresses = self.server.addresses
-        if _HOST.fullmatch(host):  # a tunnel or a container gives the server another name
-            addresses = addresses._replace(local=f"http://{host}")
+        if not self.server.answers_to(host):
+            advice = "This server answers to localhost. Start it with --allow-host NAME to use another name"
+            self.send_error(HTTPStatus.MISDIRECTED_REQUEST, explain=advice)
+            return
+        # A tunnel or a container gives the server another name or port.
+        addresses = self.server.addresses._replace(local=f"http://{host}")
         url = addresses.original(self.path) if self.path.startswith("/") else None
         if not url or not re.fullmatch(r"\d{1,9}", length, re.A) or int(length) > MAX_PARSE_SIZE:
             self.close_connection = True
@@ -105,7 +142,9 @@ class _Handler(BaseHTTPRequestHandler):
             replier = Replier(store, addresses, self.server.origins, self.server.home, self.server.repairs_since)
             reply = replier.to(self.path, asked)
         if not self.server.is_for_inspection:
-            reply.headers |= {} if reply.is_file_of_copy else _FOR_A_READER
+            reply.headers |= {} if reply.path_in_copy else _VISITOR_HEADERS
+            if self.server.must_isolate(url, reply):
+                reply.headers[_POLICY] = "; ".join(filter(None, [reply.headers.get(_POLICY), _OWN_ORIGIN]))
         elif reply.status == HTTPStatus.OK and destination in ("script", "style", "image", "font"):
             reply.headers["Cache-Control"] = "max-age=3600"
         with reply.body.open("rb") if isinstance(reply.body, Path) else io.BytesIO(reply.body) as body:
@@ -129,11 +168,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(piece)
 
     def log_message(self, *_: Any) -> None:
-        """A line for each request would only bury the address."""
+        """Log nothing, so that the server's address stays on the screen."""
 
 
 def _part_asked_for(header: str, size: int) -> tuple[int, int] | None:
-    """Without ranges, a browser cannot seek in audio or video."""
+    """Return the byte range of a Range header. Browsers need ranges to seek in audio and video."""
     if not (found := _RANGE.fullmatch(header)):
         return None
     start = max(size - int(found[3]), 0) if found[3] else int(found[1])

@@ -1,4 +1,4 @@
-"""A page's forms as a person meets them: boxes to type in, their labels, and buttons."""
+"""A page's forms and their controls, with labels and captions."""
 
 import re
 from collections import defaultdict
@@ -28,7 +28,7 @@ _CONTROL_TAGS = ("input", "button", "select", "textarea")
 class MenuOption:
     value: str
     text: str
-    is_marked: bool  # as `selected`
+    is_marked: bool  # has the `selected` attribute
     is_disabled: bool
 
 
@@ -72,12 +72,12 @@ class FormControl:
 
     @cached_property
     def clues(self) -> str:
-        """The caption, and the names that only the source shows."""
+        """The caption plus the control's id, classes and icon names."""
         return f"{self.caption} {names_of(self.element)} {icons_of(self.element)}"
 
     @cached_property
     def own_name(self) -> str:
-        """The name as words, without the containers that frameworks put before it."""
+        """The `name` attribute as words, without a prefix such as ASP.NET's `ctl00$main$`."""
         return words(self.name.rpartition("$")[2])
 
     @cached_property
@@ -90,7 +90,8 @@ class FormControl:
         marked = [option for option in self.options if option.is_marked]
         if self.element.get("multiple") is not None:
             return marked
-        is_list = re.match(r"\s*0*(?:[2-9]|1\d)", self.element.get("size", ""))  # only a drop-down must show one
+        # a list box, unlike a drop-down, may have nothing selected
+        is_list = re.match(r"\s*0*(?:[2-9]|1\d)", self.element.get("size", ""))
         return marked[-1:] or ([] if is_list else [option for option in self.options if not option.is_disabled][:1])
 
 
@@ -102,17 +103,17 @@ class Form:
 
     @property
     def index(self) -> int:
-        """Its place among the page's forms as parsel finds them."""
+        """The form's index among the page's forms, as parsel counts them."""
         return self.page.form_tags.index(self.element.node.position or (0, 0))
 
     @cached_property
     def controls(self) -> list[FormControl]:
-        """Those that are not disabled."""
+        """The enabled controls."""
         return [control for control in self.all_controls if not control.is_disabled]
 
     @property
     def default_button(self) -> FormControl | None:
-        """The one that Enter presses. If it is disabled, no later one stands in for it."""
+        """The button that Enter presses: the first submit button, or None if that one is disabled."""
         button = next((control for control in self.all_controls if control.is_submit), None)
         return None if button is None or button.is_disabled else button
 
@@ -130,7 +131,7 @@ class Form:
 
     @cached_property
     def wraps_page(self) -> bool:
-        """Web Forms pages put everything in one form, so that only the button pressed says what is asked."""
+        """Whether this is an ASP.NET Web Forms form around the whole page, where only the button tells the action."""
         return any(control.name in ("__VIEWSTATE", "__EVENTTARGET") for control in self.controls)
 
     def of_kind(self, *kinds: str) -> list[FormControl]:
@@ -138,7 +139,7 @@ class Form:
 
 
 def forms_of(page: Page) -> list[Form]:
-    """In document order."""
+    """Return the page's forms in document order."""
     owned = _controls_by_form(page)
     return [Form(page, element, owned[element]) for element in page.tree.iter("form")]
 
@@ -159,7 +160,8 @@ def _controls_by_form(page: Page) -> defaultdict[Element | None, list[FormContro
             return by_id.get(named)
         around = list(element.iterancestors())
         if forms and around and around[-1] is page.tree and (position := element.node.position):
-            # A form that opens between table rows, or in a <div> that ends too soon, holds none of its controls.
+            # Go by source position: a form that opens between table rows, or in a <div> that ends too soon, does not
+            # contain its controls in the tree.
             written_in = by_position.get(page.form_tags.open_at(position))
             if written_in is not None:
                 return written_in
@@ -195,5 +197,6 @@ def text_before(control: Element) -> str:
 
 def _read_option(option: Element) -> MenuOption:
     text = option.text_content()
-    value = option.get("value", " ".join(re.findall(r"[^ \t\n\f\r]+", text)))  # a no-break space is part of it
+    # only ASCII whitespace is collapsed, so a no-break space stays
+    value = option.get("value", " ".join(re.findall(r"[^ \t\n\f\r]+", text)))
     return MenuOption(value, squeeze(text), option.get("selected") is not None, option.node.matches(":disabled"))

@@ -25,7 +25,7 @@ class Choice:
 
     @property
     def is_real(self) -> bool:
-        """Unlike "Any" and "Please choose", which narrow nothing."""
+        """Whether this choice narrows the search, unlike "Any" and "Please choose"."""
         text = self.text.lower().strip(" -–—_.*()[]<>:…")
         return bool(text and self.value.strip()) and not says.ANY_CHOICE.fullmatch(text)
 
@@ -47,7 +47,7 @@ class Field:
 
 
 def fields_of(page: Page, controls: list[FormControl]) -> list[Field]:
-    """In the order shown. A label that is used twice gets a number the second time."""
+    """Group controls into fields, in the order shown. A repeated label gets a number."""
     groups: defaultdict[object, list[FormControl]] = defaultdict(list)
     for control in controls:
         if not control.is_button and control.kind not in _NOT_FILLED:
@@ -64,7 +64,7 @@ def fields_of(page: Page, controls: list[FormControl]) -> list[Field]:
 
 
 def plain(label: str) -> str:
-    """What two spellings of one label or choice share."""
+    """Normalise a label or choice for comparison: ignore case, spacing and surrounding punctuation."""
     return squeeze(unicodedata.normalize("NFKC", label).casefold().replace("’", "'")).strip(" :*?.")
 
 

@@ -12,12 +12,12 @@ _COMMAND_PARAMETER = re.compile(rf"(?:^|[&;]){_COMMAND_FIELD.pattern}=([^&;]*)")
 
 
 def hazard(form: Form, box: FormControl | None, button: FormControl | None) -> str | None:
-    """Why typing in `box` and pressing `button` must not be done, in words; `None` if nothing speaks against it."""
+    """Return why it is unsafe to type in `box` and press `button`, or None if it is safe."""
     consults = consults_a_register(form, box, button)
     if button and (word := _changing_word(_purpose(button))):
         return f'its button says "{word}"'
     says_search = box is not None and says.SEARCH.search(f"{box.clues} {box.kind}")
-    # A search box on cart.php or Login.aspx is often sent to the page that it stands on.
+    # A search box often submits to the page that it is on, such as cart.php, so that URL says nothing about it.
     address_is_incidental = bool(says_search) and (
         form.wraps_page or not is_posted(form, button) or _is_search_block(form, button)
     )
@@ -28,7 +28,7 @@ def hazard(form: Form, box: FormControl | None, button: FormControl | None) -> s
     if box and not says_search and (found := says.CHANGE.search(box.own_name)):
         return f'its box is named "{found[0]}"'
     if form.wraps_page and (says.SEARCH.search(button.clues) if button else says_search):
-        return None  # The page's other boxes go along empty, and their buttons are not pressed.
+        return None  # The page's other boxes are sent empty, and their buttons are not pressed.
     if form.of_kind("password"):
         return "it asks for a password"
     if form.of_kind("file"):
@@ -37,7 +37,7 @@ def hazard(form: Form, box: FormControl | None, button: FormControl | None) -> s
 
 
 def consults_a_register(form: Form, box: FormControl | None, button: FormControl | None) -> bool:
-    """Whether "register", in the form's names and address, is a thing to look in, and not an act."""
+    """Whether "register" in the form's names and URL is the noun (a list to search), not the verb."""
     if form.of_kind("password", "email", "tel", "textarea", "file") or any(map(_asks_for_email, form.boxes)):
         return False
     captions = [control.caption for control in (button, box) if control]
@@ -55,7 +55,7 @@ def is_harmless(button: FormControl) -> bool:
 
 
 def _is_search_block(form: Form, button: FormControl | None) -> bool:
-    """One box and a button that says "search", posted to whichever page they stand on."""
+    """Whether the form is one box and a "search" button, submitted to the current page."""
     fields = [control for control in form.controls if control.kind != "hidden" and not control.is_button]
     is_sent_here = form.page.web_url(form.element.get("action", "")) == form.page.url
     return len(fields) == 1 and is_sent_here and bool(button and says.SEARCH.search(button.caption))
@@ -86,14 +86,14 @@ def _asks_for_email(box: FormControl) -> bool:
 
 
 def _purpose(button: FormControl) -> str:
-    """A caption that says "search" settles it; one such as "Go" leaves the button's name to speak."""
+    """Return the text that tells what a button does: its caption, plus its name unless the caption says "search"."""
     if _looks_in_register(button.caption):
         return _without_register(button.caption)
     return button.caption if says.SEARCH.search(button.caption) else f"{button.caption} {button.own_name}"
 
 
 def _looks_in_register(caption: str) -> bool:
-    """As in "Check the register", and not in "Register to search" or "Check and register"."""
+    """Whether "register" is a noun here: "Check the register", but not "Register to search" or "Check and register"."""
     before, *rest = says.REGISTER.split(caption, maxsplit=1)
     is_second_verb = re.search(r"(?:\b(?:and|or|to|then)|[&/,]) *$", before)
     return bool(rest and not is_second_verb and (says.SEARCH.search(before) or says.CONSULT.search(before)))
@@ -109,7 +109,7 @@ def _changing_word(text: str) -> str | None:
 
 
 def _command_word(form: Form, button: FormControl | None, address_is_incidental: bool, *, consults: bool) -> str | None:
-    """A word in the form's address, or in a field that names a command, that asks for a change."""
+    """Return a word that asks for a change, from the form's action URL or from a command field such as `action`."""
     action = (button.element.get("formaction") if button else None) or form.element.get("action", "")
     if not action.strip() and is_posted(form, button):
         action = form.page.url
@@ -124,6 +124,6 @@ def _command_word(form: Form, button: FormControl | None, address_is_incidental:
             return value
         if _COMMAND_FIELD.fullmatch(control.own_name):
             commands.append(value)
-    # What comes before a word for searching only says where the form lives: /register/search looks in a register.
+    # Ignore the part of the path before a word for "search": /register/search searches a register.
     address = "" if address_is_incidental else says.SEARCH.split(words(path))[-1]
     return _changing_word(f"{_without_register(address) if consults else address} {words(*commands)}")

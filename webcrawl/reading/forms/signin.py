@@ -19,13 +19,13 @@ class SignInForm:
     password_box: FormControl
 
     def submission(self, username: str, password: str) -> Submission | None:
-        """What a browser sends when Enter is pressed. `None` if only a script can send it."""
+        """Return the request that a browser sends when Enter is pressed, or None if only a script can send it."""
         named = {self.name_box: username} if self.name_box else {}
         return submit(self.form, self.form.default_button, {**named, self.password_box: password})
 
 
 def sign_in_form(page: Page) -> SignInForm | None:
-    """The form that asks for one password. One that asks twice makes an account or changes a password."""
+    """Return the form with exactly one password box. A form with two creates an account or changes a password."""
     forms = [form for form in forms_of(page) if len(_named(form, "password")) == 1]
     if not forms:
         return None

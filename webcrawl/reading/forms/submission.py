@@ -18,7 +18,7 @@ _POSTBACK = re.compile(
 _ONE_LINE = ("text", "search", "tel", "password", "url", "email")
 
 Entered = str | tuple[str, ...]
-"""What is typed in a box; or the values that are chosen, of which there may be none."""
+"""The text typed in a box, or the tuple of chosen values, which may be empty."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,10 @@ def submit(
     values: Mapping[FormControl, Entered],
     extra: Mapping[str, str] | None = None,
 ) -> Submission | None:
-    """Press `button` with `values` typed in and `extra` fields set as a script would. `None` if it goes nowhere."""
+    """Return the request for pressing `button`, with `values` entered and `extra` fields set as by a script.
+
+    Return None if the form has no web URL to submit to.
+    """
 
     def setting(name: str) -> str:
         return ((button.element.get(f"form{name}") if button else None) or form.element.get(name, "")).strip()
@@ -120,12 +123,12 @@ def _urlencoded(pairs: list[tuple[bytes, bytes]]) -> str:
 
 
 def _multipart(url: str, pairs: list[tuple[bytes, bytes]], are_files: list[bool]) -> Submission:
-    # Derived from the content, so that it is not in the content and a resumed crawl builds the same request.
+    # The boundary is a hash of the content, so it does not occur in it and a resumed crawl builds the same request.
     boundary = sha256(repr(pairs).encode()).hexdigest()[:32]
     marker, parts = b"--" + boundary.encode(), []
     for (name, value), is_file in zip(pairs, are_files, strict=True):
         quoted = name.replace(b'"', b"%22").replace(b"\r\n", b"%0D%0A")
-        no_file = b'; filename=""\r\nContent-Type: application/octet-stream' * is_file
+        no_file = b'; filename=""\r\nContent-Type: application/octet-stream' if is_file else b""
         parts.append(
             b'%s\r\nContent-Disposition: form-data; name="%s"%s\r\n\r\n%s\r\n' % (marker, quoted, no_file, value)
         )

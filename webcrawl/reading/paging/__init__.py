@@ -1,1 +1,1 @@
-"""The way from one page of a listing to the next."""
+"""Find the link or control that leads to a listing's next page."""

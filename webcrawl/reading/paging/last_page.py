@@ -1,4 +1,4 @@
-"""Signs for and against a page being the last, where no sure way on was found."""
+"""Evidence on whether a page is the last, for when no certain next page was found."""
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, captions_of, without_fragment
@@ -8,22 +8,22 @@ from webcrawl.reading.paging.signs import is_control, is_disabled, may_be_contro
 
 
 def shows_last_page(page: Page) -> bool:
-    """Whether a pager is there to say so: its "next" is switched off, or its last number is the current one."""
+    """Whether a pager marks this page as the last: "next" is disabled, or the last number is the current one."""
     controls = (each for each in page.elements if is_control(each) or may_be_control(each))
     switched_off = (each for each in controls if is_disabled(each) and each not in page.hidden)
     return any(sum(weight for _, weight in signs_on(each)) >= 2 for each in switched_off) or ends_on_current(page)
 
 
 def later_address(page: Page) -> str | None:
-    """A link to the following page of the same search, whatever it says and however it is marked up."""
+    """Return a link to the next page of the same search, judged by its URL alone."""
     links = (
         page.destination(link) for link in page.tree.iter("a") if "=" in link.get("href", "") and not is_disabled(link)
     )
     return following_address(page.url, filter(None, links))
 
 
-def possible_ways_on(page: Page) -> list[str]:
-    """The captions of controls that look like a way on, whether or not they can be followed."""
+def possible_next_controls(page: Page) -> list[str]:
+    """Return the captions of controls that look like "next" or "load more", even if they cannot be followed."""
     numbered = [control for control, is_marked in numbered_successors(page) if is_marked]
     worded = (
         control

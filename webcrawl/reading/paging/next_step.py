@@ -1,4 +1,4 @@
-"""The way from one page of a listing to the next."""
+"""Find and rank the controls that lead to a listing's next page."""
 
 import re
 from collections import defaultdict
@@ -63,9 +63,9 @@ class NextStep:
 
 
 def next_page(html: str, url: str) -> str | None:
-    """The absolute URL of the link that a page calls its next.
+    """Return the absolute URL of the link that a page labels as next.
 
-    Some blogs mark "older" as previous and "newer" as next, and are taken at their word.
+    Some blogs mark "older" as previous and "newer" as next. This function follows their labels.
     """
     steps = next_steps(Page.of_html(html, url), towards_older=False)
     return next((step.url for step in steps if step.url), None)
@@ -77,9 +77,9 @@ def next_step(page: Page, *, selector: str | None = None) -> NextStep | None:
 
 
 def next_steps(page: Page, *, selector: str | None = None, towards_older: bool = True) -> Iterator[NextStep]:
-    """The ways to the next page, best first. `selector` names the control.
+    """Yield the ways to the next page, best first. `selector` names the control.
 
-    A blog starts with its newest page, so only going `towards_older` gets through it, whatever it calls that way.
+    A blog starts with its newest page, so `towards_older` follows "older" even where it is marked as previous.
     """
     pager = _Pager(page)
     controls = list(pager.named(selector)) if selector else pager.ranked()
@@ -93,7 +93,7 @@ def next_steps(page: Page, *, selector: str | None = None, towards_older: bool =
 
 
 def next_controls(page: Page, *, selector: str | None = None) -> Iterator[tuple[str, str]]:
-    """For a browser: a description and a CSS selector of each control that leads on, best first."""
+    """Yield a description and a CSS selector for each next-page control that a browser can click, best first."""
     pager = _Pager(page, is_live=True)
     for best, description in pager.named(selector) if selector else pager.ranked():
         if pager.step(best, description):
@@ -114,7 +114,7 @@ class _Pager:
                 yield control, f"selector {selector}"
 
     def ranked(self) -> list[tuple[Element, str]]:
-        """The controls that lead on, best first, each with the reason. Links to one URL pool their evidence."""
+        """Return the next-page controls, best first, each with the reason. Links to one URL pool their evidence."""
         successors = dict(numbered_successors(self.page))
         evidence: defaultdict[str | Element, dict[str, float]] = defaultdict(dict)
         controls: dict[str | Element, Element] = {}
@@ -126,7 +126,7 @@ class _Pager:
                 signs["the page number in a link"] = 1.25
             if control in successors:
                 signs["page numbers"] = 2.5 if successors[control] else 1.5
-                signs["scripted"] = 0.5 * (self.address(control) is None)
+                signs["scripted"] = 0.5 if self.address(control) is None else 0
             if not signs and self._offers_more(control):
                 signs['"more" link'] = 2.5
             if not signs or self._is_disabled(control):
@@ -176,7 +176,7 @@ class _Pager:
         return NextStep(f"{description}, in the browser", click=css_path(control))
 
     def menu_steps(self) -> Iterator[NextStep]:
-        """A menu's options are addresses for a script to go to, or values for its form."""
+        """Yield the steps of a drop-down pager, whose option values are either URLs or form values."""
         for form, controls in [*((form, form.controls) for form in self._forms), (None, loose_controls(self.page))]:
             for menu, value in following_choices(controls):
                 if re.search(r"[/?]", value) and (target := self.page.web_url(value)):
@@ -187,7 +187,7 @@ class _Pager:
                         yield NextStep("page menu, by form", submission=submission)
 
     def _offers_more(self, control: Element) -> bool:
-        """As "More events" does, when its address is that of the following page or of a longer one."""
+        """Whether this is a link such as "More events" whose URL is the next page or a longer version of this one."""
         address = self.address(control) if any(map(_MORE.fullmatch, captions_of(control))) else None
         if address is None:
             return False
@@ -196,7 +196,7 @@ class _Pager:
         return page_number(address) in following or is_same_search or lengthens(self.page.url, address)
 
     def _opens_another_page(self, address: str | None) -> bool:
-        """Tells "View more" under a teaser from "View more" under a listing."""
+        """Whether a "View more" link opens a different page, as under a teaser, instead of continuing the listing."""
         if address is None or page_number(address) is not None:
             return False
         there = urlsplit(address)
@@ -212,7 +212,9 @@ class _Pager:
         return {button.element: (form, button) for form in self._forms for button in form.buttons if button.is_submit}
 
     def _goes_with_a_menu(self, control: Element) -> bool:
-        """As the arrow beside a menu of tools does."""
+        """Whether the control is the submit button of a menu that is not a pager, such as an arrow beside a tools
+        menu.
+        """
         form, _ = self._submit_buttons.get(control, (None, None))
         if form is None or form.wraps_page or len(form.buttons) > 1 or any(map(says.NEXT.search, captions_of(control))):
             return False
@@ -260,13 +262,13 @@ class _Pager:
 
 
 def _counts_more_pages(text: str) -> bool:
-    """Whether it is no more than "Page 2 / 3" between arrows."""
+    """Whether the text is just a counter such as "Page 2 / 3" that shows pages still to come."""
     count = _PAGE_COUNT.fullmatch(text.lower())
     return bool(count and says.PAGE_NOUN.fullmatch(count[1]) and int(count[2]) < int(count[3]))
 
 
 def _main_sign(evidence: dict[str, float]) -> str:
-    return max(evidence, key=lambda name: evidence[name] * (name != "page address"))
+    return max(evidence, key=lambda name: evidence[name] if name != "page address" else 0)
 
 
 def _continues(here: SplitResult, there: SplitResult) -> bool:

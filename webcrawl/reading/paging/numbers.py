@@ -38,12 +38,14 @@ class _Number:
 
 
 def numbered_successors(page: Page) -> Iterator[tuple[Element, bool]]:
-    """In each row of page numbers, the control after the current page, and whether that page was clearly marked."""
+    """Yield the control after the current page in each row of page numbers, and whether the current one was marked."""
     for row in _rows(page):
         steps = [(here, then) for here, then in pairwise(row) if then.first == here.last + 1]
         current = [number for number in row if number.control is None or _is_marked(page, number)]
         if len(current) > 1:
-            current = [number for number in current if _is_marked(page, number)] or current[-1:] * (len(current) < 3)
+            current = [number for number in current if _is_marked(page, number)] or (
+                current[-1:] if len(current) < 3 else []
+            )
         if current:
             yield from ((b.control, True) for a, b in steps if a is current[0] and b.control is not None)
         elif steps:
@@ -81,7 +83,7 @@ def continues_search(url: str, other: str) -> bool:
 
 
 def following_address(url: str, addresses: Iterable[str]) -> str | None:
-    """Among a search's own addresses, that of the next page or the nearest later offset, whatever its caption."""
+    """Return the URL of the same search that has the next page number or the nearest later offset."""
     current = page_number(url)
     numbered = ((page_number(address), address) for address in addresses if continues_search(url, address))
     later = [
@@ -128,7 +130,8 @@ def _rows(page: Page) -> Iterator[list[_Number]]:
     for text, holder in _texts(page):
         number = _read_number(text[-80:], holder)
         if row and _ELLIPSIS.fullmatch(text) and (control := _control_of(holder)) is not None:
-            number = _Number(row[-1].last + 1, row[-1].last + 1, holder, control)  # it opens the next block of pages
+            # an ellipsis link opens the next block of pages
+            number = _Number(row[-1].last + 1, row[-1].last + 1, holder, control)
         if number is None and _SEPARATOR.fullmatch(text):
             continue
         if number is None or (row and number.first <= row[-1].last):

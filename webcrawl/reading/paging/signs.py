@@ -1,4 +1,4 @@
-"""What on a link or button says that it leads to the next page."""
+"""Evidence in a link's or button's caption, names and icons that it leads to the next page."""
 
 import re
 from collections.abc import Iterator
@@ -30,14 +30,14 @@ def is_marked(link: Element, caption: re.Pattern[str], name: re.Pattern[str]) ->
 
 
 def _names(control: Element) -> str:
-    """Its own and its icon's, and those of a wrapper that holds no other control."""
+    """Return the ids and classes of the control, of its icon, and of a parent that wraps no other control."""
     small = (parent for parent in ancestors(control, 1) if len(parent) < 4)
     wrappers = [parent for parent in small if sum(child.tag == control.tag for child in parent) == 1]
     return " ".join([names_of(control), icons_of(control), *map(names_of, wrappers)])
 
 
 def signs_on(control: Element) -> Iterator[tuple[str, float]]:
-    """What on the control itself says that it leads to the next page."""
+    """Yield (description, weight) for each sign on the control that it does or does not lead to the next page."""
     if "next" in control.get("rel", "").lower().split():
         yield "rel=next", 3
     elif "prev" in control.get("rel", "").lower() and not any(map(says.OLDER.search, captions_of(control))):
@@ -76,7 +76,7 @@ def says_only(phrase: re.Pattern[str], caption: str) -> bool:
 
 
 def may_be_control(element: Element) -> bool:
-    """A script can make a control of any small element, and only a browser can tell."""
+    """Whether a script could make this small element clickable. Only a browser can tell for sure."""
     is_small = element.tag in ("a", "span", "li", "div") and all(c.tag in ("i", "svg", "img") for c in element)
     return is_small and not any(map(is_control, ancestors(element, 3)))
 

@@ -1,4 +1,4 @@
-"""Finding the table or the repeated block that a page is there to show."""
+"""Find a page's main table or main group of repeated blocks."""
 
 import math
 import re
@@ -10,28 +10,29 @@ from itertools import islice, takewhile
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, squeeze, text_after
+from webcrawl.reading.records.continuation_rows import Block, kind_of_sibling, with_continuations
 from webcrawl.reading.records.data_tables import data_tables
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
 from webcrawl.reading.records.links import main_link
 from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, parts_of
-from webcrawl.reading.records.sequels import Block, kind_of_sibling, with_sequels
 from webcrawl.reading.records.tables import Table
 
 _NEVER_RECORDS = frozenset(["br", "hr", "option", "th", "thead", "tbody", "table", "dd", "img", "input", "path", "pre"])
 _FRAMING = ("div", "section", "header", "form", "table", "tbody", "td", "span")
 _VAGUE_NAME = re.compile(r"\b(?:widget|tabs)\b")  # a theme may put its main content in these
 _TAKES_SIBLINGS = ("dt", "tr", *HEADINGS)
-_ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")  # only some may have a class, such as `new`
-_LONGEST_SEQUEL = 8  # that is weighed; the records that are chosen get all of theirs
+# these are grouped regardless of class, as only some may have one such as `new`
+_ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")
+_LONGEST_CONTINUATION = 8  # continuation siblings per record while scoring; the chosen records get all of theirs
 _LONGEST_COUNTED = 500  # characters of one record
 _GROUPS_WEIGHED = 15
 _SAMPLE = 24
-_RIVAL = 0.2  # of the best score
+_RIVAL = 0.2  # a second list is reported if it has this share of the best score
 
 
 @dataclass(frozen=True)
 class Found:
-    """Tables with the same headings, or blocks."""
+    """A group of records: either tables with the same headings, or repeated blocks."""
 
     tables: Sequence[Table] = ()
     blocks: Sequence[Block] = ()
@@ -42,14 +43,17 @@ class Found:
 
     @property
     def records(self) -> list[Block]:
-        """The elements of each. A row of a CSS grid has none but its cells."""
+        """The elements of each record. A row of a CSS grid has no element of its own, so its cells are given."""
         rows = (row for table in self.tables for row in table.rows)
         return [row.distinct_cells if row.element in row.cells else (row.element,) for row in rows] or [*self.blocks]
 
 
 def blocks_at(heads: Sequence[Element], most: int | None = None) -> list[Block]:
-    """What stands between cards, such as an advert, belongs to none, unless the same follows nearly every one."""
-    blocks = with_sequels(heads, most)
+    """Return each head with the siblings that continue it.
+
+    A sibling between cards, such as an advert, is kept only if one of its kind follows nearly every card.
+    """
+    blocks = with_continuations(heads, most)
     seen = Counter(kind for block in blocks for kind in set(map(kind_of_sibling, block[1:])))
     usual = {kind for kind, count in seen.items() if count > max(1, 0.7 * len(blocks))}
     return [
@@ -59,7 +63,7 @@ def blocks_at(heads: Sequence[Element], most: int | None = None) -> list[Block]:
 
 
 class RecordFinder:
-    """Many records count for more than long ones, and like parts for more than plain text."""
+    """Scores the candidate lists of a page. It prefers many records to long ones, and structured ones to plain text."""
 
     def __init__(self, layout: PageLayout, within: Element | None = None) -> None:
         self._layout, self._page = layout, layout.page
@@ -71,7 +75,7 @@ class RecordFinder:
         return Found(blocks=blocks_at(found.elements)) if found and len(found.blocks) > 1 else found
 
     def rival(self) -> Found | None:
-        """A list elsewhere on the page that might as well have been the one."""
+        """Return a separate list on the page whose score is close to the best, if there is one."""
         if not self._ranked:
             return None
         (top, best), *others = self._ranked
@@ -107,7 +111,7 @@ class RecordFinder:
         candidates = (node for node in self._content if node.tag not in _NEVER_RECORDS and node not in in_tables)
         for group in (each for place in self._places(candidates) for each in _by_class(place)):
             if len({node.getparent() for node in group}) < len(group):
-                yield blocks_at(group, _LONGEST_SEQUEL)
+                yield blocks_at(group, _LONGEST_CONTINUATION)
             elif len(group) == 1 and group[0].tag in ("li", "article") and main_link(self._page, (group[0],)):
                 yield [(group[0],)]
 
@@ -119,7 +123,7 @@ class RecordFinder:
 
     @cached_property
     def _content(self) -> dict[Element, None]:
-        """In document order, without menus and sidebars."""
+        """The visible elements outside menus and sidebars, in document order."""
 
         def is_content(node: Element) -> bool:
             if self._is_furniture(node):
@@ -133,7 +137,7 @@ class RecordFinder:
         return content
 
     def _is_furniture(self, node: Element) -> bool:
-        """What holds a title or most of the text may have any name."""
+        """Whether it is a menu, sidebar or the like. A wrapper of the <h1> or of most of the text never is."""
         if not self._layout.is_furniture(node):
             return False
         is_frame = next(node.iter("h1"), None) is not None or len(node.node.text) >= 0.8 * self._whole
@@ -143,7 +147,7 @@ class RecordFinder:
         return bool(says.FURNITURE.search(_VAGUE_NAME.sub("", self._layout.names[furniture])))
 
     def _weight(self, found: Found) -> float:
-        """Less for what is probably a part of something else."""
+        """Return a factor that lowers the score of a list inside a sidebar, or of sections within posts."""
         first = found.elements[0]
         around = takewhile(lambda node: node is not self._root, (first, *first.iterancestors()))
         return 0.25 if any(map(self._is_furniture, around)) or _are_sections_of_posts(found.elements) else 1
@@ -179,9 +183,9 @@ def _richness(columns: int) -> float:
 
 
 def _length(block: Block) -> int:
-    """A gallery's pictures have no text, and count as a short word."""
+    """Return the length of a block's text. A linked picture without text counts as a short word."""
     characters = sum(len(squeeze(element.node.text[: 20 * _LONGEST_COUNTED])) for element in block)
-    return characters or 4 * (block[0].node.select_one("a[href] img") is not None)
+    return characters or (4 if block[0].node.select_one("a[href] img") is not None else 0)
 
 
 def _is_small(block: Block) -> bool:
@@ -201,7 +205,7 @@ def _are_sections_of_posts(heads: list[Element]) -> bool:
 
 
 def is_read_as_table(table: Table) -> bool:
-    """If not, its rows or cells may be blocks."""
+    """Whether to read the table as rows and columns. Otherwise its rows or cells may be repeated blocks."""
     return bool(table.rows) and (table.has_headings or _is_plain_grid(table))
 
 
@@ -212,7 +216,7 @@ def _is_plain_grid(table: Table) -> bool:
 
 
 def _by_class(group: list[Element]) -> Iterable[list[Element]]:
-    """A title's row and the row of its details share a place, as do links with different jobs."""
+    """Split elements at one template position by class, to separate title rows from detail rows, for example."""
     kinds: defaultdict[str, list[Element]] = defaultdict(list)
     for element, name in commonest_classes(group).items():
         kinds[name].append(element)

@@ -1,4 +1,4 @@
-"""Rows and blocks as values in columns, which the pages after the first keep to."""
+"""Turn rows and blocks into named columns, which stay the same on later pages."""
 
 import re
 from collections import Counter, defaultdict
@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.blocks import Found
+from webcrawl.reading.records.continuation_rows import Block
 from webcrawl.reading.records.links import main_link
 from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, RecordPart, image_url, parts_of
-from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.tables import Table
 from webcrawl.reading.records.text import distinct, stated_text
 
@@ -22,12 +22,12 @@ _JOINING_WORDS = re.compile(
 
 @dataclass(frozen=True)
 class Template:
-    """What one page has shown of how a listing is built. JSON can hold it."""
+    """The structure of a listing, learnt from one page and applied to the next. It can be stored as JSON."""
 
     selector: str = ""
-    names: dict[str, str] = field(default_factory=dict)  # of the columns, by the key of their part
+    names: dict[str, str] = field(default_factory=dict)  # column names, by part key
     lists: list[str] = field(default_factory=list)  # keys whose parts are joined in one column
-    fillers: list[str] = field(default_factory=list)  # words that every record has between its parts, or on a button
+    fillers: list[str] = field(default_factory=list)  # boilerplate to drop: joining words and button captions
 
     @property
     def is_of_table(self) -> bool:
@@ -38,11 +38,12 @@ class Template:
 class Entry:
     element: Element
     values: dict[str, str | None]
-    sources: dict[str, Element] = field(default_factory=dict)  # where the values of a block's columns stand
+    # for a block: the element that each column's value came from
+    sources: dict[str, Element] = field(default_factory=dict)
 
 
 def entries_of(page: Page, found: Found, known: Template) -> tuple[list[Entry], Template]:
-    """With the template, to which any new columns are added."""
+    """Return the records as entries, and the template extended with any new columns."""
     template = replace(known, names=dict(known.names), lists=list(known.lists), fillers=list(known.fillers))
     entries = _rows(page, found.tables, template) if found.tables else _blocks(page, found.blocks, template)
     columns = dict.fromkeys(template.names.values())
@@ -106,7 +107,7 @@ def _blocks(page: Page, blocks: Sequence[Block], template: Template) -> list[Ent
 
 
 def _keyed(parts: list[RecordPart], template: Template) -> list[tuple[str, RecordPart]]:
-    """Each with the key of its column."""
+    """Pair each part with the key of its column, dropping fillers."""
     keyed, seen = [], Counter[str]()
     for part in parts:
         if not ((part.is_loose or part.is_caption) and part.text in template.fillers):
@@ -116,7 +117,10 @@ def _keyed(parts: list[RecordPart], template: Template) -> list[tuple[str, Recor
 
 
 def _name_columns(records: list[list[tuple[str, RecordPart]]], template: Template) -> None:
-    """Parts of one name share a column if no record has both, as with a featured record's <h2> and others' <h3>."""
+    """Name the new columns.
+
+    Parts with one name share a column if no record has both, like a featured record's <h2> and the others' <h3>.
+    """
     holders: defaultdict[str, set[int]] = defaultdict(set)
     names: dict[str, str] = {}
     for number, parts in enumerate(records):
@@ -149,7 +153,7 @@ def _learn(records: list[list[RecordPart]], template: Template) -> None:
 
 
 def _fillers(parts: list[RecordPart], records: int) -> list[str]:
-    """Other words may be the same in every record of one page and still be data: "In stock"."""
+    """Return the joining words and repeated button captions. Other repeated text, such as "In stock", is data."""
     joining = (part.text for part in parts if part.is_loose and _JOINING_WORDS.fullmatch(part.text))
     captions: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for part in (part for part in parts if part.is_caption):

@@ -8,7 +8,8 @@ from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.layout import HEADINGS
 from webcrawl.reading.records.tables import Row, Table, read_table
-from webcrawl.reading.records.text import distinct, shown_text
+from webcrawl.reading.records.text import distinct
+from webcrawl.reading.visible_text import shown_text
 
 _CELL_ROLES = ("cell", "gridcell", "rowheader")
 _NAMED_HEADING = re.compile(r"(?:^|[\s_-])(?:head|header|heading|th)(?:$|[\s_-])")
@@ -16,7 +17,7 @@ _LONGEST_HEADING = 40
 
 
 def data_tables(page: Page) -> list[Table]:
-    """Not those that lay out the page or a form."""
+    """Return the page's visible data tables, leaving out layout tables."""
     elements = (table for table in page.tree.iter("table") if table not in page.hidden and not is_layout(table))
     return [*map(read_table, elements), *grids(page)]
 
@@ -29,11 +30,11 @@ def is_layout(table: Element) -> bool:
         return False
     forms = sum(next(row.iter("form"), None) is not None for row in rows)
     has_form_for_each_row = forms >= max(2, len(rows) - 1)
-    return next(table.iterdescendants("table", *["form"] * (not has_form_for_each_row)), None) is not None
+    return next(table.iterdescendants("table", *(["form"] if not has_form_for_each_row else [])), None) is not None
 
 
 def grids(page: Page) -> Iterator[Table]:
-    """Tables that are made of other elements."""
+    """Yield the tables that are built without <table>: ARIA grids and CSS grids."""
     for element in page.elements:
         if element.tag == "table" or len(element) == 0 or element in page.hidden:
             continue
@@ -51,7 +52,7 @@ def _by_roles(grid: Element) -> Table:
 
 
 def _of_bare_cells(grid: Element) -> Table | None:
-    """A CSS grid has no element for a row, so its first cell stands for it. The headings give the width."""
+    """Read a CSS grid, which has no row elements. The headings give its width, and a row's first cell represents it."""
     headings = list(takewhile(_is_named_heading, grid))
     if (width := len(headings)) < 2 or len(grid) % width or len(grid) < 2 * width:
         return None

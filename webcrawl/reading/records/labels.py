@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from webcrawl.reading.elements import Element, leading_text, squeeze, text_after, walk
-from webcrawl.reading.records.text import INLINE, is_unseen, shown_text
+from webcrawl.reading.visible_text import INLINE, is_unseen, shown_text
 
 _LONGEST_LABEL = 40
 _COLONS = (":", "：")
@@ -20,7 +20,7 @@ class Labelled:
     label: str
     value: str
     elements: tuple[Element, ...]  # Those that hold the label and the value.
-    is_marked_up: bool = True  # If not, it is only text with a colon, which a sentence may be too.
+    is_marked_up: bool = True  # False for plain text with a colon, which may just be a sentence.
 
 
 def labelled_values(*parts: Element) -> dict[str, str]:
@@ -32,7 +32,7 @@ def labelled_values(*parts: Element) -> dict[str, str]:
 
 
 def labelled_in(record: Element) -> Iterator[Labelled]:
-    """In the order written."""
+    """Yield the label and value pairs in a record, in document order."""
     taken: set[Element] = set()
 
     def skips(node: Element) -> bool:
@@ -51,7 +51,7 @@ def _pair_at(node: Element, *, is_record: bool) -> Labelled | None:
         return None
     if not is_record and _is_label(node):
         return _followed(node)
-    written = _LABEL_AND_VALUE.fullmatch(squeeze(leading_text(node)) + " x" * bool(len(node)))
+    written = _LABEL_AND_VALUE.fullmatch(squeeze(leading_text(node)) + (" x" if len(node) else ""))
     if written and len(written[1].split()) <= 3 and all(child.tag in INLINE for child in node):
         whole = _LABEL_AND_VALUE.fullmatch(shown_text(node))
         return Labelled(whole[1], whole[2], (node,), is_marked_up=False) if whole else None
@@ -88,7 +88,7 @@ def _is_alone_beside(cell: Element) -> bool:
 
 
 def _followed(label: Element) -> Labelled:
-    """The value runs to the end of the line, or to the next label."""
+    """Return a label with the value after it, which runs to the end of the line or to the next label."""
     pieces, elements = [text_after(label)], [label]
     for sibling in label.itersiblings():
         has_value = bool("".join(pieces).strip(" \n\t:："))

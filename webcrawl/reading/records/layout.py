@@ -1,6 +1,6 @@
-"""What the parts of a page are for, and which were printed by the same line of its template.
+"""Classify a page's elements by zone (content, or "furniture" such as menus) and by position in its template.
 
-`scrape` and `search` both find a page's repeated blocks here. Each weighs them in its own way.
+`scrape` and `search` both find a page's repeated blocks here. Each scores them in its own way.
 """
 
 import re
@@ -17,7 +17,8 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _SECTIONS = frozenset(["div", "section", "table", "ul", "ol", "dl", "p", "span"])
 _NAMED_ENTRY = re.compile(r"\b(?:card|entry|item|post|result|hit) header|\bhentry\b")
-_ABOUT_CONTENTS = re.compile(r"\b(?:no|has|with|without|empty) \w+")  # `no-footer` is no footer
+# a class such as `no-footer` does not mark a footer
+_ABOUT_CONTENTS = re.compile(r"\b(?:no|has|with|without|empty) \w+")
 _PLAIN_CLASS = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _STATE = re.compile(
     r"\b(?:row|line|item|bg|tr)?(?:odd|even|first|last|active|selected|current|alt|alternat\w+|light|dark|featured|"
@@ -48,12 +49,12 @@ class PageLayout:
 
     @cached_property
     def places(self) -> dict[Element, int]:
-        """Each element's place in the template, which like siblings share, and their cousins."""
+        """A number for each element's template position. Repeated siblings share one, as do their matching children."""
         return self._places(by_column=True)
 
     @cached_property
     def places_across_columns(self) -> dict[Element, int]:
-        """The same, where a table only lays things out side by side, so that all its cells are alike."""
+        """Like `places`, but all the cells of a table row share a position, as suits layout tables."""
         return self._places(by_column=False)
 
     def _places(self, *, by_column: bool) -> dict[Element, int]:
@@ -65,7 +66,7 @@ class PageLayout:
         return places
 
     def _frames(self) -> set[Element]:
-        """The elements around the content, whose names (`has-sidebar`) tell nothing of what they themselves are."""
+        """Return the wrappers of the main content. Their classes, such as `has-sidebar`, do not describe them."""
         frames: set[Element] = set()
         for node in reversed(self.page.elements):
             is_content = node.tag in ("main", "body") or node.get("role") == "main"
@@ -88,7 +89,7 @@ class PageLayout:
         if node.tag in ("nav", "aside", "header", "footer"):
             return True
         names = self.names[node]
-        # An entry's classes may hold any word: `tag-popular`.
+        # A record's classes may contain any word, as in `tag-popular`.
         if not names or node in self.frames or node.tag in ("article", "li", "tr") or _NAMED_ENTRY.search(names):
             return False
         return bool(says.FURNITURE.search(_ABOUT_CONTENTS.sub("", names)))
@@ -108,7 +109,7 @@ def _steps(parent: Element, by_column: bool) -> Iterator[tuple[Element, str]]:
         elif child.tag in _SECTIONS:
             identity = child.get("id", "")
             is_landmark = (
-                not classes[child] and tags[child.tag] < 5 and _is_lasting(identity) and not _has_digit(identity)
+                not classes[child] and tags[child.tag] < 5 and _is_stable(identity) and not _has_digit(identity)
             )
             yield child, f"{child.tag}.{classes[child]}#{identity if is_landmark else ''}"
         else:
@@ -116,34 +117,34 @@ def _steps(parent: Element, by_column: bool) -> Iterator[tuple[Element, str]]:
 
 
 def _is_grid_cell(cell: Element) -> bool:
-    """A cell that holds a whole card, rather than one column of a row."""
+    """Whether a cell holds a whole card, rather than one column of a row."""
     return any(child.tag in HEADINGS for child in cell)
 
 
 def commonest_classes(elements: list[Element]) -> dict[Element, str]:
-    """Of each element's lasting classes, the one that most of the others have too."""
-    classes = {element: lasting_classes(element) for element in elements}
+    """Map each element to the stable class that it shares with most of the others."""
+    classes = {element: stable_classes(element) for element in elements}
     counts = Counter((element.tag, name) for element, names in classes.items() for name in set(names))
 
     def commonest(element: Element) -> str:
-        # One with a digit that no other has may be made of the record's id.
+        # Ignore a unique class with a digit in it, which may contain the record's id.
         names = (name for name in classes[element] if counts[element.tag, name] > 1 or not _has_digit(name))
         return max(names, key=lambda name: counts[element.tag, name], default="")
 
     return {element: commonest(element) for element in elements}
 
 
-def lasting_classes(element: Element) -> list[str]:
-    """Without those that differ from one record to the next, such as `odd` and `post-17`."""
-    return list(filter(_is_lasting, element.get("class", "").split()))
+def stable_classes(element: Element) -> list[str]:
+    """Return the element's stable classes, without those that vary by record, such as `odd` and `post-17`."""
+    return list(filter(_is_stable, element.get("class", "").split()))
 
 
-def lasting_class(element: Element) -> str:
-    return next((name for name in lasting_classes(element) if not _has_digit(name)), "")
+def stable_class(element: Element) -> str:
+    return next((name for name in stable_classes(element) if not _has_digit(name)), "")
 
 
 @lru_cache(maxsize=4096)
-def _is_lasting(name: str) -> bool:
+def _is_stable(name: str) -> bool:
     return bool(_PLAIN_CLASS.fullmatch(name)) and not _STATE.search(words(name))
 
 

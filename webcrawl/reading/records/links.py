@@ -1,4 +1,4 @@
-"""Where a record leads."""
+"""Find a record's main link."""
 
 import re
 from collections import Counter
@@ -6,12 +6,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from webcrawl.reading.elements import Element, ancestors, leading_text, text_after
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.continuation_rows import Block
 from webcrawl.reading.records.layout import HEADINGS
-from webcrawl.reading.records.sequels import Block
 
 
 def main_link(page: Page, block: Block) -> tuple[str, Element] | None:
-    """The link of its heading; or else the one that it has most often, and then the first with words."""
+    """Return a record's main link. Prefer the one in its title, then a repeated URL, then the first link with words."""
     links = [link for element in block for link in element.iter("a")] or list(block[0].iterancestors("a"))
     found = [(url, link) for link in links if (url := target_of(page, link))]
     counts = Counter(url for url, _ in found)
@@ -36,7 +36,7 @@ def is_title(element: Element) -> bool:
 
 
 def is_in_a_sentence(link: Element) -> bool:
-    """As in "Did you mean <a>…</a>?" and "You can <a>create this page</a>"."""
+    """Whether a link is part of a sentence, as in "Did you mean <a>…</a>?" and "You can <a>create this page</a>"."""
     for node in (link, *ancestors(link, 2)):
         previous, parent = node.getprevious(), node.getparent()
         before = text_after(previous) if previous is not None else leading_text(parent) if parent is not None else ""
@@ -48,7 +48,7 @@ def is_in_a_sentence(link: Element) -> bool:
 
 
 def url_kind(url: str) -> str:
-    """What a URL has in common with others of its sort."""
+    """Return a URL's pattern: its host, folder, extension and parameter names, with numbers masked."""
     parts = urlsplit(url)
     folder, _, name = parts.path.rstrip("/").rpartition("/")
     extension = name.rpartition(".")[2] if "." in name else ""

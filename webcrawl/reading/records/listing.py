@@ -7,10 +7,10 @@ from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at, is_read_as_table
 from webcrawl.reading.records.columns import Entry, Template, entries_of
+from webcrawl.reading.records.css_paths import selector_for
 from webcrawl.reading.records.data_tables import grids, is_layout
 from webcrawl.reading.records.layout import PageLayout
-from webcrawl.reading.records.naming import selector_for
-from webcrawl.reading.records.odd_ones import OddOnes
+from webcrawl.reading.records.outliers import OutlierFinder
 from webcrawl.reading.records.tables import Table, read_table
 
 _LISTS = ("ul", "ol", "dl", "tbody")
@@ -20,8 +20,8 @@ _LISTS = ("ul", "ol", "dl", "tbody")
 class Listing:
     template: Template
     entries: list[Entry]
-    odd_ones: list[Element] = field(default_factory=list)  # records that the template's selector does not match
-    doubtful: list[Element] = field(default_factory=list)  # what is left out, and may be a record
+    outliers: list[Element] = field(default_factory=list)  # records that the template's selector does not match
+    doubtful: list[Element] = field(default_factory=list)  # elements that were left out but may be records
     other_list: str = ""  # a selector for a list that is left out
 
 
@@ -46,7 +46,7 @@ def read_listing(page: Page, css: str | None = None, known: Template | None = No
 
 
 def entries_at(page: Page, elements: list[Element]) -> dict[Element, Entry]:
-    """These elements, read as the rows or blocks of one listing."""
+    """Read the given elements as the rows or blocks of one listing."""
     return {entry.element: entry for entry in entries_of(page, _as_records(page, elements), Template())[0]}
 
 
@@ -54,13 +54,14 @@ def _main_listing(layout: PageLayout, root: Element, known: Template | None) -> 
     page, finder = layout.page, RecordFinder(layout, root)
     matched = selectors.select(page, known.selector) if known else []
     if known and (elements := [each for each in matched if root in (each, *each.iterancestors())]):
-        return _with_odd_ones(layout, root, _as_records(page, elements, known), known)
+        return _with_outliers(layout, root, _as_records(page, elements, known), known)
     if not (found := finder.best()):
         return None
     selector = selector_for(page, found.elements)
     if known and not _is_alike(entries_of(page, found, Template())[1], known):
-        return Listing(known, [], other_list=selector)  # past the last page, something else may be all that repeats
-    listing = _with_odd_ones(layout, root, found, replace(known or Template(), selector=selector))
+        # past the last page, the only repeated block may be an unrelated list
+        return Listing(known, [], other_list=selector)
+    listing = _with_outliers(layout, root, found, replace(known or Template(), selector=selector))
     rival, given = finder.rival(), {entry.element for entry in listing.entries}
     if rival and given.isdisjoint(
         node for record in rival.records for node in (*record[0].iterancestors(), *record[0].iter())
@@ -71,17 +72,17 @@ def _main_listing(layout: PageLayout, root: Element, known: Template | None) -> 
     return listing
 
 
-def _with_odd_ones(layout: PageLayout, root: Element, found: Found, known: Template) -> Listing:
-    odd_ones, doubtful = OddOnes(layout, found, root).sort_out() if found.records else ([], [])
-    if odd_ones:
-        heads = {*found.elements, *odd_ones}
+def _with_outliers(layout: PageLayout, root: Element, found: Found, known: Template) -> Listing:
+    outliers, doubtful = OutlierFinder(layout, found, root).classify() if found.records else ([], [])
+    if outliers:
+        heads = {*found.elements, *outliers}
         found = Found(blocks=blocks_at([element for element in layout.page.elements if element in heads]))
     entries, template = entries_of(layout.page, found, known)
-    return Listing(template, entries, odd_ones, doubtful)
+    return Listing(template, entries, outliers, doubtful)
 
 
 def _fills(listing: Listing, holder: Element) -> bool:
-    """If not, the element is one record, which has a list among its parts."""
+    """Whether the listing has most of the holder's text. If not, the holder is one record that contains a list."""
     texts = (text for entry in listing.entries for text in entry.values.values() if text and "://" not in text)
     return 3 * sum(len(text.split()) for text in texts) > 2 * len(holder.node.text.split())
 

@@ -1,4 +1,4 @@
-"""The parts of one repeated block: its title, price, date and so on, each under a key that its fellows share."""
+"""Split a repeated block into parts (title, price, date), each with a key that is the same across records."""
 
 import re
 from collections.abc import Iterator
@@ -7,15 +7,16 @@ from typing import NamedTuple
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, leading_text, squeeze, text_after
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.continuation_rows import Block
 from webcrawl.reading.records.labels import Labelled, labelled_in
-from webcrawl.reading.records.layout import HEADINGS, lasting_classes
-from webcrawl.reading.records.sequels import Block
-from webcrawl.reading.records.text import INLINE, is_unseen, shown_text, stated_text
+from webcrawl.reading.records.layout import HEADINGS, stable_classes
+from webcrawl.reading.records.text import stated_text
+from webcrawl.reading.visible_text import INLINE, is_unseen, shown_text
 
 MOST_ALIKE_COLUMNS = 12  # more parts than this with one key are a list
 
 _DEEPEST = 30
-_PROSE = 40  # characters of its own that make an element one text, whatever is marked up within it
+_PROSE = 40  # an element with this many characters of direct text is one part, whatever markup it contains
 _STYLING = re.compile(
     r"(?:[mp][trblxyse]?|[wh]|d|col|text|font|bg|flex|grid|gap|items|justify|align|border|rounded|shadow|float|pull|"
     r"btn|fw|fs|css|sc|js|ng|leading|tracking|space)-.*|row|col|flex|grid|block|small|muted|bold|left|right|center|"
@@ -28,15 +29,15 @@ _SEPARATORS = " -–—|·•,:;/()[]"
 
 class RecordPart(NamedTuple):
     key: str
-    name: str  # what the markup calls it
+    name: str  # a column name, taken from the markup
     text: str
     element: Element
-    is_loose: bool = False  # text between other parts, which may only join them: "by"
-    is_caption: bool = False  # of a button or an icon, which says nothing if every record has the same
+    is_loose: bool = False  # bare text between other parts, which may be a joining word such as "by"
+    is_caption: bool = False  # a button's or icon's caption, which is dropped if every record has the same
 
 
 def meaningful_class(element: Element) -> str:
-    return next((name for name in lasting_classes(element) if not _STYLING.fullmatch(name)), "")
+    return next((name for name in stable_classes(element) if not _STYLING.fullmatch(name)), "")
 
 
 def image_url(page: Page, image: Element) -> str | None:
@@ -46,19 +47,19 @@ def image_url(page: Page, image: Element) -> str | None:
 
 
 def parts_of(page: Page, block: Block) -> list[RecordPart]:
-    """In the order written. Several may have one key, as a list of tags does."""
+    """Return a block's parts in document order. Several may have one key, as a list of tags does."""
     pairs = (pair for element in block if element.tag != "dt" for pair in labelled_in(element))
-    reader = _PartReader(page, [pair for pair in pairs if pair.is_marked_up and not _is_headline(pair.elements[0])])
+    parser = _PartParser(page, [pair for pair in pairs if pair.is_marked_up and not _is_headline(pair.elements[0])])
     parts: list[RecordPart] = []
     for element in block:
         key = "" if element is block[0] else f"+{element.tag}"
-        parts += reader.read(element, key, _TAG_NAMES.get(element.tag, "") or (key and meaningful_class(element)))
+        parts += parser.read(element, key, _TAG_NAMES.get(element.tag, "") or (key and meaningful_class(element)))
         if (len(block) > 1 or element.tag == "a") and (after := squeeze(text_after(element)).strip(_SEPARATORS)):
             parts.append(RecordPart(f"{key}+text", "text", after, element, is_loose=True))
     return parts
 
 
-class _PartReader:
+class _PartParser:
     def __init__(self, page: Page, pairs: list[Labelled]) -> None:
         self._page = page
         self._pairs = {pair.elements[0]: pair for pair in pairs}
@@ -106,7 +107,7 @@ class _PartReader:
             return False
         own = len(self._own_text(element))
         is_entry = element.tag in ("li", "article", "div") and element.find("a") is not None
-        if is_entry and not leading_text(element).strip():  # a link, and then words about it
+        if is_entry and not leading_text(element).strip():  # a link followed by its description makes two parts
             return False
         is_marked = any(meaningful_class(node) or node.tag in _TAG_NAMES for node in inside)
         is_wrapper = len(element) == 1 and not is_marked and element.tag != "li" and len(element[0]) < 2
@@ -114,7 +115,7 @@ class _PartReader:
 
 
 def _is_headline(label: Element) -> bool:
-    """A forum may write each row as a definition list, whose term is the row's title."""
+    """Whether a <dt> is a record's title and not a label. Some forums write each row as a definition list."""
     return label.tag == "dt" and (label.find(".//a[@href]") is not None or len(squeeze(label.node.text)) > _PROSE)
 
 
@@ -126,13 +127,13 @@ def _holds_no_data(element: Element) -> bool:
 
 
 def _is_icon(element: Element) -> bool:
-    """As the stars of a rating are."""
+    """Whether the element has a title or ARIA label but no text, like the stars of a rating."""
     is_named = element.get("title") or element.get("aria-label")
     return bool(is_named) and element.tag != "a" and not element.node.text.strip() and element.find(".//img") is None
 
 
 def _is_prose(element: Element) -> bool:
-    """Whether it is a body of paragraphs, which are no columns however they are marked up."""
+    """Whether the element is a run of paragraphs, which is kept as one value and not split into columns."""
     if element.tag not in ("dd", "div", "section", "blockquote") or next(element.iter(*HEADINGS), None) is not None:
         return False
     paragraphs = [child for child in element if child.tag == "p" and not child.get("class")]
@@ -144,7 +145,7 @@ def _is_prose(element: Element) -> bool:
 
 
 def _named(element: Element, key: str, name: str) -> tuple[str, str]:
-    """The key and name of an element, given its parent's. A class stands for itself, whatever is wrapped round it."""
+    """Return an element's key and name, given its parent's. A key made from a class ignores the ancestors."""
     if element.tag in HEADINGS:
         return element.tag, "title"
     if own := element.get("itemprop", "").strip() or meaningful_class(element):

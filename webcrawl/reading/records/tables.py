@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from webcrawl.reading.elements import Element
-from webcrawl.reading.records.text import distinct, shown_text
+from webcrawl.reading.records.text import distinct
+from webcrawl.reading.visible_text import shown_text
 
 _WIDEST_SPAN = 1000  # as in browsers
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
@@ -19,8 +20,8 @@ class Row:
     element: Element
     cells: list[Element | None]  # One for each column: a cell that spans stands in every place that it covers.
     texts: list[str]
-    section: str = ""  # The text of the last line above that ran across the whole table.
-    note: str = ""  # That of the lines below it, in a table whose rows have such lines of their own.
+    section: str = ""  # The text of the nearest full-width row above.
+    note: str = ""  # The text of the full-width rows below, in a table where such rows annotate the row above.
 
     @property
     def distinct_cells(self) -> tuple[Element, ...]:
@@ -35,9 +36,9 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     element: Element
-    headings: list[str]  # All different. Stacked ones are joined by a space, and a missing one is `column N`.
+    headings: list[str]  # Unique names. Stacked headings are joined by a space, and a missing one is `column N`.
     has_headings: bool
-    rows: list[Row]  # Without headings, empty rows, and lines across the table such as a pager.
+    rows: list[Row]  # The data rows: no headings, empty rows, or full-width rows such as a pager.
 
     def columns(self, row: Row) -> dict[str, str]:
         return dict(zip(self.headings, row.texts, strict=True))
@@ -45,7 +46,7 @@ class Table:
 
 def read_table(table: Element) -> Table:
     lines = [line for group in _row_groups(table) for line in _resolved(group)]
-    # A column in which no cell begins comes of a span that is too wide, such as colspan=99.
+    # Drop the columns in which no cell begins. They come from an oversized span, such as colspan=99.
     used = sorted({cells.index(cell) for _, cells in lines for cell in set(cells) if cell is not None})
     rows = []
     for element, cells in lines:
@@ -59,14 +60,15 @@ def read_table(table: Element) -> Table:
 
 
 def _row_groups(table: Element) -> list[list[Element]]:
-    """In the order shown, which is not always the order written."""
+    """Return the rows of <thead>, <tbody> and <tfoot> in display order, which may differ from the source."""
     groups = [group for group in table if group.tag in ("thead", "tbody", "tfoot")]
     groups.sort(key=lambda group: ("thead", "tbody", "tfoot").index(group.tag))
     return [[row for row in group if row.tag == "tr"] for group in (*groups, table)]
 
 
 def _resolved(group: list[Element]) -> Iterator[tuple[Element, list[Element | None]]]:
-    from_above: dict[int, tuple[Element, int]] = {}  # by column: a cell, and the first row that it does not reach
+    # by column: a cell with a rowspan, and the first row after that span
+    from_above: dict[int, tuple[Element, int]] = {}
     for number, row in enumerate(group):
         from_above = {place: span for place, span in from_above.items() if span[1] > number}
         cells = {place: cell for place, (cell, _) in from_above.items()}
@@ -92,7 +94,7 @@ def _runs_across(row: Row) -> bool:
 
 
 def _heading_rows(rows: list[Row]) -> list[Row]:
-    """A title across the table is no heading of a column."""
+    """Return the rows that hold column headings. A full-width title is not one."""
     rows = [row for row in rows if any(row.texts) and not _runs_across(row)]
     declared = [row for row in rows if (group := row.element.getparent()) is not None and group.tag == "thead"]
     if head := declared or list(takewhile(_is_all_headings, rows)):
@@ -103,7 +105,7 @@ def _heading_rows(rows: list[Row]) -> list[Row]:
 
 
 def _is_all_headings(row: Row) -> bool:
-    """A row whose first cell alone is a <th> names a record, even if the record has nothing else."""
+    """Whether every filled cell is a <th>. A lone leading <th> beside empty <td>s names a record instead."""
     tags = [cell.tag for cell, text in zip(row.cells, row.texts, strict=True) if cell is not None and text]
     is_named_record = len(tags) == 1 and bool(row.texts[0]) and any(c is not None and c.tag == "td" for c in row.cells)
     return set(tags) == {"th"} and not is_named_record
@@ -130,7 +132,7 @@ def _heading(head: list[Row], place: int) -> str:
 
 def _data_rows(rows: list[Row], head: list[Row]) -> Iterator[Row]:
     repeated_headings = [row.texts for row in head]
-    # With no headings above, a few bold words alone in their rows divide the others, as the letters of an index do.
+    # In a table without headings, a few rows with one bold cell are section dividers, like the letters of an index.
     alone = {row.element for row in rows if not head and _is_lone_heading(row)}
     lines = {row.element for row in rows if _runs_across(row) or (row.element in alone and 4 * len(alone) < len(rows))}
     rows = [row for row in rows if any(row.texts) and (row.element in lines or row.texts not in repeated_headings)]
@@ -145,6 +147,6 @@ def _data_rows(rows: list[Row], head: list[Row]) -> Iterator[Row]:
 
 
 def _are_notes(texts: list[str | None]) -> bool:
-    """Whether lines across a table go with the row above them. None stands for a row."""
+    """Whether full-width rows are notes on the row above, not section titles. In `texts`, None is a data row."""
     rows = texts.count(None)
     return rows > 1 and texts[0] is None and 2 * (len(texts) - rows) > rows

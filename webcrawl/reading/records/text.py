@@ -1,40 +1,12 @@
-"""What a reader sees in one cell or part of a record."""
+"""The meaning of a cell that has no text, and distinct names for columns."""
 
-import re
 from collections.abc import Iterable
 
-from webcrawl.reading.elements import Element, kind_of, leading_text, squeeze, text_after, walk
-
-INLINE = frozenset(
-    "a abbr b bdi big cite code data del em font i ins kbd mark nobr q s samp small span strong sub sup time tt u "  # noqa: SIM905
-    "var wbr".split()
-)
-_NO_TEXT = frozenset(["script", "style", "template", "select", "datalist", "svg", "noscript"])
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-
-
-def is_unseen(element: Element) -> bool:
-    """Whether its own markup keeps its text from a reader, as with a cell's sort key."""
-    return (
-        element.tag in _NO_TEXT
-        or element.get("hidden") is not None
-        or bool(_HIDING_STYLE.search(element.get("style", "")))
-    )
-
-
-def shown_text(element: Element) -> str:
-    """All of its text on one line; with none, what its pictures stand for."""
-    if not len(element):
-        return squeeze(element.node.text)
-    pieces = []
-    for node, starts in walk(element, lambda node: node is not element and is_unseen(node)):
-        gap = "" if node.tag in INLINE else " "
-        pieces.append(gap + (leading_text(node) if starts else "" if node is element else text_after(node)))
-    return squeeze("".join(pieces)) or squeeze(" ".join(image.get("alt", "") for image in element.iter("img")))
+from webcrawl.reading.elements import Element, kind_of, squeeze
 
 
 def stated_text(element: Element) -> str:
-    """What an element with no words stands for: a control's value, or the name of an icon."""
+    """Return the meaning of an element without text: a control's value, or the name of an icon."""
     for node in element.iter():
         if node.tag == "select":
             options = list(node.iter("option"))

@@ -1,1 +1,1 @@
-"""Where pages, style sheets and scripts name other URLs. Crawling and rewriting both read from here."""
+"""Find the URLs in pages, style sheets and scripts. Both crawling and rewriting use this package."""

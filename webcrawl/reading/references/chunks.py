@@ -11,9 +11,9 @@ if TYPE_CHECKING:
 MOST_LOADERS = 20  # in one script
 _DEEPEST = 40
 
-# A look-up, and after it the end of a file's name.
+# Matches a table look-up followed by the end of a file name.
 _END_OF_LOADER = re.compile(rb"""\](?:\|\|\w+)?[\s)]*(?:\+\s*["']|\})[\w.-]{0,30}\.(?:m?js|css)["'`?]""")
-# With one hash or none, webpack needs no table, and the ids stand where the chunks are loaded.
+# With one hash or none, webpack needs no table, and the ids appear at the calls that load the chunks.
 _PLAIN_LOADER = re.compile(
     r"""\.u\s*=\s*(?:function)?\(?(\w+)\)?\s*(?:=>|\{\s*return)\s*"""
     r"""["`]([\w./-]*)(?:"\s*\+\s*\1\s*\+\s*"|\$\{\1\})([\w.-]*\.js)["`]"""
@@ -45,7 +45,7 @@ def _parser() -> "Parser":
 
 
 class _Loader:
-    """Works out one expression for each key of the tables in it. Nothing is run."""
+    """Evaluates a chunk-name expression for each key of its tables, from the syntax tree. No script is run."""
 
     def __init__(self, root: "Node", source: bytes, expression: "Node") -> None:
         self._root, self._source, self._expression = root, source, expression
@@ -107,7 +107,7 @@ class _Loader:
         return None
 
     def _public_path(self, variable: "Node") -> str:
-        """What stands before the name. If the script does not say, the name counts from the script's own place."""
+        """Return the path prefix of chunk names, or "" if the script sets none, making them relative to the script."""
         if self._prefix is None:
             literal = self._assigned(variable, rb"""["']""")
             self._prefix = _text(literal)[1:-1] if literal else ""

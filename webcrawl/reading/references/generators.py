@@ -1,4 +1,4 @@
-"""Files that a site generator's scripts ask for by a rule of their own, so that no text spells out their names."""
+"""Files that site generators load by naming convention, so that their URLs appear in no text."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from webcrawl.web import media, urls
 
 
 def conventional_urls(page: Page, *, document: str) -> Iterator[str]:
-    """`document` is a page that loads this one."""
+    """Yield the URLs that a known generator will request for `page`. `document` is a page that loads it."""
     if page.is_html:
         names = _of_page(page)
     elif page.media_type in media.SCRIPTS:
@@ -22,7 +22,7 @@ def conventional_urls(page: Page, *, document: str) -> Iterator[str]:
 
 
 def _of_page(page: Page) -> Iterator[str]:
-    """What the router fetches in place of this page, when a link leads here."""
+    """Yield the data files that a client-side router fetches in place of this page."""
     scripts = "\n".join(f"{each.attr('src') or ''} {each.text}" for each in page.scripts)
     path = urls.split(page.url).path
     folder = path.removesuffix("index.html").removesuffix("/")
@@ -39,7 +39,7 @@ def _of_page(page: Page) -> Iterator[str]:
         and "modindex" in path
         and (toggler := re.search(rb'src="([ -!#-~]*)minus\.png" class="toggler"', page.body))
     ):
-        yield f"{toggler[1].decode()}plus.png"  # Sphinx's index of modules, once it is folded
+        yield f"{toggler[1].decode()}plus.png"  # Sphinx's module index shows this icon when it is collapsed
     if "__VP_" in scripts or "vitepress" in scripts:
         yield from (name.decode() + ".js" for name in re.findall(rb'href="([ -!#-~]+)\.lean\.js"', page.body))
 
@@ -48,10 +48,10 @@ def _of_script(page: Page, document: str) -> Iterator[str]:
     name = urls.split(page.url).path.rpartition("/")[2]
     if name == "pagefind.js":
         yield "pagefind-entry.json"
-        yield from ["pagefind-worker.js"] * (b"pagefind-worker.js" in page.body)
+        yield from ["pagefind-worker.js"] if b"pagefind-worker.js" in page.body else []
     elif name.startswith("pagefind-"):
         yield "pagefind.js"
-    elif b"pagefind.js" in page.body:  # its user interface, as part of a bundle
+    elif b"pagefind.js" in page.body:  # Pagefind's user interface, bundled into another script
         yield from (urls.resolve(base + "pagefind/pagefind.js", document) or "" for base in ("", "/"))
     if b"search-index{dir}" in page.body and (index := re.search(r"search-index\{dir\}([\w.?=-]+)", page.text)):
         yield f"../../search-index{index[1]}"  # Docusaurus's local search, from assets/js/
@@ -60,7 +60,7 @@ def _of_script(page: Page, document: str) -> Iterator[str]:
 def _of_pagefind_index(page: Page) -> Iterator[str]:
     """Pagefind cuts its index into pieces, and a search asks only for those with its words."""
     path = urls.split(page.url).path
-    with suppress(ValueError, LookupError, TypeError, AttributeError, zlib.error):  # a format of another version
+    with suppress(ValueError, LookupError, TypeError, AttributeError, zlib.error):  # another version of the format
         if path.endswith("/pagefind-entry.json"):
             yield "wasm.unknown.pagefind"
             for language in json.loads(page.body)["languages"].values():

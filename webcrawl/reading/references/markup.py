@@ -8,30 +8,31 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Namespace
 
 from webcrawl.reading.references import scripted, syntax
-from webcrawl.reading.references.syntax import Mention, Reader
-from webcrawl.web import media, referrers
+from webcrawl.reading.references.syntax import Mention, Scanner
+from webcrawl.web import actions, media, referrers
 from webcrawl.web.links import Destination
 
 
 class Role(StrEnum):
-    LINK = "a page that the reader may go to"
+    LINK = "a page that a visitor may go to"
     ACTION = "a link that changes something, by what its markup says"
     REFRESH = "a page that the browser goes to by itself"
     FRAME = "a page shown inside this one"
     ASSET = "something that the page loads"
     LIKELY_ASSET = "a file that a script may load, by the look of a value"
     LIKELY_LINK = "a page that a script may go to, by the look of a value"
+    SCRIPT_ADDRESS = "an address that only a script would use, perhaps to change something, so it is never requested"
     ADDRESS = "a place that is only named, such as a form's action"
 
 
-GUESSED = frozenset({Role.LIKELY_ASSET, Role.LIKELY_LINK})
+GUESSED = frozenset({Role.LIKELY_ASSET, Role.LIKELY_LINK, Role.SCRIPT_ADDRESS})
 
 
 class Holder(NamedTuple):
     element: Element
     attribute: str  # empty for the element's text
     value: str
-    read: Reader
+    read: Scanner
     role: Role
 
 
@@ -40,7 +41,7 @@ _SRCSET = ("srcset", syntax.srcset, Role.ASSET)
 _SVG = (("href", syntax.whole, Role.ASSET), ("xlink:href", syntax.whole, Role.ASSET))
 _FRAME = ("src", syntax.whole, Role.FRAME)
 _FORM_ACTION = ("formaction", syntax.whole, Role.ADDRESS)
-_ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
+_ATTRIBUTES: dict[str, tuple[tuple[str, Scanner, Role], ...]] = {
     **dict.fromkeys(("audio", "track", "embed", "bgsound", "mglyph", "model"), (_SOURCE,)),
     **dict.fromkeys(("img", "source", "amp-img"), (_SOURCE, _SRCSET)),
     **dict.fromkeys(("image", "use", "feImage", "pattern", "textPath", "mpath", "tref", "cursor"), _SVG),
@@ -61,13 +62,14 @@ _ATTRIBUTES: dict[str, tuple[tuple[str, Reader, Role], ...]] = {
 }
 _LOADED_RELATIONS = re.compile(r"stylesheet|icon|manifest|preload|startup-image|image_src")
 _PAGE_RELATIONS = re.compile(r"\b(next|prev|previous|first|last|up|index|contents|search|help)\b")
-_LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")  # 30 seconds or more: the page is there to be read
+# a refresh after 30 seconds or more is treated as a link, not a redirect
+_LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")
 _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
 _IN_DRAWINGS = ("fill", "stroke", "filter", "mask", "clip-path", "cursor", "marker-start", "marker-mid", "marker-end")
 _DRAWS_WITH_URL = ",".join(f'[{name}*="("]' for name in _IN_DRAWINGS)
-_ON_ANY_ELEMENT: dict[str, Reader] = {
+_ON_ANY_ELEMENT: dict[str, Scanner] = {
     **dict.fromkeys(("style", *_IN_DRAWINGS), syntax.css),
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
     **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
@@ -79,9 +81,13 @@ _ACTS = """a:is([data-method]:not([data-method=get i]), [data-turbo-method]:not(
     [hx-post], [hx-put], [hx-patch], [hx-delete], [data-confirm], [data-turbo-confirm], [onclick*="confirm("],
     [class*=add_to_cart i][href*="?"], [class*=add-to-cart i][href*="?"])"""
 
+_CONTROLS = "a, button, input, form, [role=button], [role=menuitem]"
+_MARKS_AN_ACTION = re.compile(r"confirm|(?:^|-)(?:method|post|put|patch|delete)$")
+_NAMES_A_TARGET = re.compile(r"data-(?:url|uri|href|link|path|target)|.*(?:action|endpoint|delete|remove).*")
+
 
 def anchors(document: Document) -> Iterator[tuple[Element, str, str]]:
-    """Each hyperlink's element, attribute and value. They outnumber all other holders, so they travel light."""
+    """Each hyperlink's element, attribute and value. Plain tuples, because there are so many of them."""
     for element in document.iter_elements(("a", "area")):
         if (value := element.attr("href")) is not None:
             yield element, "href", value
@@ -95,12 +101,12 @@ def acting_links(document: Document) -> set[Element]:
 
 
 def notable_elements(document: Document) -> list[Element]:
-    """Those that readers look for by name, other than hyperlinks. One walk of the tree serves them all."""
+    """The elements, other than hyperlinks, that are later looked up by tag. They are collected in one pass."""
     return list(document.iter_elements((*_ATTRIBUTES, "base", "title", "svg")))
 
 
 def holders(document: Document, notable: list[Element], source: bytes) -> Iterator[Holder]:
-    """Everything but hyperlinks that holds URLs."""
+    """Yield every attribute or element text that holds URLs, except hyperlinks."""
     # No selector matches the start of an attribute's name, so those names come from a search of the source.
     source = source.lower()
     names = {name.decode() for pattern in _FOR_SCRIPTS for name in pattern.findall(source)}
@@ -111,7 +117,7 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
             if value and value.strip() and not value.startswith("#"):
                 yield Holder(element, attribute, value, read, role)
         yield from _particular_holders(element)
-    # Each name in a selector adds to the cost of every element.
+    # Select only the attributes that occur, since each name in a selector is tested on every element.
     names |= {"style", "background", *(_IN_DRAWINGS if any(map(_draws_with_url, notable)) else ())}
     tests = (
         f'[{name}*="("]' if read is syntax.css else f"[{name}]"
@@ -120,12 +126,21 @@ def holders(document: Document, notable: list[Element], source: bytes) -> Iterat
     )
     for element in document.select(",".join(tests)):
         for attribute in element.attrs:
-            if (reader := _ON_ANY_ELEMENT.get(attribute)) and (value := element.attr(attribute)):
-                # Authors use data attributes for anything, so the value must look the part.
-                if "url(" in value or reader is syntax.css:
+            if (scanner := _ON_ANY_ELEMENT.get(attribute)) and (value := element.attr(attribute)):
+                # Authors use data attributes for anything, so the value must look like a URL.
+                if "url(" in value or scanner is syntax.css:
                     yield Holder(element, attribute, value, syntax.css, Role.ASSET)
                 elif _LOOKS_LIKE_URL.match(value) and not syntax.is_pattern(value):
-                    yield Holder(element, attribute, value, reader, Role.ASSET)
+                    is_target = scanner is syntax.whole and _is_script_target(element, attribute, value)
+                    yield Holder(element, attribute, value, scanner, Role.SCRIPT_ADDRESS if is_target else Role.ASSET)
+
+
+def _is_script_target(element: Element, attribute: str, value: str) -> bool:
+    """Whether a data attribute is more likely the URL that a control acts on than a lazily loaded picture."""
+    if any(map(_MARKS_AN_ACTION.search, element.attrs)) or actions.changes_something(value):
+        return True
+    is_for_picture = scripted.is_file(value) or "bg" in attribute or "background" in attribute
+    return element.matches(_CONTROLS) and (not is_for_picture or bool(_NAMES_A_TARGET.fullmatch(attribute)))
 
 
 def is_outer_drawing(element: Element) -> bool:
@@ -141,14 +156,14 @@ def _for_scripts(document: Document, names: set[str], source: bytes) -> Iterator
     for element in document.select(",".join(f"[{name}]" for name in names)) if names else ():
         for name in element.attrs:
             if name in names and (value := element.attr(name)) and ("." in value or "/" in value or "?" in value):
-                readers = _handler_readers(value) if name.startswith("on") else _data_readers(name, value)
-                yield from (Holder(element, name, value, read, role) for read, role in readers)
+                scanners = _handler_scanners(value) if name.startswith("on") else _data_scanners(element, name, value)
+                yield from (Holder(element, name, value, read, role) for read, role in scanners)
     for link in document.select('a[href^="javascript:" i]') if b"javascript:" in source else ():
         code = link.attr("href") or ""
-        yield from (Holder(link, "href", code, read, role) for read, role in _handler_readers(code))
+        yield from (Holder(link, "href", code, read, role) for read, role in _handler_scanners(code))
 
 
-def _handler_readers(code: str) -> list[tuple[Reader, Role]]:
+def _handler_scanners(code: str) -> list[tuple[Scanner, Role]]:
     if "confirm(" in code:
         return [(scripted.destinations, Role.ACTION)]
     return [
@@ -158,16 +173,16 @@ def _handler_readers(code: str) -> list[tuple[Reader, Role]]:
     ]
 
 
-def _data_readers(name: str, value: str) -> list[tuple[Reader, Role]]:
+def _data_scanners(element: Element, name: str, value: str) -> list[tuple[Scanner, Role]]:
     if value.lstrip().startswith(("{", "[")):
-        return [(scripted.files_in_json, Role.LIKELY_ASSET), (scripted.pages_in_json, Role.LIKELY_LINK)]
+        return [(scripted.files_in_json, Role.LIKELY_ASSET), (scripted.pages_in_json, Role.SCRIPT_ADDRESS)]
     if "url(" in value:
         return [(syntax.css, Role.LIKELY_ASSET)]
     if name.endswith("set") and all(scripted.is_file(each.written) for each in syntax.srcset(value)):
         return [(syntax.srcset, Role.LIKELY_ASSET)]
     if scripted.is_file(value):
-        return [(syntax.whole, Role.LIKELY_ASSET)]
-    return [(syntax.whole, Role.LIKELY_LINK)] if scripted.is_page(value, name) else []
+        return [(syntax.whole, Role.SCRIPT_ADDRESS if _is_script_target(element, name, value) else Role.LIKELY_ASSET)]
+    return [(syntax.whole, Role.SCRIPT_ADDRESS)] if scripted.is_page(value, name) else []
 
 
 def _in_inline_script(script: Element) -> Iterator[Holder]:
@@ -196,7 +211,8 @@ def _particular_holders(element: Element) -> Iterator[Holder]:
             )
         case "meta" if keyword(element, "http-equiv") == "refresh":
             content = element.attr("content") or ""
-            yield Holder(element, "content", content, syntax.refresh, refresh_role(content))
+            role = Role.LINK if element.closest("noscript") else refresh_role(content)
+            yield Holder(element, "content", content, syntax.refresh, role)
         case "style":
             yield Holder(element, "", element.text, syntax.css, Role.ASSET)
         case "script" if keyword(element, "type") == "importmap":
@@ -226,7 +242,7 @@ def refresh_role(content: str) -> Role:
 
 
 def destination_of(element: Element | None) -> Destination:
-    """What the element that names an asset loads it as."""
+    """Return the Fetch destination (style, image or other) of the asset that an element names."""
     kind = element.tag if element else ""
     if element and kind == "link":
         kind = f"{keyword(element, 'rel')} {keyword(element, 'as')}"

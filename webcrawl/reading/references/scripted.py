@@ -7,7 +7,6 @@ from functools import partial
 
 from webcrawl.reading.references import syntax
 from webcrawl.reading.references.syntax import Mention
-from webcrawl.web import actions
 
 _PLACE = r"(?:https?://|\.{0,2}/)"
 _FILE = re.compile(
@@ -18,8 +17,6 @@ _FILE = re.compile(
 _PAGE = re.compile(r"""[^\s"'<>|#?*]*\w\.html?(?:[?#][^\s"'<>]*)?""", re.I)
 _ADDRESS = re.compile(rf"""(?:{_PLACE}|\?\w+=|[\w/-]+\.(?:php|aspx?|jsp)\b)[^\s"'<>]*""")
 _NAMES_A_PAGE = re.compile(r"(?:^|[-_])(?:href|link|permalink|url)$", re.I)
-_NAMES_A_SERVICE = re.compile(r"api|ajax|action|endpoint|submit|post|track|base|root|json|rest\b|graphql", re.I)
-_SERVICE_PATH = re.compile(r"(?:^|[/_-])(?:api|ajax|wp-json|rest|graphql)\b|\.(?:json|m?js|css)\b", re.I)
 
 _LITERAL = r"""(?P<quote>["'`])(?P<url>(?:[^"'`\s\\#]|\\/)(?:[^"'`\n\\]|\\/)*+)(?P=quote)(?!\s*[+.\[])"""
 _WINDOW = r"(?:(?:window|document|top|self|parent)\.)"
@@ -30,6 +27,7 @@ _GOING = (
 _DESTINATION = re.compile(f"{_GOING}{_LITERAL}|{syntax.NOT_CODE}", re.S)
 _SOURCE = re.compile(rf"\.src\s*=\s*{_LITERAL}|{syntax.NOT_CODE}", re.S)
 _ANY_LITERAL = re.compile(rf"(?<![+\w])(?<!\+ ){_LITERAL}")
+_SHOWN_PAGE = re.compile(rf"(?i:open|pop|show|view|win|go_?to|\bgo|jump|nav)[\w$]{{0,40}}\s*\(\s*{_LITERAL}")
 _JSON_STRING = re.compile(
     r"""(?:"(?P<key>[\w-]+)"\s*:\s*)?"(?P<value>(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+)\""""
 )
@@ -41,15 +39,14 @@ def is_file(value: str, _name: str = "") -> bool:
 
 
 def is_page(value: str, name: str = "") -> bool:
-    """`name` is that of the attribute or JSON member. An address that a script may post to is no page."""
-    if syntax.is_pattern(value) or is_file(value) or _NAMES_A_SERVICE.search(name):
+    """Whether a value looks like a page's address. `name` is that of the attribute or JSON member that holds it."""
+    if syntax.is_pattern(value) or is_file(value):
         return False
-    is_address = _NAMES_A_PAGE.search(name) and _ADDRESS.fullmatch(value) and not _SERVICE_PATH.search(value)
-    return bool(_PAGE.fullmatch(value) or (is_address and not actions.ends_in_a_verb(value)))
+    return bool(_PAGE.fullmatch(value) or (_NAMES_A_PAGE.search(name) and _ADDRESS.fullmatch(value)))
 
 
 def destinations(code: str) -> Iterator[Mention]:
-    """Where a script sends the browser."""
+    """Yield the URLs that a script navigates to."""
     return (each for each in _literals(_DESTINATION, code) if not syntax.is_pattern(each.written))
 
 
@@ -66,9 +63,9 @@ def files_in_handler(code: str) -> Iterator[Mention]:
 
 
 def pages_in_handler(code: str) -> Iterator[Mention]:
-    """Those given to a function of the site's own, as in popup('map.html')."""
+    """The pages passed to a function whose name says that it shows them, as in popup('map.html')."""
     taken = {each.start for each in destinations(code)}
-    return (each for each in _literals(_ANY_LITERAL, code) if is_page(each.written) and each.start not in taken)
+    return (each for each in _literals(_SHOWN_PAGE, code) if is_page(each.written) and each.start not in taken)
 
 
 def _literals(pattern: re.Pattern[str], code: str) -> Iterator[Mention]:

@@ -1,4 +1,4 @@
-"""What a script may ask for while it runs. These are guesses: nothing is rewritten for them, and one may be wrong."""
+"""Guess the URLs that a script may request. Guesses may be wrong, so nothing is rewritten for them."""
 
 import json
 import re
@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.chunks import chunk_names
-from webcrawl.web import media, urls
+from webcrawl.web import actions, media, urls
 
 
 class Guess(NamedTuple):
     url: str
-    is_likely: bool = True  # a build tool made the name, or a call loads it; otherwise it only looks like a file's
+    # True if a build tool made the name or a call loads it; False if it only looks like a file name
+    is_likely: bool = True
 
 
 _EXTENSIONS = "m?js|css|json|wasm|png|jpe?g|gif|svg|webp|avif|ico|woff2?|ttf|otf|mp[34]|webm|ogg|glb|gltf|vtt"
@@ -20,13 +21,14 @@ _END_OF_FILE_NAME = re.compile(rf"""\.(?:{_EXTENSIONS})(?:\?[\w=&.%-]{{0,100}})?
 _START_OF_STRING = re.compile(r"""(?:["'`}]|url\()((?:https?:)?(?:[\w@~%+./\[\]()-]|\\/|\\u002[fF]|(?<=\w):\d)+)\Z""")
 _LONGEST_NAME = 300
 _LOADING_CALL = re.compile(r"""(?:fetch|Worker|importScripts|getJSON|import|register|URL)\(\s*.\Z|\.src\s*=\s*.\Z""")
-# A hash in hexadecimal, or in eight letters that spell no word; or a part of a search.
+# Matches a hexadecimal hash, an eight-character hash that is not a word, or a search index or worker.
 _BUILT_NAME = re.compile(
     r"[.~_/-](?:(?=\d*[a-f])[\da-f]{8,}|(?![A-Z]?[a-z_-]*[\d_-]*\.)[\w-]{8})(?:\.\w+){1,2}$|search|index\.json|worker"
 )
-_SOURCE_FILE = re.compile(r"^(?:[@~]|\.\w|(?:\./)?src/)|node_modules/|\]\(")  # of the project, and not of the site
+# a path in the source project, which the site does not serve
+_SOURCE_FILE = re.compile(r"^(?:[@~]|\.\w|(?:\./)?src/)|node_modules/|\]\(")
 _FETCHED_PATH = re.compile(r"""fetch(?<!\wfetch)\(\s*(["'`])(/[\w./-]*(?:\?[\w=&.%-]*)?)\1\s*\)""")
-_READS_DATA = re.compile(r"search|index|\.json|/data\b")
+_READS_DATA = re.compile(r"/(?:search|index|data|search[-_]?(?:index|data))/?(?:\?|$)|\.json(?:\?|$)")
 _IN_ATTRIBUTE = re.compile(
     r"""\s(?:data-[\w-]+|[a-z-]+-url)=["']?([^\s"'<>]+\.(?:json|m?js)(?:\?[^\s"'<>]*)?)["'\s>]"""
 )
@@ -34,10 +36,14 @@ _BARE_SPECIFIER = re.compile(r"""(?:from|import)\s*\(?\s*["']([@\w][^"'\s]*/[^"'
 
 
 def guesses(page: Page, *, document: str, prefixes: Mapping[str, str]) -> Iterator[Guess]:
-    """`document` is a page that loads this one, or the page itself. `prefixes` are those of its import map."""
+    """Yield guessed URLs.
+
+    `document` is a page that loads this file, or the page itself; `prefixes` its import map's.
+    """
     if page.is_html:
         inline = "\n".join(each.text for each in page.scripts if _may_name_files(each.attr("type")))
-        if "-url" in inline or (page.scripts and b".json" in page.body):  # Astro's islands name their code so
+        # Astro's islands name their scripts in *-url attributes
+        if "-url" in inline or (page.scripts and b".json" in page.body):
             named = (page.address(found[1].replace("&amp;", "&")) for found in _IN_ATTRIBUTE.finditer(page.text))
             yield from (Guess(url) for url in named if url)
         yield from _in_code(inline, page.base, page.base, prefixes) if inline.strip() else ()
@@ -67,15 +73,15 @@ def _in_code(code: str, own: str, document: str, prefixes: Mapping[str, str]) ->
     for found in _BARE_SPECIFIER.finditer(code) if prefixes else ():
         if prefix := max(filter(found[1].startswith, prefixes), key=len, default=None):
             yield from map(Guess, _places(prefixes[prefix] + found[1].removeprefix(prefix), own, document))
-    # Only a plain GET of what sounds like data: any other address might do something.
+    # Take only plain GETs of paths that look like data, since any other URL might change something.
     for found in _FETCHED_PATH.finditer(code):
-        if _READS_DATA.search(found[2]):
+        if _READS_DATA.search(found[2]) and not actions.changes_something(found[2]):
             yield from map(Guess, _places(found[2], own, document))
     yield from _named_files(code, own, document, needs_folder=False)
 
 
 def _named_files(text: str, own: str, document: str, *, needs_folder: bool) -> Iterator[Guess]:
-    """The search is for a name's end, which is rare, and goes back from there."""
+    """Yield guesses for file names in strings. For speed, find the extension first and then scan backwards."""
     for end in _END_OF_FILE_NAME.finditer(text):
         start = _START_OF_STRING.search(text, max(end.start() - _LONGEST_NAME, 0), end.start())
         if not start or start[1].endswith(("/", ".")):
@@ -90,7 +96,7 @@ def _named_files(text: str, own: str, document: str, *, needs_folder: bool) -> I
 
 
 def _places(name: str, own: str, document: str) -> list[str]:
-    """Where a name in the file at `own` may lead: a script's paths count from the page, or from a build's root."""
+    """Return the URLs that a name in the file `own` may mean: relative to the file, the page or the build's root."""
     first, slash, _ = name.partition("/")
     root, shared, _ = own.partition("?")[0].rpartition(f"/{first}/")
     if name.startswith(("/", *urls.WEB_SCHEMES)):

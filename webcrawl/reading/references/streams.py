@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from webcrawl.errors import PageError
+from webcrawl.messages.errors import PageError
 from webcrawl.reading.references.syntax import Mention
 
 MOST_SEGMENTS = 500_000  # in one manifest: a day of video in ten qualities, at two seconds each, is fewer
@@ -20,7 +20,7 @@ _FIELD = re.compile(r"\$(\w*)(?:%0(\d{1,2})d)?\$")
 
 
 def hls(text: str) -> Iterator[Mention]:
-    """A playlist without the tags of HLS may name a radio stream, which has no end."""
+    """Yield a playlist's URLs. One without HLS tags is skipped, as it may name an endless radio stream."""
     for found in _IN_PLAYLIST.finditer(text) if "#EXT-X-" in text else ():
         group = found.lastindex or 0
         yield Mention(found[group], *found.span(group))
@@ -31,7 +31,7 @@ def thumbnails(text: str) -> Iterator[Mention]:
 
 
 def dash(text: str) -> list[Mention]:
-    """Its names are made from patterns, so the manifest is left as it is. Raises PageError if it is damaged."""
+    """Return a manifest's segment URLs. They come from templates, so they are not rewritten. Raises PageError."""
     try:
         names = list(islice(_in_manifest(ElementTree.fromstring(text.lstrip())), MOST_SEGMENTS + 1))
     except (ElementTree.ParseError, ValueError, ArithmeticError) as error:
@@ -57,14 +57,14 @@ def _in_manifest(manifest: Element) -> Iterator[str]:
 
 
 def _joined(base: str, name: str) -> str:
-    """`base` may be relative itself, and must keep its steps up."""
+    """Join like `urljoin`, but keep the leading `../` of a relative `base`."""
     if name.startswith("/") or "://" in name:
         return urljoin(base, name)
     return base[: base.rfind("/") + 1] + name if name else base
 
 
 def _segments(levels: tuple[Element, ...], seconds: float) -> Iterator[str]:
-    """A level's template completes those of the levels above it."""
+    """Yield a representation's segment names. Each level's template inherits from the levels above it."""
     template: dict[str, str] = {}
     timeline: list[Element] = []
     for level in levels:

@@ -1,4 +1,4 @@
-"""Readers: each finds the URLs in one kind of text, and says where they stand."""
+"""Scanners: each finds the URLs in one kind of text, with their positions."""
 
 import json
 import re
@@ -9,7 +9,7 @@ import tinycss2
 
 
 class Mention(NamedTuple):
-    """A URL as written, the span that holds it, and how to spell another URL in that span."""
+    """A URL as written, its span in the text, and a function that escapes a replacement URL for that span."""
 
     written: str
     start: int
@@ -18,14 +18,14 @@ class Mention(NamedTuple):
     variable: str = ""  # the CSS custom property in whose value it stands
 
 
-Reader = Callable[[str], Iterable[Mention]]
+Scanner = Callable[[str], Iterable[Mention]]
 
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%7B\w+%7D|<%.*%>|\[\[.*\]\]|__[A-Z]+__|[/=_-]%[sd](?![\da-fA-F])")
 
 
 def is_pattern(written: str) -> bool:
-    """Whether a URL has a gap for a script to fill, as `hat_{width}.png` has."""
+    """Whether a URL has a placeholder for a script to fill, as `hat_{width}.png` has."""
     return bool(_PLACEHOLDER.search(written))
 
 
@@ -38,7 +38,7 @@ _DESCRIPTORS = re.compile(r"(?:[^,(]+|\([^)]*\)?)*+")
 
 
 def srcset(text: str) -> Iterator[Mention]:
-    """A comma ends a candidate only after its URL, which may hold commas itself."""
+    """Yield the URLs in a `srcset`. A URL may contain commas, so the text cannot just be split at them."""
     position = 0
     while found := _CANDIDATE.match(text, position):
         written = found[1].rstrip(",")
@@ -137,7 +137,7 @@ def _spell_specifier(url: str) -> str:
     return url if re.match(r"\.{0,2}/|https?://", url) else f"./{url}"
 
 
-def _json_values(key: str, spell: Callable[[str], str]) -> Reader:
+def _json_values(key: str, spell: Callable[[str], str]) -> Scanner:
     member = re.compile(rf'"{key}"\s*:\s*"((?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{{4}})++)"')
 
     def read(text: str) -> Iterator[Mention]:
@@ -158,6 +158,6 @@ _XML_STYLE = re.compile(
 
 
 def xml_styles(text: str) -> Iterator[Mention]:
-    """The CSS or XSLT with which a browser shows an XML document, and what that XSLT takes in."""
+    """Yield the CSS or XSLT style sheets of an XML document, and those that an XSLT file imports."""
     for found in _XML_STYLE.finditer(text):
         yield Mention(found[1].replace("&amp;", "&"), *found.span(1), lambda url: url.replace("&", "&amp;"))

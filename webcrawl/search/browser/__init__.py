@@ -1,1 +1,1 @@
-"""Searching where only a page's scripts can."""
+"""Search in a browser, for sites whose search needs scripts."""

@@ -1,12 +1,14 @@
 """What a person does in the browser: type, submit, and go on to more results."""
 
+from webcrawl.fetching.browser.interactions import DESCRIBE_CONTROL
 from webcrawl.fetching.browser.paging import control_in, press, shown_in
 from webcrawl.fetching.browser.tab import Tab
 from webcrawl.reading.page import Page
+from webcrawl.reading.search_controls import is_search_control
 from webcrawl.search.forms.alternatives import SearchBox, search_boxes, search_openers
 from webcrawl.search.forms.terms import agreement_on
 
-# Through the prototype's setter, as frameworks such as React ignore a plain assignment.
+# Set the value through the prototype's setter, as frameworks such as React ignore a plain assignment.
 _SET_VALUE = """(control, value) => {
   const isTick = control.matches("[type=checkbox], [type=radio]");
   if (isTick) return void (control.checked !== value.length > 0 && control.click());
@@ -22,7 +24,7 @@ _ENTER = """(box) => {
 
 
 async def reveal_box(tab: Tab, *, accept: bool) -> Page:
-    """The page at rest, once a button that opens its search has been pressed, if it needs that."""
+    """Return the settled page. If it shows no search box, first press the button that opens one."""
     await tab.settle()
     page = await shown_in(tab)
     if accept and await agree(tab, page):
@@ -31,8 +33,11 @@ async def reveal_box(tab: Tab, *, accept: bool) -> Page:
         if await _is_shown(tab, selector):
             return page
     for selector in search_openers(page):
-        if await _is_shown(tab, selector):
-            await press(tab, control_in(tab, selector))
+        button = control_in(tab, selector)
+        if await _is_shown(tab, selector) and is_search_control(
+            *await tab.patiently(button.evaluate(DESCRIBE_CONTROL))
+        ):
+            await press(tab, button)
             return await shown_in(tab)
     return page
 

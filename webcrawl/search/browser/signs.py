@@ -6,7 +6,7 @@ from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import names_of, text_of
 from webcrawl.reading.needs_browser import needs_browser
 from webcrawl.reading.page import Page
-from webcrawl.search.results.scoring import reports_no_results
+from webcrawl.search.results.scorer import reports_no_results
 
 _SCRIPT = re.compile(r"<script\b(?![^>]*json)|\son(?:submit|click|key\w+|input|scroll)\s*=|javascript:", re.I)
 _ON_SCROLL = re.compile(

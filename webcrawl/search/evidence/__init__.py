@@ -1,1 +1,1 @@
-"""Whether an answer is whole, and what shows it."""
+"""Decide whether a query's results are complete, and give the evidence."""

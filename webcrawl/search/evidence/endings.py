@@ -1,4 +1,4 @@
-"""Why the pages of an answer ended, and whether that shows it to be whole."""
+"""Why paging stopped, and whether that shows that the results are complete."""
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
@@ -11,12 +11,12 @@ NARROW = "narrow the query with set, date_from or date_to"
 
 _NAME_THEM = "the options next and results can name the pager and the records"
 _USUAL_CAPS = (10, 15, 20, 25, 30, 40)
-_LARGE_CAP = 50  # and its multiples
-_NEAR_ENOUGH = 0.8  # of an estimate
+_LARGE_CAP = 50  # multiples of this are common caps too
+_NEAR_ENOUGH = 0.8  # the share of the site's estimate that counts as complete
 
 
 class Stop(Enum):
-    """Each value says it in words."""
+    """Why paging stopped. The values are shown to the user."""
 
     MAX_RESULTS = "stopped at max_results"
     MAX_PAGES = "stopped at max_pages"
@@ -33,10 +33,10 @@ class Stop(Enum):
 
 
 class Fit(Enum):
-    """What other queries show of an answer that came as one page, with no pager."""
+    """Whether a single page without a pager holds all the results, as far as other queries show."""
 
     FITS = auto()
-    UNKNOWN = auto()  # its length is one that sites often stop at
+    UNKNOWN = auto()  # its length is a common cap
     CAPPED = auto()
 
 
@@ -47,7 +47,7 @@ class Stopped(NamedTuple):
 
 @dataclass
 class Tally:
-    """What the pages of one answer have shown so far. It travels with the request for the next."""
+    """Running counts over the pages of one query. They are passed along with the request for the next page."""
 
     said: Statements = field(default_factory=Statements)
     pages: int = 0
@@ -73,16 +73,16 @@ class Tally:
 @dataclass(frozen=True)
 class Ending:
     is_whole: bool
-    evidence: str  # or, if it is not whole, what is lacking and what to try
+    evidence: str  # why the results are complete, or else what is missing and what to try
     url: str = ""  # of the last page that was read
     stated: int | None = None
-    may_be_capped: bool = False  # so narrower queries may find more
-    needs_control: bool = False  # it is whole if another query shows that the site can find anything
-    is_limited: bool = False  # by the user
+    may_be_capped: bool = False  # if so, narrower queries may find more
+    needs_control: bool = False  # complete only if another query shows that the search works at all
+    is_limited: bool = False  # stopped by max_results or max_pages
 
 
 def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", fit: Fit = Fit.UNKNOWN) -> Ending:
-    """`detail` adds to the stop's own words."""
+    """Decide whether a query's results are complete. `detail` is added to the evidence."""
     said, count = tally.said, distinct + tally.repeats
     ending = Ending(False, "", stated=said.total if (said.total or 0) >= count else None)
     is_large_and_round = count > 0 and count % _LARGE_CAP == 0
@@ -98,7 +98,7 @@ def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", fit: Fit
     is_lone_page = stop is Stop.NO_WAY_ON and tally.pages == 1
     if (
         is_lone_page and fit is Fit.CAPPED and not (is_counted and said.is_firm)
-    ):  # its total may count only what it shows
+    ):  # a stated total may count only the results shown
         evidence = f"the site stops at {count:,} results for a broader query too; {NARROW}"
         return replace(ending, evidence=evidence, may_be_capped=True)
     whole = replace(ending, is_whole=True, may_be_capped=is_large_and_round)
@@ -126,7 +126,7 @@ def is_usual_cap(count: int) -> bool:
 
 
 def _stated_shortfall(said: Statements, count: int) -> str:
-    """What the site itself says is missing."""
+    """Return the site's own evidence that results are missing, or ""."""
     if said.total is not None and count < said.total:
         return "the site counts more than it gave"
     if said.exceeded >= max(count, 1):

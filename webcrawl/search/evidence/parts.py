@@ -1,4 +1,4 @@
-"""An answer and the narrower ones that it was split into. Together they may be whole where it alone is not."""
+"""The tree of a capped query and the narrower queries that it was split into, which together may be complete."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,7 +25,10 @@ class Part:
         return ResultSet(result for part in self.descendants() for result in part.results.results)
 
     def is_whole(self, *, site_answers: bool) -> bool:
-        """`site_answers` says that some query has had results, so that the site's answer to nonsense means none."""
+        """Whether this query's results are complete, alone or with its parts.
+
+        `site_answers` means that some query had results, so a page like the nonsense query's really is empty.
+        """
         if not (ending := self.ending):
             return False
         alone = ending.is_whole or (ending.needs_control and site_answers)
@@ -38,7 +41,7 @@ class Part:
             return True  # its size was round, but narrower queries found no more
         if ending.stated is not None and not alone and ending.stated > len(self.results):
             return count >= ending.stated
-        # With no total, parts that miss a known record show that they do not cover the answer.
+        # Without a total, the parts must include every record that the wider query found.
         return has_own and any(_are_whole(parts) for parts in self.splits.values())
 
 

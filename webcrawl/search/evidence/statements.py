@@ -1,4 +1,4 @@
-"""What a page says about its own answer: how many results there are, that some are withheld, or that it failed."""
+"""Parse what a result page states: the number of results, that some are withheld, or an error."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -8,7 +8,7 @@ from functools import lru_cache
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, leading_text, squeeze, text_after, walk
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.text import INLINE
+from webcrawl.reading.visible_text import INLINE
 
 _LONGEST_LINE = 300
 _N = r"(?<![\w.,/:#])(\d{1,3}(?:[,.'’ ]\d{3})+(?!\d)|\d{1,9})(?![\d%]|[.,:]\d)"
@@ -33,18 +33,18 @@ _TIME = re.compile(r" ?(?:ms|s|secs?|seconds?|milliseconds?)\b")
 @dataclass
 class Statements:
     total: int | None = None
-    is_firm: bool = False  # it cannot be the count of this page alone
+    is_firm: bool = False  # the total is for the whole query, and cannot be just this page's count
     estimate: int = 0  # "about 200"
     exceeded: int = 0  # "more than 200"
     limits: list[int] = field(default_factory=list)  # "only the first 200 are shown"
     withheld: str = ""  # "too many results"
-    pages_left: int | None = None  # by "page 2 of 7"
+    pages_left: int | None = None  # from "page 2 of 7"
 
 
 def statements_on(lines: list[str], usual: list[str], query: str, shown: int) -> Statements:
-    """`usual` are the lines of a page without results: what stands there too is not about this answer.
+    """Extract totals and limits from a page's lines.
 
-    `shown` is the number of results on the page.
+    `usual` are the lines of a page without results, which are ignored. `shown` is the number of results on the page.
     """
     said, firm, loose = Statements(), list[int](), list[int]()
     unchanged, templates = set(usual), {_NUMBER.sub("0", line): _numbers(line) for line in usual}
@@ -68,16 +68,17 @@ def statements_on(lines: list[str], usual: list[str], query: str, shown: int) ->
                 said.estimate = max(said.estimate, number)
             else:
                 (firm if is_firm else loose).append(number)
-    said.total = max(firm + loose, default=None)  # one that is too high is the lesser fault
+    # too high a total only gives a warning, while too low a one hides a loss
+    said.total = max(firm + loose, default=None)
     said.is_firm = said.total in firm
     return said
 
 
 def _totals(line: str, before: list[int], shown: int) -> Iterator[tuple[int, int, bool]]:
-    """Where the line has a total, and whether it is firm. `before` are its numbers on a page without results."""
+    """Yield (start, end, is_firm) for each total in the line. `before` are its numbers on a page without results."""
     for found in _RANGE.finditer(line):
         first, last, total = (_value(found[group]) for group in (1, 2, 4))
-        fits_page = shown in (last - first + 1, last)  # which tells in any language
+        fits_page = shown in (last - first + 1, last)  # this test works in any language
         if first <= last and (says.OUT_OF.search(found[3]) or (fits_page and last <= total)):
             yield *found.span(4), True
             return
@@ -128,7 +129,7 @@ def error_in(lines: list[str], usual: list[str], query: str) -> str:
 
 
 def lines_of(page: Page, without: Collection[Element] = ()) -> list[str]:
-    """The short lines of text that a reader sees, in lower case. One that is all links states nothing."""
+    """Return the page's short visible lines in lower case, except lines that consist only of links."""
     lines: list[str] = []
     pieces: list[str] = []
     has_own_text, links_open = False, 0
@@ -139,7 +140,7 @@ def lines_of(page: Page, without: Collection[Element] = ()) -> list[str]:
     for node, starts in walk(page.tree, skips):
         if node.tag not in INLINE:
             line = squeeze("".join(pieces)).lower()
-            lines += [line] * (has_own_text and len(line) <= _LONGEST_LINE)
+            lines += [line] if has_own_text and len(line) <= _LONGEST_LINE else []
             pieces, has_own_text = [], False
         is_link = node.tag == "button" or (node.tag == "a" and node.get("href") is not None)
         if is_link and not skips(node):

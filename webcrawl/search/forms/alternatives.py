@@ -1,4 +1,4 @@
-"""Ways to a site's search from a page that has no search form."""
+"""Fallbacks for a page without a search form: search links, OpenSearch, and boxes that scripts handle."""
 
 import re
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from webcrawl.reading.forms.controls import FormControl, loose_controls
 from webcrawl.reading.forms.submission import Entered, Submission
 from webcrawl.reading.page import Page
 from webcrawl.reading.selectors import select
-from webcrawl.search.forms.ranking import box_score, rank_forms
+from webcrawl.search.forms.candidates import box_score, rank_forms
 from webcrawl.web import charsets
 from webcrawl.web.urls import resolve
 

@@ -21,7 +21,7 @@ _YEAR = re.compile(r"(?:1[5-9]|2[01])\d\d")
 
 
 def date_values(form: Form, box: FormControl | None, start: date | None, end: date | None) -> dict[FormControl, str]:
-    """What to enter for the range. Raises `LookupError`, naming the option, for a date that has nowhere to go."""
+    """Return the values to enter for a date range. Raises `LookupError`, naming the option, if a field is missing."""
     values = {}
     placed = set()
     for control, layout, is_end in _date_controls(form, box):
@@ -54,7 +54,7 @@ def _date_controls(form: Form, box: FormControl | None) -> Iterator[tuple[FormCo
             continue
         unit = layout if layout in _UNITS else "date"
         said = _said_to_end(control)
-        # Unlabelled controls continue the date before them, until a part comes round again.
+        # An unlabelled control belongs to the same date as the one before, until a unit (day, month, year) repeats.
         is_end = said if said is not None else is_end or (unit, False) in filled
         if (unit, is_end) not in filled:
             filled.add((unit, is_end))
@@ -123,5 +123,5 @@ def _option_for(menu: FormControl, unit: str, number: int) -> str:
     numbered = {int(text): value for value, text in options if text.isdecimal() and len(text) < 5}
     if unit == "%m" and number not in numbered:
         return options[number - 13][0]
-    # A year beyond the menu is as far as the menu goes.
+    # For a year outside the menu's range, choose the nearest one.
     return numbered[min(numbered, key=lambda offered: abs(offered - number))]

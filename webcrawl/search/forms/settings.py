@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from webcrawl import values
+from webcrawl.options import values
 from webcrawl.reading.forms.controls import FormControl
 from webcrawl.reading.forms.fields import Choice, Field, plain
 from webcrawl.reading.forms.submission import Entered
@@ -17,7 +17,7 @@ MOST_LISTED = 60
 
 
 def entered_values(fields: list[Field], settings: Settings) -> dict[FormControl, Entered]:
-    """What each control is to send. Raises SettingError."""
+    """Return the value that each control sends for these settings. Raises SettingError."""
     wanted: defaultdict[Field, list[str]] = defaultdict(list)
     for label, text in settings:
         wanted[field_named(fields, label)].append(text)
@@ -34,11 +34,11 @@ def entered_values(fields: list[Field], settings: Settings) -> dict[FormControl,
 
 
 def each_choice(fields: list[Field], query: Query) -> Iterator[Query]:
-    """The query once for each real choice that its stars stand for, with the form's spelling of every label."""
+    """Expand each `*` into one query for each real choice, with labels spelled as the form spells them."""
     options = []
     for label, text in query.settings:
         field = field_named(fields, label)
-        if text != EVERY_CHOICE or not field.choices:  # in a box, a star is the site's to read
+        if text != EVERY_CHOICE or not field.choices:  # in a text box, `*` is sent to the site as it is
             options.append([(field.label, text)])
         elif _is_switch(field):
             options.append([(field.label, "yes"), (field.label, "no")])
@@ -50,13 +50,13 @@ def each_choice(fields: list[Field], query: Query) -> Iterator[Query]:
 
 
 def name_of(field: Field, choice: Choice) -> str:
-    """Its text, with its value if another choice has the same text."""
+    """Return a choice's text, with its value added if another choice has the same text."""
     is_shared = sum(plain(each.text) == plain(choice.text) for each in field.choices) > 1
     return f"{choice.text} ({choice.value})" if is_shared else choice.text
 
 
 def field_named(fields: list[Field], label: str) -> Field:
-    """By its label, or else by its name in the source. One checkbox of a group goes by its own label too."""
+    """Find a field by label, or else by `name` attribute. One checkbox of a group is found by its own label too."""
     ticks = (Field(c.text, f.kind, (c.control,), (c,)) for f in fields if f.kind == "checkbox" for c in f.choices)
     by_label = (field for group in (fields, ticks) for field in group if plain(field.label) == plain(label))
     by_name = (field for field in fields if field.controls[0].name == label)
@@ -71,12 +71,12 @@ def _is_switch(field: Field) -> bool:
 
 def _choices_named(field: Field, text: str) -> list[Choice]:
     if text == EVERY_CHOICE:
-        return []  # the form is only being tried
+        return []  # `*` is not expanded yet: this call only tests whether the form fits
     by_text = [choice for choice in field.choices if plain(choice.text) == plain(text)]
     others = (choice for choice in field.choices if text in (f"{choice.text} ({choice.value})", choice.value))
     if not by_text and _is_switch(field):
         try:
-            return list(field.choices) * values.boolean(text)
+            return list(field.choices) if values.boolean(text) else []
         except ValueError:
             raise SettingError(f'{field.label} is a checkbox, and takes yes or no, not "{text}"') from None
     if found := by_text or list(others):
@@ -98,5 +98,5 @@ def _listed_choices(field: Field) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    rest = f", and {len(names) - MOST_LISTED} more, which webcrawl forms URL prints" * (len(names) > MOST_LISTED)
+    rest = f", and {len(names) - MOST_LISTED} more, which webcrawl forms URL prints" if len(names) > MOST_LISTED else ""
     return ", ".join(names[:MOST_LISTED]) + rest or "none"

@@ -16,14 +16,14 @@ from webcrawl.search.results.repeats import SearchResult
 
 # Chinese and Japanese have no spaces, and a pair of characters is the usual unit of their indexes.
 _WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{2}|(?<![^\W\d_])[^\W\d_\u3040-\u30ff\u4e00-\u9fff]{3,24}\b")
-_CONTENT_WEIGHT = 5  # against a word of a menu or a form
-# For a site that shows no word of its records. Some engines match parts of words.
+_CONTENT_WEIGHT = 5  # the weight of a word in the content, where one in a menu or form has 1
+# Fallback queries for a site whose pages give no useful word. Some engines match parts of words.
 _LAST_RESORTS = ("one", "e", "the", "new", "a", "de", "1")
 _PATIENCE = 3
 
 
 class Discovery:
-    """Give it the same pages and answers in the same order, and it asks the same questions."""
+    """Chooses query words. It is deterministic: the same pages and results in the same order give the same queries."""
 
     def __init__(self) -> None:
         self._site_words: Counter[str] = Counter()
@@ -66,30 +66,30 @@ class Discovery:
 
     def next_query(self) -> str | None:
         """The most promising word not yet asked, or `None` when there is none left."""
-        offers = self._best_of_each_band()
-        # An untried band is taken to be as good as the best: trying it costs one query.
-        hope = max([1, *self._band_yields.values()])
-        band = max(offers, key=lambda band: self._band_yields.get(band, hope), default=None)
+        best_words = self._best_of_each_band()
+        # An untried band is assumed to be as good as the best, since trying it costs only one query.
+        untried_yield = max([1, *self._band_yields.values()])
+        band = max(best_words, key=lambda band: self._band_yields.get(band, untried_yield), default=None)
         from_site = next((word for word, _ in self._site_words.most_common() if word not in self._asked), None)
         is_time_to_guess = from_site is None or (len(self._asked) >= _PATIENCE and len(self._asked) % 2)
         if not self._seen and is_time_to_guess:
             return next((word for word in _LAST_RESORTS if word not in self._asked), from_site)
-        if band is None or (from_site and self._band_yields.get(band, hope) < 0.25):
+        if band is None or (from_site and self._band_yields.get(band, untried_yield) < 0.25):
             return from_site
-        return offers[band]
+        return best_words[band]
 
     def _best_of_each_band(self) -> dict[int, str]:
-        offers: dict[int, str] = {}
+        best_words: dict[int, str] = {}
         commoner = previous = 0
         for rank, (word, count) in enumerate(self._records_with.most_common()):
             commoner, previous = commoner if count == previous else rank, count
             if word not in self._asked:
-                offers.setdefault(_band(commoner), word)
-        return offers
+                best_words.setdefault(_band(commoner), word)
+        return best_words
 
 
 def _band(commoner_words: int) -> int:
-    """The ten commonest words, the next ten, the next twenty, and so on, doubling."""
+    """Return a word's frequency band: the ten commonest words, the next ten, the next twenty, and so on, doubling."""
     return (commoner_words // 10).bit_length()
 
 

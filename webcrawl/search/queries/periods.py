@@ -48,7 +48,7 @@ def _parts(text: str) -> tuple[int, int | None, int | None]:
 
 
 def _month_and_day(first: int, second: int, *, year: str, is_dotted: bool) -> list[int]:
-    if first > 12 or first == second or (is_dotted and second <= 12):  # those who write dots put the day first
+    if first > 12 or first == second or (is_dotted and second <= 12):  # dates with dots put the day first
         return [second, first]
     if second > 12:
         return [first, second]

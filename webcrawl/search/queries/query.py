@@ -1,4 +1,4 @@
-"""What is asked of a site: words, settings of the form's controls, and any narrowing that a capped answer needs."""
+"""A query: its words, the settings of the form's controls, and any narrowing added to get past a cap."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ Settings = tuple[tuple[str, str], ...]
 
 
 class Narrowing(NamedTuple):
-    """One of the parts into which a control divides an answer."""
+    """One value of a control by which a capped query is split."""
 
     label: str  # empty for the form's range of dates
     value: str  # a choice, or two dates around "..", either of which may be missing
@@ -32,12 +32,12 @@ class Query:
 
     @property
     def name(self) -> str:
-        """As items and the summary show it. All the parts of a query have its name."""
+        """The name shown in items and the summary. Narrowed queries share the name of the original."""
         return "; ".join(filter(None, [self.words, *map("=".join, self.settings)]))
 
     @property
     def terms(self) -> str:
-        """What its results may be expected to mention."""
+        """The words that the results are expected to mention."""
         return self.words or " ".join(value for _, value in self.settings)
 
     @property
@@ -61,7 +61,7 @@ class Query:
 
 
 def read_settings(value: object) -> Settings:
-    """`Label=value`, separated by semicolons or lines; or a mapping. A semicolon with no label after it is text."""
+    """Parse a mapping, or `Label=value` pairs split by semicolons or lines. A semicolon before no label is literal."""
     if isinstance(value, Mapping):
         return tuple((str(label).strip(), str(text).strip()) for label, text in value.items())
     entries = (entry.strip(" \t\r;") for entry in re.split(r"\n|;(?=[^;=]*=)", str(value)))

@@ -1,1 +1,1 @@
-"""Which parts of an answer are its results."""
+"""Extract the results from a result page."""

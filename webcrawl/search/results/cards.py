@@ -7,18 +7,18 @@ from functools import lru_cache
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, text_of
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.continuation_rows import Block, continuation_of, kind_of_sibling
 from webcrawl.reading.records.labels import Labelled, labelled_in, labelled_values
 from webcrawl.reading.records.layout import Zone
-from webcrawl.reading.records.sequels import Block, kind_of_sibling, sequel_of
 from webcrawl.search.results.records import Record
-from webcrawl.search.results.scoring import GroupScorer
+from webcrawl.search.results.scorer import GroupScorer
 
 _CARD_TAGS = ("li", "article", "div", "section", "dl", "dt", "table", "p", "details")
 _LONGEST_CARD = 2000
 
 
 def unlinked_cards(scorer: GroupScorer) -> list[Block]:
-    """The largest group of like blocks that this answer has and the answer to nonsense has not."""
+    """Return the largest group of similar blocks that is absent from the nonsense query's page."""
     usual = _texts_on(scorer.empty)
     best: tuple[tuple[int, int], list[Block]] = ((0, 0), [])
     for group in _like_blocks(scorer) if scorer.empty else ():
@@ -43,9 +43,11 @@ def unlinked_cards(scorer: GroupScorer) -> list[Block]:
 
 
 def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Block]:
-    """Entries among the linked ones that are built like them, but lead nowhere."""
-    taken = {part for record in records for part in (record.element, *record.sequel)}
-    kinds = {(record.element.getparent(), kind_of_sibling(record.element)) for record in records if not record.sequel}
+    """Return the siblings of linked results that have the same structure but no link."""
+    taken = {part for record in records for part in (record.element, *record.continuation)}
+    kinds = {
+        (record.element.getparent(), kind_of_sibling(record.element)) for record in records if not record.continuation
+    }
     shapes = {shape_of(record.element) for record in records}
     parents = dict.fromkeys(parent for parent, _ in kinds if parent is not None)
     return [
@@ -59,7 +61,7 @@ def unlinked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Bloc
 
 
 def columns_of_cards(cards: list[Block]) -> list[dict[str, str]]:
-    """Plain text before a colon may be a sentence, so it is a label only if most of the cards have it."""
+    """Return each card's labelled values. Plain text before a colon is a label only if most cards have it."""
     cards = [card[1:] if card[0].tag == "dt" else card for card in cards]  # the term is the title
     pairs = [[pair for part in card for pair in labelled_in(part)] for card in cards]
     uses = Counter(label for found in pairs for label in {pair.label for pair in found})
@@ -81,13 +83,18 @@ def columns_of_cards(cards: list[Block]) -> list[dict[str, str]]:
 
 
 def _like_blocks(scorer: GroupScorer) -> Iterator[list[Block]]:
-    """Siblings only: with no links to compare, cousins are more often the parts of records than records."""
+    """Yield groups of similar siblings.
+
+    Without links to compare, blocks under different parents are more often parts of records than records.
+    """
     layout = scorer.layout
     groups: defaultdict[tuple[Element | None, int], list[Block]] = defaultdict(list)
     for node in scorer.page.tree.iter(*_CARD_TAGS):
         is_content = node not in layout.frames and layout.zones[node] is not Zone.FURNITURE
         if is_content and node not in scorer.page.hidden and node not in layout.adverts and text_of(node, 20):
-            groups[node.getparent(), layout.places[node]].append((node, *(sequel_of(node) if node.tag == "dt" else ())))
+            groups[node.getparent(), layout.places[node]].append(
+                (node, *(continuation_of(node) if node.tag == "dt" else ()))
+            )
     for group in groups.values():
         if not any(
             card[0].node.select_one("form, select, input[type=text]") or _is_only_a_link(card[0]) for card in group[:3]
@@ -96,7 +103,7 @@ def _like_blocks(scorer: GroupScorer) -> Iterator[list[Block]]:
 
 
 def _is_only_a_link(node: Element) -> bool:
-    """Links have been weighed already. What is left of them offers another search or a tool."""
+    """Whether the block is mostly link text. Links were scored earlier, so these are other searches or tools."""
     return 2 * sum(len(text_of(link)) for link in node.iter("a")) > len(text_of(node))
 
 

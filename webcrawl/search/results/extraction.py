@@ -6,29 +6,29 @@ from dataclasses import dataclass, field, replace
 
 from webcrawl.reading.elements import Element, ancestors, text_of
 from webcrawl.reading.page import Page
+from webcrawl.reading.records.continuation_rows import Block
 from webcrawl.reading.records.labels import labelled_values
 from webcrawl.reading.records.layout import HEADINGS, Zone
-from webcrawl.reading.records.sequels import Block
 from webcrawl.reading.records.tables import Row, Table
-from webcrawl.reading.records.text import shown_text
+from webcrawl.reading.visible_text import shown_text
 from webcrawl.search.results.cards import columns_of_cards, shape_of, unlinked_cards, unlinked_neighbours
 from webcrawl.search.results.hidden_links import PlainLinks, caption_of_record
 from webcrawl.search.results.links import read_link
 from webcrawl.search.results.mentions import QueryTerms
 from webcrawl.search.results.records import LONGEST_SNIPPET, Record
 from webcrawl.search.results.repeats import ResultSet, SearchResult, with_likenesses
-from webcrawl.search.results.rows import caption_of_row, columns_of, lasting_texts, record_tables, rows_on
-from webcrawl.search.results.scoring import GroupScorer, reports_no_results
+from webcrawl.search.results.rows import caption_of_row, columns_of, record_tables, rows_on, stable_texts
+from webcrawl.search.results.scorer import GroupScorer, reports_no_results
 
 _DEEPEST_CELL = 6
 
 
 @dataclass(frozen=True)
 class ResultList:
-    page: Page  # with a link written in wherever a script or an attribute stood for one
+    page: Page  # with real links added for scripted ones (see `PlainLinks`)
     results: list[SearchResult]
-    repeats: int = 0  # entries that only led to an earlier result
-    elements: set[Element] = field(default_factory=set)  # of `page`: those that hold the results
+    repeats: int = 0  # the number of entries that duplicated an earlier result
+    elements: set[Element] = field(default_factory=set)  # the elements of `page` that hold the results
     is_the_hit: bool = False
 
     def __iter__(self) -> Iterator[SearchResult]:
@@ -45,13 +45,12 @@ def extract_results(
     is_first: bool = False,
     selector: str | None = None,
 ) -> ResultList:
-    """The results on a page, in rank order, each once.
+    """Return the results on a page, in rank order and without duplicates.
 
-    `start` is the page that had the form, and `empty` the answer to a query that finds nothing, which is much the
-    stronger help. `redirected` says that submitting the form was redirected here, as in a jump to the only hit:
-    that gives one result whose URL is the page's, and such a page has no next page. A page that `is_first` may be the
-    only hit without a redirect.
-    `selector` matches each result, or its link.
+    `start` is the page that had the form, and `empty` the page for a query that finds nothing. Both help to rule out
+    navigation, `empty` much more so. `redirected` says that submitting the form was redirected here, as in a jump to
+    the only hit: that gives one result whose URL is the page's, and such a page has no next page. A page that
+    `is_first` may be the only hit without a redirect. `selector` matches each result, or its link.
     """
     linked = PlainLinks(page)
     page = linked.page
@@ -78,8 +77,8 @@ def extract_results(
 
 
 def _linked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Record]:
-    """Entries between the chosen ones that are built and linked like them, but styled apart, as stripes are."""
-    taken = {part for record in records for part in (record.element, *record.sequel)}
+    """Return siblings of the records with the same structure and URL pattern but other classes, as in striped rows."""
+    taken = {part for record in records for part in (record.element, *record.continuation)}
     likes = {
         (r.element.getparent(), r.element.tag, shape_of(r.element), r.link.kind) for r in records if len(r.element)
     }
@@ -95,10 +94,11 @@ def _linked_neighbours(records: list[Record], scorer: GroupScorer) -> list[Recor
 
 
 def _is_an_answer(table: Table, scorer: GroupScorer) -> bool:
-    """Unlike a table of fees or opening hours, which a query that finds nothing brings too."""
+    """Whether the table is specific to this query, unlike one of opening hours that the empty page has too."""
     usual = rows_on(scorer.empty)
     is_new = 2 * sum(tuple(row.texts) not in usual for row in table.rows) > len(table.rows)
-    if scorer.empty and table.has_headings:  # then a wrapper's name, such as `no-footer`, does not count against it
+    # with that comparison available, a wrapper's class such as `no-footer` is ignored
+    if scorer.empty and table.has_headings:
         return is_new and not table.element.node.closest("nav, aside, header, footer")
     return is_new and scorer.layout.zones[table.element] is not Zone.FURNITURE
 
@@ -108,7 +108,7 @@ def _is_about(table: Table, scorer: GroupScorer) -> bool:
 
 
 def _table_without_links(tables: list[Table], records: list[Record], scorer: GroupScorer) -> Table | None:
-    """The longest that has headings or mentions the query, unless the links are the better answer."""
+    """Return the longest table that has headings or mentions the query, unless the linked records fit better."""
     says_none = reports_no_results(scorer.page)
 
     def is_convincing(table: Table) -> bool:
@@ -126,13 +126,13 @@ def _table_without_links(tables: list[Table], records: list[Record], scorer: Gro
 def _listing(
     page: Page, records: list[Record], cards: list[Block], tables: list[Table], *, fills_tables: bool = True
 ) -> ResultList:
-    """If a table with headings holds some of the results, each of its rows is one."""
+    """Build the result list. If a table with headings holds some of the results, all its rows are results."""
     rows = {row.element: (table, row) for table in tables for row in table.rows}
     entries: dict[Block, Record | None] = dict.fromkeys(cards)
     for record in records:
         row = next((node for node in ancestors(record.link.element, _DEEPEST_CELL) if node in rows), None)
         is_row = row is not None and rows[row][0].has_headings
-        card = (row,) if row is not None and is_row else (record.element, *record.sequel)
+        card = (row,) if row is not None and is_row else (record.element, *record.continuation)
         entries[card] = entries.get(card) or record
     headed = {id(rows[card[0]][0]) for card in entries if card[0] in rows and rows[card[0]][0].has_headings}
     for table in (table for table in tables if fills_tables and id(table) in headed):
@@ -151,7 +151,7 @@ def _listing(
 
 
 def _other_rows(page: Page, table: Table, entries: dict[Block, Record | None]) -> dict[Block, Record | None]:
-    """Each with its link in the column where the known results have theirs."""
+    """Return the table's remaining rows, each with its link from the column where the known results have theirs."""
     known = ((row, record) for row in table.rows if (record := entries.get((row.element,))))
     places = (
         at for row, r in known for at, cell in enumerate(row.cells) if cell in ancestors(r.link.element, _DEEPEST_CELL)
@@ -168,7 +168,7 @@ def _row_as_result(table: Table, row: Row, record: Record | None) -> SearchResul
         return SearchResult(record.title, record.link.url, record.snippet)
     title = record.title if record else caption_of_row(row)
     snippet = " ".join(text for text in row.texts if text and text != title)[:LONGEST_SNIPPET]
-    content = "\t".join(lasting_texts(table, row))
+    content = "\t".join(stable_texts(table, row))
     return SearchResult(
         title, record.link.url if record else None, snippet, columns=columns_of(table, row), content=content
     )
@@ -187,7 +187,7 @@ def _card_as_result(card: Block, record: Record | None, columns: dict[str, str])
 
 
 def _numbered(results: list[SearchResult]) -> list[SearchResult]:
-    """Records with no link may be alike in all that they show, and still be two."""
+    """Number identical results that have no link, so that they are not merged as duplicates."""
     seen: Counter[str] = Counter()
     numbered = []
     for result in results:

@@ -15,7 +15,7 @@ _CARDS = ("tr", "li", "div", "article")
 
 
 class PlainLinks:
-    """`page` has an ordinary link written in for each of those. It is a copy if there are any."""
+    """Adds an ordinary link for each scripted or empty one. `page` is the edited copy, or the original if none."""
 
     def __init__(self, original: Page) -> None:
         self._original = self.page = original
@@ -32,7 +32,7 @@ class PlainLinks:
 
 
 def _hidden_link(element: Element) -> dict[str, str]:
-    """The attributes that would make an ordinary link of it."""
+    """Return the attributes that turn the element's scripted or empty link into an ordinary one."""
     reference = element.get("href", "").strip()
     opened = _OPENED.search(f"{reference} {element.get('onclick', '')}")
     target = element.get("data-href") or (opened[2] if opened else None)
@@ -50,7 +50,7 @@ def _hidden_link(element: Element) -> dict[str, str]:
 
 
 def caption_of_record(record: Element) -> str:
-    """Its heading, or else its first cell or line that has words and is not a link."""
+    """Return a record's heading, or else its first cell or line that has words and is not a link."""
     if (heading := _heading(record)) is not None:
         return text_of(heading)
     parts = (text_of(part) for part in islice(record, 10) if next(part.iter("a"), None) is None)

@@ -1,4 +1,4 @@
-"""A page's links that have words, grouped by the line of its template that printed them."""
+"""A page's links that have text, grouped by their position in its template."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, text_of, words
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.layout import HEADINGS, PageLayout, lasting_class
+from webcrawl.reading.records.layout import HEADINGS, PageLayout, stable_class
 from webcrawl.reading.records.links import url_kind
 
 
@@ -16,7 +16,7 @@ class WordedLink:
     element: Element
     url: str
     text: str
-    kind: str  # of its URL
+    kind: str  # the URL's pattern, from `url_kind`
 
     @property
     def is_byline(self) -> bool:
@@ -32,16 +32,17 @@ def link_groups(layout: PageLayout) -> list[list[WordedLink]]:
         if node.tag in ("br", "hr"):
             turns.pop(node.getparent(), None)
         elif node.tag == "a" and node not in page.hidden and (link := read_link(page, node)):
-            # Unlike links side by side (title, "cached", "PDF") play different parts.
+            # Different kinds of link side by side (title, "cached", "PDF") go into different groups.
             seen = turns[node.getparent()]
-            turn = seen.setdefault((link.kind, lasting_class(node)), len(seen))
+            turn = seen.setdefault((link.kind, stable_class(node)), len(seen))
             groups[layout.places[node], turn].append(link)
     return list(groups.values())
 
 
 def read_link(page: Page, element: Element) -> WordedLink | None:
     written = element.get("href", "")
-    url = page.web_url(written) if written.startswith(("#/", "#!")) else page.destination(element)  # a script's route
+    # a single-page app's route
+    url = page.web_url(written) if written.startswith(("#/", "#!")) else page.destination(element)
     if url is None:
         return None
     heading = next(element.iter(*HEADINGS), None)

@@ -10,7 +10,7 @@ _WORD = re.compile(r"\w+")
 class QueryTerms:
     def __init__(self, text: str) -> None:
         self._terms = _terms(text)
-        # Engines match other forms of a word, so long words are known by their beginnings.
+        # Engines match other forms of a word, so long words are compared by prefix.
         self._stems = [term[: max(4, len(term) - 3)] for term in self._terms if len(term) > 2] or self._terms
 
     def is_mentioned_in(self, text: str) -> bool:
@@ -33,5 +33,5 @@ def _terms(text: str) -> list[str]:
 
 
 def _fold(text: str) -> str:
-    """Without case or accents."""
+    """Remove case and accents."""
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))

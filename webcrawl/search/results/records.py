@@ -1,4 +1,4 @@
-"""From a group of like links to the records that they head: a list item, a card, a row, a term and its definition."""
+"""Expand a group of similar links into records: list items, cards, rows, or terms with their definitions."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from itertools import islice
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, squeeze, text_after, text_of, text_pieces
+from webcrawl.reading.records.continuation_rows import continuation_of, with_continuations
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, Zone
-from webcrawl.reading.records.sequels import sequel_of, with_sequels
 from webcrawl.search.results.hidden_links import caption_of_record
 from webcrawl.search.results.links import WordedLink
 
 _DEEPEST_TITLE = 10
-_LONGEST_SEQUEL = 6
+_LONGEST_CONTINUATION = 6
 LONGEST_SNIPPET = 500
 _ENTRIES = ("li", "article", "dt", "tr")
 
@@ -22,23 +22,23 @@ _ENTRIES = ("li", "article", "dt", "tr")
 class Record:
     link: WordedLink
     element: Element
-    sequel: tuple[Element, ...] = ()  # Siblings that belong to it, as a <dd> does to its <dt>.
+    continuation: tuple[Element, ...] = ()  # Siblings that belong to it, as a <dd> does to its <dt>.
 
     @cached_property
     def title(self) -> str:
         """The link's text, unless that is only a number or a word such as "View"."""
         text = self.link.text.lower().strip(" .…»›→>#")
-        is_mute = text.isdecimal() or says.OPENS_RECORD.fullmatch(text)
-        return (caption_of_record(self.element) if is_mute else "") or self.link.text
+        is_generic = text.isdecimal() or says.OPENS_RECORD.fullmatch(text)
+        return (caption_of_record(self.element) if is_generic else "") or self.link.text
 
     @cached_property
     def snippet(self) -> str:
         """The record's text without its title."""
         heading = next(self.link.element.iter(*HEADINGS), self.link.element)
         pieces = [text_of(self.element, LONGEST_SNIPPET, leave_out=heading)]
-        if self.sequel or self.element is self.link.element:
+        if self.continuation or self.element is self.link.element:
             pieces.append(text_after(self.element))
-        for sibling in self.sequel:
+        for sibling in self.continuation:
             pieces += [text_of(sibling, LONGEST_SNIPPET), text_after(sibling)]
         return squeeze(" ".join(pieces)).strip(" -–—|·:,")[:LONGEST_SNIPPET]
 
@@ -52,7 +52,7 @@ class Record:
 
 def records_of(links: list[WordedLink], layout: PageLayout) -> list[Record]:
     """Each link with the largest part of the page that holds no other link of the group."""
-    links = _leading(_without_refrain(links))
+    links = _leading(_without_repeated_link(links))
     if len(links) == 1:
         return [_lone_record(links[0], layout)]
     shared = Counter(node for link in links for node in ancestors(link.element, _DEEPEST_TITLE + 1))
@@ -61,19 +61,19 @@ def records_of(links: list[WordedLink], layout: PageLayout) -> list[Record]:
         own = [node for node in ancestors(link.element, _DEEPEST_TITLE) if shared[node] == 1]
         entry = next((node for node in own if node.tag in ("li", "article")), None)
         heads.append(entry if entry is not None else [link.element, *own][-1])
-    blocks = with_sequels(heads, _LONGEST_SEQUEL)
+    blocks = with_continuations(heads, _LONGEST_CONTINUATION)
     return [Record(link, block[0], block[1:]) for link, block in zip(links, blocks, strict=True)]
 
 
-def _without_refrain(links: list[WordedLink]) -> list[WordedLink]:
-    """Less a link such as "Cached", which follows each title in the same place and with the same words."""
-    refrain, count = Counter((link.text, link.kind) for link in links).most_common(1)[0]
-    rest = [link for link in links if link.kind != refrain[1]]
+def _without_repeated_link(links: list[WordedLink]) -> list[WordedLink]:
+    """Drop a link such as "Cached" that follows each title with the same text."""
+    repeated, count = Counter((link.text, link.kind) for link in links).most_common(1)[0]
+    rest = [link for link in links if link.kind != repeated[1]]
     return rest if 1 < count <= len(rest) and count + len(rest) == len(links) else links
 
 
 def _leading(links: list[WordedLink]) -> list[WordedLink]:
-    """Without classes, a title and an author's link can share a place. Then keep the first link of each block."""
+    """Keep the first link of each block where, for lack of classes, title and author links fell into one group."""
     shared = Counter(node for link in links for node in ancestors(link.element, 4))
     blocks: defaultdict[Element, list[WordedLink]] = defaultdict(list)
     for link in links:
@@ -82,7 +82,7 @@ def _leading(links: list[WordedLink]) -> list[WordedLink]:
     if any(len(block) > 4 or element.tag in ("ul", "ol", "dl", "table") for element, block in blocks.items()):
         return links
     if len(links) <= 3 and len({link.kind for link in links}) == len(links):
-        # One record alone: its other links stand in bare paragraphs of their own.
+        # This is a single record, whose other links are each in a paragraph of their own.
         later = [(element, block[0]) for element, block in blocks.items()][1:]
         if later and all(element.tag == "p" and text_of(element) == link.text for element, link in later):
             return links[:1]
@@ -94,7 +94,7 @@ def _leading(links: list[WordedLink]) -> list[WordedLink]:
 
 
 def _lone_record(link: WordedLink, layout: PageLayout) -> Record:
-    """With no neighbour to show where the record ends, go by its markup."""
+    """Return the record around a single link. With no neighbour to mark its end, its markup decides."""
     around = ancestors(link.element, 6)
     head = next((node for node in around if node.tag in _ENTRIES and _is_small(node)), None)
     if head is None:
@@ -106,7 +106,11 @@ def _lone_record(link: WordedLink, layout: PageLayout) -> Record:
             if text_of(node) != text_of(link.element):
                 break
     is_bare = head.tag in ("a", "dt", *HEADINGS) or (head.tag == "tr" and text_of(head) == link.text)
-    return Record(link, head, sequel_of(head, (), {"dt": _LONGEST_SEQUEL, "tr": 1}.get(head.tag, 2)) if is_bare else ())
+    return Record(
+        link,
+        head,
+        continuation_of(head, (), {"dt": _LONGEST_CONTINUATION, "tr": 1}.get(head.tag, 2)) if is_bare else (),
+    )
 
 
 def _is_small(element: Element) -> bool:

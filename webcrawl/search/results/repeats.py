@@ -1,4 +1,4 @@
-"""Knowing a result again, though its link carries the state of the listing that showed it."""
+"""Detect duplicate results, even when their URLs carry the listing's state, such as the query or rank."""
 
 import re
 from collections.abc import Iterable
@@ -15,9 +15,10 @@ class SearchResult:
     title: str
     url: str | None
     snippet: str
-    likeness: str = field(default="", compare=False)  # The same for one record, whichever page shows it.
+    likeness: str = field(default="", compare=False)  # A key that is the same for one record on every page.
     columns: dict[str, str] = field(default_factory=dict, compare=False)
-    content: str = field(default="", compare=False)  # What tells it from other records with the same link, or none.
+    # Text that distinguishes records with the same link or with no link.
+    content: str = field(default="", compare=False)
 
 
 class ResultSet:
@@ -44,7 +45,7 @@ class ResultSet:
 
 
 def with_likenesses(results: list[SearchResult], listing_url: str) -> list[SearchResult]:
-    """A parameter that the listing's own address has, or every result, is about the search and not the record."""
+    """Set each result's `likeness`, ignoring parameters that the listing's URL or every result has."""
     state = set(_parameters(listing_url))
     if len(linked := [result.url for result in results if result.url]) > 1:
         state |= set.intersection(*(set(_parameters(url)) for url in linked))

@@ -14,7 +14,7 @@ _PLACE_HEADING = re.compile(r"#|no?\.?|nr\.?|rank|row|score|relevance|column 1",
 
 
 def record_tables(page: Page) -> list[Table]:
-    """Each with only the rows that are records."""
+    """Return the page's data tables, keeping only the rows that are records."""
     kept = (replace(table, rows=[row for row in table.rows if _is_record(row, page)]) for table in data_tables(page))
     return [table for table in kept if table.rows and (len(table.headings) > 1 or table.has_headings)]
 
@@ -25,12 +25,12 @@ def rows_on(baseline: Page | None) -> frozenset[tuple[str, ...]]:
 
 
 def columns_of(table: Table, row: Row) -> dict[str, str]:
-    """Without a column that has neither a heading nor text, such as one of checkboxes."""
+    """Return a row's values by heading, except empty cells without a heading, such as checkboxes."""
     return {name: text for name, text in table.columns(row).items() if text or not re.fullmatch(r"column \d+", name)}
 
 
-def lasting_texts(table: Table, row: Row) -> list[str]:
-    """The cells that are the same whichever query lists the record, unlike its place or its score."""
+def stable_texts(table: Table, row: Row) -> list[str]:
+    """Return the cell texts that do not depend on the query, so without rank and score."""
     lasting = [
         text
         for heading, text in zip(table.headings, row.texts, strict=True)

@@ -1,0 +1,1 @@
+"""One crawl: its plan, its open run, the visit of each page, and how it ended."""

@@ -1,0 +1,61 @@
+"""Where a crawl's pages are read: in reader processes when that pays, and otherwise in the crawl's own."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from scrapy.crawler import Crawler
+
+from webcrawl.crawl.control import Control
+from webcrawl.messages.errors import OptionError, PageError
+from webcrawl.pool.demand import READERS_SETTING, Demand, usable_readers
+from webcrawl.pool.readers import Readers
+
+T = TypeVar("T")
+
+_GRACE = 1.0  # seconds that readers get when the crawl is stopped, to finish the pages that are fetched already
+
+
+class ReadingPool:
+    def __init__(self, crawler: Crawler, control: Control) -> None:
+        """Raises OptionError."""
+        self.count_pending: Callable[[], int] = lambda: 0
+        self._crawler, self._control, self._demand = crawler, control, Demand()
+        self._chosen = _chosen_readers(crawler.settings.get(READERS_SETTING))
+        self._readers: Readers | None = None
+
+    async def run(self, work: Callable[[], T], module: str) -> T:
+        """The result of a pure function. New readers import `module` first. Raises PageError and StoppedError."""
+        self._start_readers_if_worthwhile(module)
+        if self._readers and (self._chosen or self._readers.is_ready):
+            with self._control.interruptible(_GRACE):
+                answer = await self._readers.answer(work)
+            if answer and answer.refusal is not None:
+                raise PageError(answer.refusal)
+            self._crawler.stats.inc_value("readers/pages" if answer else "readers/handed_back")
+            if answer:
+                return cast(T, answer.result)
+        with self._demand.timing():
+            return work()
+
+    def submit(self, work: Callable[[], Any]) -> bool:
+        """Queue work whose result nobody waits for. Returns whether there was a reader to take it."""
+        if not (self._readers and self._readers.is_ready):
+            return False
+        self._readers.submit(work)
+        return True
+
+    def _start_readers_if_worthwhile(self, module: str) -> None:
+        if self._readers or self._chosen == 0:
+            return
+        worthwhile = self._demand.readers_repaid(self.count_pending())
+        # At first, one core is left to the crawl.
+        if count := self._chosen or (worthwhile and min(worthwhile, max(usable_readers() - 1, 0))):
+            self._readers = Readers(self._chosen or usable_readers(), module)
+            self._control.cleanup.callback(self._readers.close)
+            self._readers.grow(count)
+
+
+def _chosen_readers(setting: object) -> int | None:
+    if setting is not None and not str(setting).isdecimal():
+        raise OptionError(f"{READERS_SETTING} is {setting}, and must be a number of processes, or 0 for none")
+    return None if setting is None else int(str(setting))

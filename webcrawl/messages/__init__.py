@@ -1,0 +1,1 @@
+"""What users read: errors, exit statuses, and numbers in words."""

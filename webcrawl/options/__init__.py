@@ -1,0 +1,1 @@
+"""What users ask for: the table of options, their values as typed, and start URLs."""

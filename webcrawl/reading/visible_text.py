@@ -1,0 +1,136 @@
+"""An element's text as a reader sees it: without hidden parts, and with raised or struck-out digits kept apart."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from turbohtml import Element as ElementNode
+from turbohtml import Node, Text
+
+from webcrawl.reading.elements import Element, squeeze, walk
+
+INLINE = frozenset(
+    "a abbr b bdi big cite code data del em font i ins kbd mark nobr q s samp small span strong sub sup time tt u "  # noqa: SIM905
+    "var wbr".split()
+)
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+SEAM = "¦"
+"""Stands between digits that touch but belong to different elements, and so may or may not be one number."""
+
+_NO_TEXT = frozenset(["script", "style", "template", "select", "datalist", "svg", "noscript"])
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_RAISING_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
+_STRIKING = re.compile(r"line-?through|strike-?(?:through|out)|(?<!\S)striked?(?!\S)", re.IGNORECASE)
+_RAISE = str.maketrans("0123456789-−", RAISED_DIGITS + "⁻⁻")
+_LEADING_NUMBER = re.compile(r"^[-−]?[0-9]+")
+_OPEN_DECIMAL = re.compile(r"\d[.,]$")
+_DECIMALS = re.compile(r"[.,]\d")
+_MAY_BE_SET_OFF = (
+    "sup, sub, del, s, strike, [style*=super i], [style*=through i], [class*=through i], [class*=strike i]"
+)
+
+
+def is_unseen(element: Element) -> bool:
+    """Whether the element's own markup hides its text, as with a cell's sort key."""
+    return element.tag in _NO_TEXT or _is_hidden(element)
+
+
+def shown_text(element: Element) -> str:
+    """Return the visible text on one line or, if there is none, the alt text of the pictures."""
+    if not len(element):
+        return squeeze(element.node.text)
+    text = "".join(piece for _, piece in _pieces(element))
+    return squeeze(text) or squeeze(" ".join(image.get("alt", "") for image in element.iter("img")))
+
+
+def value_text(element: Element) -> str:
+    """Return the visible text from which to read a number or a date.
+
+    It lacks linked footnote marks, and struck-out text unless there is no other. All raised digits are superscripts.
+    """
+    if not len(element):
+        return squeeze(element.node.text)
+    current = "".join(piece for _, piece in _pieces(element, for_value=True, with_struck=False))
+    if not any(map(str.isalnum, current)):
+        current = "".join(piece for _, piece in _pieces(element, for_value=True))
+    return squeeze(current)
+
+
+def keep_visible(holder: Node) -> None:
+    """Edit a tree so that its text, when laid out in lines, reads as `shown_text` does."""
+    if not isinstance(holder, ElementNode):
+        return
+    for hidden in [each for each in holder.select("[hidden], [style]") if _is_hidden(Element(each))]:
+        hidden.extract()
+    if holder.select_one(_MAY_BE_SET_OFF) is None:
+        return
+    for node, piece in list(_pieces(Element(holder))):
+        if node is not None and node.data != piece:
+            node.data = piece
+
+
+def _pieces(root: Element, *, for_value: bool = False, with_struck: bool = True) -> Iterator[tuple[Text | None, str]]:
+    """Yield each visible text node with its reading, and a space with no node where a block begins or ends."""
+    before = ""  # the last two characters
+    raised: list[Element] = []
+    is_set_off = False  # whether a struck-out or displaced element has begun or ended since the last text
+    has_edge = False  # whether any element has
+
+    def is_left_out(element: Element) -> bool:
+        if element is root:
+            return False
+        is_dropped = for_value and (_is_footnote(element) or (not with_struck and _is_struck(element)))
+        return is_dropped or is_unseen(element)
+
+    for element, starts in walk(root, is_left_out):
+        if element is not root and _is_raised(element):
+            raised = [*raised, element] if starts else [each for each in raised if each is not element]
+        is_set_off |= element.tag in ("sup", "sub") or _is_struck(element)
+        has_edge |= element.tag not in ("mark", "wbr")
+        if element.tag not in INLINE:
+            before = " "
+            yield None, " "
+        for node in _texts(element.node.children if starts else () if element is root else element.node.next_siblings):
+            text, follows_digit = node.data, before[-1:].isdecimal()
+            if raised and not _OPEN_DECIMAL.search(before) and not (follows_digit and _DECIMALS.match(text)):
+                if for_value:
+                    text = text.translate(_RAISE)
+                elif follows_digit:
+                    text = _LEADING_NUMBER.sub(lambda number: number[0].translate(_RAISE), text)
+            if follows_digit and text[:1].isdecimal():
+                text = (SEAM if for_value and has_edge else " " if is_set_off else "") + text
+            if text:
+                before, is_set_off, has_edge = (before + text)[-2:], False, False
+            yield node, text
+
+
+def _texts(nodes: Iterable[Node]) -> Iterator[Text]:
+    """Yield the text nodes that come before the first element."""
+    for node in nodes:
+        if isinstance(node, ElementNode):
+            return
+        if isinstance(node, Text):
+            yield node
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.tag == "body":  # some pages hide it until their scripts have run
+        return False
+    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+
+
+def _is_raised(element: Element) -> bool:
+    return element.tag == "sup" or bool(_RAISING_STYLE.search(element.get("style", "")))
+
+
+def _is_struck(element: Element) -> bool:
+    looks = f"{element.get('style', '')} {element.get('class', '')}"
+    return element.tag in ("del", "s", "strike") or bool(_STRIKING.search(looks))
+
+
+def _is_footnote(element: Element) -> bool:
+    """Whether the element is a raised link, or a link whose whole text is raised."""
+    if element.tag == "a":
+        return (
+            len(element) == 1 and _is_raised(element[0]) and element.node.text.strip() == element[0].node.text.strip()
+        )
+    return _is_raised(element) and element.find(".//a") is not None

@@ -1,0 +1,47 @@
+"""What `scrape` extracts from one page besides its links. It can run in a reader process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from webcrawl.reading.needs_browser import needs_browser
+from webcrawl.reading.nesting import is_too_deep
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.columns import Template
+from webcrawl.reading.result import Reading
+from webcrawl.scrape.date_orders import Column, PageOrders
+from webcrawl.scrape.extraction import Taken, fragment_of, take, with_metadata
+from webcrawl.scrape.fields import Fields, Record
+from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.options import ScrapeOptions
+
+
+class Examined(NamedTuple):
+    taken: Taken
+    rows: list[Record]
+    title: str | None = None
+    needs_browser: bool = False  # it gave nothing, and looks as if scripts fill it
+    is_too_deep: bool = False  # even with its rows closed, it nests deeper than the parser goes
+
+
+@dataclass(frozen=True)
+class Examination:
+    options: ScrapeOptions
+    date_header: str
+    known: Template | None = None  # the template from the listing's previous page
+    detail_fields: Fields | None = None
+    date_orders: Mapping[Column, frozenset[str]] = field(default_factory=dict)  # those that earlier pages showed
+
+    def __call__(self, page: Page, reading: Reading) -> Examined:
+        whole = fragment_of(page, self.date_header, PageOrders(self.date_orders))
+        taken = take(whole, self.options, self.known, self.detail_fields)
+        is_deep = page.is_html and is_too_deep(page.document)
+        if self.detail_fields:
+            return Examined(taken, [], page.title, is_too_deep=is_deep)
+        is_blank = not taken.records and page.is_html and needs_browser(page.document)
+        return Examined(taken, rows_of(taken.records, whole, self.options), needs_browser=is_blank, is_too_deep=is_deep)
+
+
+def rows_of(records: list[Record], whole: Fragment, options: ScrapeOptions) -> list[Record]:
+    records = with_metadata(records, whole) if options.metadata else records
+    return [{"url": whole.page.url, **record} for record in records]

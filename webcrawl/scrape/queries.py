@@ -1,0 +1,60 @@
+"""What `scrape` has stored about each page: its rows, its shortfalls and its detail page."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from webcrawl.store import pages
+from webcrawl.store.database import Store
+from webcrawl.store.page_order import AFTER_ALL, PagePosition
+from webcrawl.web.links import DETAIL
+from webcrawl.web.rules import MAX_HOPS
+
+
+class Behind(NamedTuple):
+    """The page that a URL leads to, after any redirects."""
+
+    facts: dict[str, Any] | None = None
+    reason: str | None = None  # why it was not fetched
+    is_pending: bool = False
+
+
+def facts_of_pages(store: Store) -> Iterator[dict[str, Any]]:
+    """Yield the facts of each fetched page, in the order of the items."""
+    ids = store.db.execute(
+        """SELECT id FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched' AND facts NOT NULL
+           ORDER BY depth, place, url, variant"""
+    )
+    return (facts_of(store, url_id) for (url_id,) in ids)
+
+
+def facts_of(store: Store, url_id: int) -> dict[str, Any]:
+    return pages.facts(store, url_id) or {}
+
+
+def behind(store: Store, url: str, variant: str) -> Behind:
+    query = """SELECT state, outcome, reason, redirect, facts FROM urls LEFT JOIN pages ON url_id = id
+               WHERE run = (SELECT max(id) FROM runs) AND """
+    row = store.db.execute(query + "url = ? AND variant = ?", (url, variant)).fetchone()
+    for _ in range(MAX_HOPS):
+        if row and row["state"] != 1 and row["outcome"] == "redirected":
+            row = store.db.execute(query + "id = ?", (row["redirect"],)).fetchone()
+    if not row or row["state"] == 1:
+        return Behind(is_pending=bool(row))
+    return (
+        Behind(json.loads(row["facts"]))
+        if row["outcome"] == "fetched" and row["facts"]
+        else Behind(None, row["reason"])
+    )
+
+
+def take_list_pages(store: Store, before: PagePosition | None) -> list[int]:
+    """Return the ids of the fetched list pages that no earlier call returned, in the order of their items."""
+    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS listed (id INTEGER PRIMARY KEY)")
+    ended = store.db.execute(
+        """SELECT id FROM latest WHERE (depth, place) < (?, ?) AND outcome = 'fetched' AND variant != ?
+           AND id NOT IN listed ORDER BY depth, place, url, variant""",
+        (*(before or AFTER_ALL)[:2], DETAIL),
+    ).fetchall()
+    store.db.executemany("INSERT INTO listed VALUES (?)", ended)
+    return [url_id for (url_id,) in ended]

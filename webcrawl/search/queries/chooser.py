@@ -1,0 +1,72 @@
+"""Choose the next query: first the user's, then those that `discover` picks."""
+
+from collections.abc import Callable
+from itertools import islice
+
+from webcrawl.reading.references.markup import Role
+from webcrawl.search.client import PageView, SearchClient
+from webcrawl.search.options import SearchOptions
+from webcrawl.search.progress import SearchProgress
+from webcrawl.search.queries.discovery import Discovery
+from webcrawl.search.queries.query import Query
+from webcrawl.search.queries.splitter import MOST_PARTS, Splitter
+from webcrawl.web import traps
+
+PAGES_READ_FOR_WORDS = 4
+
+
+class QueryChooser:
+    def __init__(self, options: SearchOptions, progress: SearchProgress, client: SearchClient) -> None:
+        self._options, self._progress, self._client = options, progress, client
+        self._discovery: Discovery | None = None
+        self._learnt = 0
+        self.given: list[Query] = []  # filled in once the form has been found
+
+    @property
+    def affords_probe(self) -> bool:
+        """Whether the budget allows the nonsense query, which counts against `discover`."""
+        return bool(self._options.query or self._options.query_file) or self._options.discover != 1
+
+    def is_satisfied(self, query: Query) -> bool:
+        found = self._progress.distinct if self._options.discover else self._progress.answers.get(query.whole, ())
+        return self._options.max_results is not None and len(found) >= self._options.max_results
+
+    def is_last(self, query: Query) -> bool:
+        return self.given[-1:] == [query]
+
+    def next_part(self, query: Query, splitter_for: Callable[[Query], Splitter]) -> Query | None:
+        """Return the next narrower query if the last one's results were capped. `discover` never splits queries."""
+        whole = self._progress.parts[query.whole]
+        if self._options.discover or self.is_satisfied(query) or sum(1 for _ in whole.descendants()) >= MOST_PARTS:
+            return None
+        return splitter_for(query).next_part(whole) if whole.ending and whole.ending.may_be_capped else None
+
+    async def next_query(self, start: PageView) -> Query | None:
+        given, asked = self.given, self._progress.answers
+        if self.is_satisfied(Query()):
+            return None
+        if waiting := next((query for query in given if query not in asked), None):
+            return waiting
+        if len(asked) >= len(given) + (self._options.discover or 0) - (self.affords_probe and not given):
+            return None
+        self._discovery = self._discovery or await self._read_site(start)
+        for query, results in islice(asked.items(), self._learnt, None):
+            self._discovery.record(query.words, results.results)
+        self._learnt = len(asked)
+        words = self._discovery.next_query()
+        return Query(words, self._options.set or ()) if words else None
+
+    async def _read_site(self, start: PageView) -> Discovery:
+        discovery = Discovery()
+        discovery.read_page(start.page)
+        links = (each for each in start.source.references() if each.role is Role.LINK and each.url != start.url)
+        safe = [
+            link
+            for link in links
+            if not (self._client.refusal(link.url) or traps.trap_reason(link.url, link.text, signed_in=True))
+        ]
+        # Prefer links with long captions, which are usually the titles of content pages.
+        for link in sorted(safe, key=lambda link: -len(link.text))[:PAGES_READ_FOR_WORDS]:
+            if (view := await self._client.look_at(link.url, start.url)) and view.page.is_html:
+                discovery.read_page(view.page)
+        return discovery

@@ -1,0 +1,57 @@
+"""Confirm a trap that a URL's name only hints at, by examining the page that links to it."""
+
+import re
+from functools import lru_cache
+
+from webcrawl.store import pages
+from webcrawl.store.database import Store
+from webcrawl.web import traps, urls
+from webcrawl.web.reasons import Reason
+
+_TOKEN = re.compile(rb"[\w-]{16,}")
+
+
+class TrapEvidence:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._links_on = lru_cache(maxsize=1)(self._read_links)  # a page's links are judged one after another
+
+    def reason_to_skip(self, url: str, page: str) -> Reason | None:
+        """Return why the link to `url` on `page` is a trap, or None."""
+        if traps.may_be_view(url) and self._has_editing_view(page, urls.split(url).path):
+            return traps.VIEW
+        if (session := traps.possible_session_id(url)) and (
+            self._is_on_most_links(session, page) or self._repeats(page)
+        ):
+            return traps.SESSION_ID
+        return None
+
+    def _has_editing_view(self, page: str, path: str) -> bool:
+        """Whether the page also links to an editing view of this path, as a wiki has "edit" beside "history"."""
+        return any(urls.split(url).path == path and traps.is_editing_view(url) for url in self._links_on(page))
+
+    def _is_on_most_links(self, session: str, page: str) -> bool:
+        """Whether most of the page's links carry the id.
+
+        A session id is in all of them, a conference session's in a few.
+        """
+        own = [url for url in self._links_on(page) if urls.split(url).site == urls.split(page).site]
+        carrying = sum(session in url for url in own)
+        return carrying > 1 and 2 * carrying > len(own)
+
+    def _repeats(self, page: str) -> bool:
+        """Whether a page that was fetched with such an id equals the one before it, apart from the ids."""
+        stored = pages.by_url(self._store, page) if traps.possible_session_id(page) else None
+        before = pages.by_url(self._store, stored.referrer) if stored and stored.referrer else None
+        if not stored or not before:
+            return False
+        one, other = (pages.read(self._store, each) for each in (stored, before))
+        return bool(one and other and _TOKEN.sub(b"", one.body) == _TOKEN.sub(b"", other.body))
+
+    def _read_links(self, page: str) -> list[str]:
+        rows = self._store.db.execute(
+            """SELECT other.url FROM urls AS page JOIN links ON source = page.id JOIN urls AS other ON other.id = target
+               WHERE page.url = ? AND page.variant = '' AND kind = 'link'""",
+            (page,),
+        )
+        return [url for (url,) in rows]

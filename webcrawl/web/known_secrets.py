@@ -1,0 +1,226 @@
+"""The values that a crawl knows to be secret, and how to take them out of text.
+
+Replacing `en` or `dark` in a page would corrupt it. So the surer it is that a value is a secret, the more places it is
+taken out of: see `Secrecy`.
+"""
+
+import base64
+import html
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import parse_qsl, quote, quote_plus, unquote
+
+from webcrawl.web import secrets, urls
+from webcrawl.web.harmless_headers import is_harmless_in_request
+
+SHORTEST = 6  # A shorter value would be found by chance.
+SHORTEST_IN_A_PAGE = 12
+MOST_NAMES = 256  # cookie and header names kept, over all sites; the least recently seen is dropped
+MOST_VALUES = 8  # for one name, as some sites change the session cookie with every response
+
+_MASK = secrets.MASK.encode()
+_PART_OF_A_URL = re.compile(rb"(?:[?&;][\w.%\[\]-]+=|/)\Z")
+
+
+class Secrecy(IntEnum):
+    """How sure it is that a value is secret. A higher level is also withheld wherever the lower ones are."""
+
+    PRIVATE = 1  # withheld from stored requests, the report, the log and the terminal
+    COOKIE = 2  # a long random cookie: withheld from what scripts write into a page
+    CREDENTIAL = 3  # both its name and its shape prove it: withheld even from what the site sends
+
+
+class _Secret(NamedTuple):
+    value: str
+    secrecy: Secrecy
+
+
+class KnownSecrets:
+    """The secrets that a crawl was given or has seen. Bytes that are not UTF-8 are held as surrogate escapes."""
+
+    def __init__(self) -> None:
+        self._given: set[_Secret] = set()
+        self._seen: dict[tuple[str, str], deque[_Secret]] = {}  # by site and name, the latest last
+        self._published: deque[str] = deque(maxlen=MOST_NAMES)
+
+    def add(self, value: str, secrecy: Secrecy = Secrecy.PRIVATE) -> None:
+        if len(value) >= SHORTEST:
+            self._given.add(_Secret(value, secrecy))
+
+    def add_password(self, password: str, user: str = "") -> None:
+        is_sure = secrets.looks_random(password) or len(password) >= 16
+        self.add(password, Secrecy.CREDENTIAL if is_sure and len(password) >= SHORTEST_IN_A_PAGE else Secrecy.PRIVATE)
+        if user:  # Some APIs take the key as the user name, with no password.
+            self.add(f"{user}:{password}" if password else user)
+
+    def add_given_header(self, name: str, value: str) -> None:
+        if name.lower() == "cookie":
+            self._given.update(secret for _, secret in _cookie_secrets(value))
+        elif not is_harmless_in_request(name):
+            for part in _parts_of_header(name, value):
+                is_sure = secrets.hints_at_secret(name) and _is_long_and_random(part)
+                self.add(part, Secrecy.CREDENTIAL if is_sure else Secrecy.PRIVATE)
+
+    def add_named(self, values: Iterable[tuple[str, object]]) -> None:
+        """Take the credentials among a spider's attributes or a project's settings."""
+        for name, value in values:
+            if isinstance(value, str) and secrets.is_credential_name(name):
+                self.add(value)
+
+    def add_start_urls(self, starts: Collection[str]) -> None:
+        """Learn the keys in start URLs. A parameter that differs between them identifies a page, and is not a key.
+
+        A given word that is part of a start's host or path, as in `X-Env: staging`, is forgotten. Masking it would
+        spoil every address and folder name, and the gap would give the word away.
+        """
+        if words := {each for each in self._given if not secrets.looks_random(each.value)}:
+            places = "\n".join(urls.without_credentials(url).partition("?")[0] for url in starts)
+            self._given -= {each for each in words if each.secrecy is Secrecy.PRIVATE and each.value in places}
+        values: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for parts in map(urls.split, (url for url in starts if "?" in url)):
+            for name, value in parse_qsl(parts.query):
+                values[parts.site, name].add(value)
+        for (_, name), (value, *others) in values.items():
+            if not others and secrets.may_be_secret(name, value) and len(self._given) < MOST_NAMES:
+                self.add(value)
+
+    def see_header(self, site: str, name: str, value: str) -> None:
+        """Learn the secrets in a header that a spider, a middleware or a script has sent."""
+        if not is_harmless_in_request(name):
+            for part in _parts_of_header(name, value):
+                if len(part) >= SHORTEST and secrets.may_be_secret(name, part):
+                    self._see(site, name, _Secret(part, Secrecy.PRIVATE))
+
+    def see_cookies(self, site: str, pairs: str, *, is_from_script: bool = False) -> None:
+        """Learn the secrets in a Cookie header's value.
+
+        A script's cookie ranks lower, as it may hold the page's data.
+        """
+        for name, secret in _cookie_secrets(pairs):
+            may_be_data = is_from_script and secret.secrecy is Secrecy.COOKIE
+            self._see(site, name, secret._replace(secrecy=Secrecy.PRIVATE) if may_be_data else secret)
+
+    def see_body(self, site: str, body: bytes, asked: bytes) -> None:
+        """Forget the values that the site itself shows in `body`, such as the id of the product last viewed.
+
+        Credentials are kept, and so are values that the site only echoes from the request, `asked`.
+        """
+
+        def is_shown(secret: _Secret) -> bool:
+            return _encoded(secret.value) in body and not any(each in asked for each in _spellings(secret.value))
+
+        self._given -= {each for each in self._given if each.secrecy is Secrecy.COOKIE and is_shown(each)}
+        for seen in (each for (its_site, _), each in self._seen.items() if its_site == site):
+            for secret in [each for each in seen if each.secrecy is not Secrecy.CREDENTIAL]:
+                if is_shown(secret):
+                    seen.remove(secret)
+                    self._published.append(secret.value)
+
+    def is_in(self, data: bytes) -> bool:
+        return any(spelling in data for spelling in self._spellings(Secrecy.PRIVATE))
+
+    def hide(self, data: bytes, secrecy: Secrecy = Secrecy.PRIVATE, *, public: bytes = b"") -> bytes:
+        """`data` without the secrets of this level or above, apart from those that `public` holds."""
+        for spelling in self._spellings(secrecy):
+            if spelling in data and spelling not in public:
+                data = data.replace(spelling, _MASK)
+        return data
+
+    def hide_outside_urls(
+        self, data: bytes, secrecy: Secrecy, site: str | None = None, *, public: bytes = b""
+    ) -> bytes:
+        """Like `hide`, but leave URLs intact so that links work. With `site`, ignore secrets seen on other sites.
+
+        A credential is hidden even if `public` holds it.
+        """
+        for spelling in self._spellings(secrecy, site):
+            if spelling in data and (spelling not in public or spelling in self._spellings(Secrecy.CREDENTIAL, site)):
+                *pieces, last = data.split(spelling)
+                data = b"".join(p + (spelling if _PART_OF_A_URL.search(p[-100:]) else _MASK) for p in pieces) + last
+        return data
+
+    def shown(self, text: str) -> str:
+        """`text` as the report, the log or the terminal may show it."""
+        return secrets.mask_urls(self.hide(text.encode(errors="surrogatepass")).decode(errors="replace"))
+
+    def _see(self, site: str, name: str, secret: _Secret) -> None:
+        seen = self._seen[site, name] = self._seen.pop((site, name), deque(maxlen=MOST_VALUES))
+        if secret not in seen and (secret.secrecy is Secrecy.CREDENTIAL or secret.value not in self._published):
+            seen.append(secret)
+        if len(self._seen) > MOST_NAMES:
+            del self._seen[next(iter(self._seen))]
+
+    def _spellings(self, secrecy: Secrecy, site: str | None = None) -> Iterator[bytes]:
+        """Yield every encoding of every secret. The longest secret comes first, as it may contain another."""
+        if not self._given and not self._seen:
+            return
+        seen = [
+            each for (its_site, _), values in list(self._seen.items()) if site in (None, its_site) for each in values
+        ]
+        values = {each.value for each in (*self._given, *seen) if each.secrecy >= secrecy}
+        for value in sorted(values, key=lambda value: (-len(value), value)):
+            yield from _spellings(value)
+
+
+@lru_cache(maxsize=256)
+def _cookie_secrets(pairs: str) -> list[tuple[str, _Secret]]:
+    found = []
+    for name, _, written in (pair.strip().partition("=") for pair in pairs.split(";")):
+        value = written.strip(' "')
+        if _is_long_and_random(value):
+            found.append(
+                (name, _Secret(value, Secrecy.CREDENTIAL if secrets.is_session_name(name) else Secrecy.COOKIE))
+            )
+        elif len(value) >= SHORTEST and (secrets.may_be_secret(name, value) or secrets.is_session_name(name)):
+            found.append((name, _Secret(value, Secrecy.PRIVATE)))
+    return found
+
+
+def _parts_of_header(name: str, value: str) -> list[str]:
+    """What a script could repeat: the token without `Bearer`, and the password within `Basic`."""
+    scheme, _, token = value.partition(" ")
+    if not token or not (name.lower().endswith("authorization") or scheme.lower() in ("bearer", "token")):
+        return [value]
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return [token, base64.b64decode(token).decode().partition(":")[2]]
+    return [token]
+
+
+def _is_long_and_random(value: str) -> bool:
+    """Whether the value looks like a token. A path or a URL does not count, however random it looks."""
+    is_place = unquote(value).startswith(("/", *urls.WEB_SCHEMES))
+    return len(value) >= SHORTEST_IN_A_PAGE and secrets.looks_random(value) and not is_place
+
+
+@lru_cache(maxsize=MOST_NAMES * MOST_VALUES)
+def _spellings(value: str) -> tuple[bytes, ...]:
+    """The value as it is, and as URLs, forms, JSON, HTML and base64 write it. The longest comes first."""
+    found: set[bytes] = set()
+    for text in {value, unquote(value, errors="surrogateescape")}:
+        data, in_json = _encoded(text), json.dumps(text)[1:-1]
+        written = [text, html.escape(text), html.escape(text, quote=False), in_json, in_json.replace("/", r"\/")]
+        written += [json.dumps(text, ensure_ascii=False)[1:-1], quote(data), quote_plus(data), quote_plus(data, "*")]
+        written += [quote(data, safe) for safe in ("", "!*'()", "!*'();/?:@&=+$,#")]
+        for core in _in_base64(data):
+            written += [core, quote(core, ""), core.replace("+", "-").replace("/", "_")]
+        found.update(map(_encoded, written))
+    return tuple(sorted((each for each in found if len(each) >= SHORTEST), key=lambda each: (-len(each), each)))
+
+
+def _in_base64(data: bytes) -> Iterator[str]:
+    """Yield the base64 forms of `data` at each of the three alignments, minus characters that depend on neighbours."""
+    yield base64.b64encode(data).decode().rstrip("=")
+    for offset in range(3):
+        encoded = base64.b64encode(bytes(offset) + data).decode()
+        yield encoded[(offset * 8 + 5) // 6 : (offset + len(data)) * 8 // 6]
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
