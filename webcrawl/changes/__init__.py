@@ -1,0 +1,1 @@
+"""What changed between two runs or two crawls, in pages and in rows."""
