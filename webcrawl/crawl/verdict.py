@@ -23,6 +23,8 @@ class Verdict:
     """Whether the run's rows may take the place of a good export that has more."""
     is_cut_short: bool
     """Whether work is left, which the same command continues."""
+    holds_rows: bool
+    """Whether the last good rows and exports stay, however many rows this run has."""
 
 
 def judge(gaps: Sequence[Gap], *, fetched: int = 0, result: str = "") -> Verdict:
@@ -48,6 +50,7 @@ def judge(gaps: Sequence[Gap], *, fetched: int = 0, result: str = "") -> Verdict
         may_remove=not failures and not is_partial and not hiding,
         may_replace_export=not failures and all(gap.cause in _OF_THE_CODE for gap in hiding),
         is_cut_short=any(gap.cause is Cause.STOPPED for gap in gaps),
+        holds_rows=any(gap.cause is Cause.ROWS_VANISHED for gap in gaps),
     )
 
 

@@ -85,6 +85,9 @@ class Cause(StrEnum):
 
     PROBLEMS_FOUND = "problems_found", GapClass.FINDING  # by check or verify
     FIELD_MISSING = "field_missing", GapClass.FINDING
+    ROWS_VANISHED = "rows_vanished", GapClass.FINDING  # all of them, or a column that was full
+    BAD_KEY = "bad_key", GapClass.FINDING  # it is missing from a row, or not unique
+    DIFFERENCES = "differences", GapClass.FINDING  # found by diff
 
     STOPPED = "stopped", GapClass.LOSS  # with work left, which the same command continues
     HTTP_STATUS = "http_status", GapClass.LOSS
