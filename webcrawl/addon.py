@@ -15,6 +15,7 @@ from webcrawl.crawl.job_queue import MOST_OPEN_JOBS
 from webcrawl.crawl.plan import Plan
 from webcrawl.crawl.scrapy_settings import HOST_LOCKS_SETTING, STORE_SETTING, is_chosen
 from webcrawl.exports.feeds import feeds_to_write
+from webcrawl.extensions.secret_filter import withhold_from_log
 from webcrawl.messages.errors import OptionError
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.listing import ItemSource
@@ -62,6 +63,7 @@ class Addon:
         if settings.getbool("TWISTED_REACTOR_ENABLED") and reactor != default_settings.TWISTED_REACTOR:
             raise OptionError(f"TWISTED_REACTOR is {reactor}, and webcrawl needs Scrapy's default, the asyncio reactor")
         plan = self._make_plan()
+        self._withhold_secrets(plan)
         Crawl(self._crawler, plan).attach(self._crawler)
         self._warn_of_overruled(plan)
         self._choose_scheduler(plan)
@@ -93,6 +95,14 @@ class Addon:
         plan = spider.make_plan() if isinstance(spider, BaseSpider) else Plan.for_ordinary(spider, self._settings)
         plan.take_limits_from(self._settings)
         return plan
+
+    def _withhold_secrets(self, plan: Plan) -> None:
+        """This comes before Scrapy logs the settings and makes the components."""
+        plan.secrets.add_named((str(name), value) for name, value in self._settings.items())
+        if spider := self._crawler.spider:
+            for owner in (*type(spider).__mro__, spider):
+                plan.secrets.add_named(vars(owner).items())
+        withhold_from_log(plan.secrets)
 
     def _default(self, name: str, value: object) -> None:
         if not is_chosen(self._settings, name):

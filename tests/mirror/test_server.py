@@ -47,3 +47,21 @@ def test_neither_a_web_page_nor_another_sites_frame_may_read_a_signed_in_copy(se
 
     assert sandboxed() == [False] * 4
     assert sandboxed(header="X-Key: a") == [False, False, True, True]
+
+
+def test_in_chromium_another_sites_frame_reads_a_public_copy_and_not_a_signed_in_one(serve, run, browser):
+    script = """let framing = "refused";
+        try { framing = parent.document.querySelector("h1").textContent } catch {}
+        fetch("/").then(reply => reply.ok && "read", () => "refused").then(it => document.title = `${framing} ${it}`)"""
+    other = serve({"/frame.html": html(f"<script>{script}</script>")})
+    site = serve({"/": html(f"<h1>payroll</h1><iframe src={other.url}/frame.html></iframe>")})
+
+    def seen_by_frame(**options):
+        with listen(run.crawl("mirror", site.url, **options).out, 0) as server:
+            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+            (tab := browser.new_page()).goto(server.addresses.local)
+            (frame := tab.frames[1]).wait_for_function("() => /(read|refused)$/.test(document.title)")
+            server.shutdown()
+            return frame.title()
+
+    assert (seen_by_frame(), seen_by_frame(header="X-Key: a")) == ("payroll read", "refused refused")

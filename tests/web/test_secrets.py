@@ -117,3 +117,19 @@ def test_a_given_word_that_is_part_of_the_start_address_is_no_secret():
         known.add_given_header(name, value)
     known.add_start_urls([f"https://staging.a.example/{KEY}/"])
     assert known.shown(f"staging.a.example swordfish {KEY}") == "staging.a.example WITHHELD WITHHELD"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "user=ann&ctl00%24txtPassword={}&page=2",
+        '{{"user": "ann", "login": {{"pwd": "\\"{}"}}, "page": 2}}',
+        '--b\r\nContent-Disposition: form-data; name="pass"\r\n\r\n{}\r\n--b\r\nann page 2',
+        "<user>ann</user><wsse:Password Type='text'>{}</wsse:Password><page>2</page>",
+        "user=ann&p=tea-for-two&pin={}&passenger=2",
+    ],
+)
+def test_a_body_is_hashed_without_its_password_and_with_the_rest(body):
+    (known := KnownSecrets()).add_password("tea-for-two")
+    masked = known.without_passwords(body.format("milk").encode())
+    assert (b"milk" in masked, b"tea" in masked, b"ann" in masked, b"2" in masked[-12:]) == (False, False, True, True)

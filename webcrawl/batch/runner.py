@@ -13,6 +13,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from contextvars import Context, copy_context
 from dataclasses import asdict
 from pathlib import Path
@@ -26,11 +27,12 @@ from webcrawl.batch.jobs import LOG_NAME, NOT_ENDED, BatchJob, Project, Result
 from webcrawl.batch.setup import configure, spider_and_arguments
 from webcrawl.batch.variables import expand
 from webcrawl.crawl.context import find_crawl
+from webcrawl.extensions.secret_filter import release, withhold_from_log
 from webcrawl.launch.process import allow_many_connections, begin_crawl, fewer_garbage_collections, status_of
 from webcrawl.launch.project import project_settings
 from webcrawl.messages.errors import Exit, WebcrawlError, complain
 from webcrawl.store.database import is_in_use
-from webcrawl.web.secrets import mask_urls
+from webcrawl.web.known_secrets import KnownSecrets
 
 PROGRESS_EVERY = 1.0  # seconds
 FOLDER_PATIENCE = 15.0  # seconds for a runner that is being killed to let go of a job's folder
@@ -114,19 +116,31 @@ class Runner:
             current_folder.set(folder)
             result = NOT_ENDED if job.name in self._stopped else await self._crawl(job, folder, began)
         except Exception as error:
+            withhold_from_log(secrets := self._secrets_of(job))
             if isinstance(error, WebcrawlError):
-                words = str(error)
+                error.args = (words := secrets.shown(str(error)),)
                 complain(error)
             else:
                 words = f"{type(error).__name__}: {error}"
                 logger.exception("The job could not be run")
-            result = Result(Exit.FAILED, mask_urls(f"failed: {words}"), seconds=time.monotonic() - began)
+            release(secrets)
+            result = Result(Exit.FAILED, secrets.shown(f"failed: {words}"), seconds=time.monotonic() - began)
         finally:
             self._crawlers.pop(job.name, None)
             self._contexts.pop(job.name, None)
             self._stopped.discard(job.name)
             self._tasks.discard(asyncio.current_task())
         self._say(ended=job.name, result=asdict(result))
+
+    def _secrets_of(self, job: BatchJob) -> KnownSecrets:
+        """A job may fail before it has a crawl that knows them."""
+        crawler = self._crawlers.get(job.name)
+        secrets = crawl.plan.secrets if crawler and (crawl := find_crawl(crawler)) else KnownSecrets()
+        secrets.add_named((str(name), value) for name, value in self._settings.items())
+        secrets.add_named((name, os.environ.get(name)) for name in job.variables)
+        with suppress(WebcrawlError):  # a variable is not set
+            secrets.add_arguments(job.expanded().arguments)
+        return secrets
 
     async def _crawl(self, job: BatchJob, folder: Path, began: float) -> Result:
         spider, arguments, own_settings = spider_and_arguments(job.expanded(), self._project, self._settings)

@@ -32,7 +32,7 @@ from webcrawl.reading.result import Reading
 from webcrawl.report.page import write_report
 from webcrawl.report.summary import stop_gap, summarize
 from webcrawl.spiders.base import BaseSpider
-from webcrawl.store import graph, served
+from webcrawl.store import graph, served, url_keys
 from webcrawl.store.database import Store, is_in_use
 from webcrawl.store.runs import Run, State, last_run
 from webcrawl.verify.findings import Findings, sample
@@ -105,6 +105,8 @@ def _verify(store: Store, run: Run, most: int | None, live_options: dict[str, st
     notes = findings.add_to(summary, advice="webcrawl verify --repair fetches what is missing")
     secrets = KnownSecrets()
     secrets.add_start_urls(list(graph.start_urls(store)))
+    for key in url_keys.stored_values(store):
+        secrets.add(key)
     write_report(store, summary, secrets)
     lines = [*notes, *about_the_crawl, *summary.results, f"open {store.folder / 'report.html'}"]
     lines[0] += f", in {duration(time.monotonic() - began)}"

@@ -66,7 +66,11 @@ class OwnRequests:
     def _link(self, request: Request, source: Visit | None, follow: Follow) -> Link:
         """The same requests get the same links in every run, which is how a resumed crawl knows them."""
         url = address_of(request)
-        marks: list[object] = [] if request.method == "GET" and not request.body else [request.method, request.body]
+        body = request.body and self._crawl.plan.secrets.without_passwords(request.body)
+        marks: list[object] = [] if request.method == "GET" and not body else [request.method, body]
+        if body != request.body:  # A password could be guessed from a hash. The page tells such requests apart instead.
+            request = request.replace(body=body)
+            marks.append(f"{source.job.url} {source.job.variant}" if source else "")
         if (own := self._fingerprinter.fingerprint(request)) != fingerprint(request):
             marks.append(own)
         if request.dont_filter or type(self._dupefilter) is BaseDupeFilter:

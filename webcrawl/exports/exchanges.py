@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import keys_of
 
 
 class Exchange(NamedTuple):
@@ -50,4 +51,5 @@ def archived_pages(store: Store) -> Iterator[ArchivedPage]:
            AND (start OR NOT asset AND content_type IN ('text/html', 'application/xhtml+xml'))
            ORDER BY NOT start, depth, place, url"""
     )
-    return map(ArchivedPage._make, rows)
+    hide = keys_of(store).hide
+    return (ArchivedPage(hide(url), fetched, title and hide(title)) for url, fetched, title in rows)

@@ -13,6 +13,7 @@ from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.messages.errors import OptionError, WebcrawlError
 from webcrawl.store.database import Store
 from webcrawl.store.graph import graph_pages, links_by_id
+from webcrawl.store.url_keys import keys_of
 
 DAMPING = 0.85
 
@@ -37,17 +38,17 @@ class _Graph:
     """One node for each URL, and at most one edge from a page to another. Both come in order of URL."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._pages = {page.url: page for page in graph_pages(store)}
-        self._urls = {page.id: page.url for page in graph_pages(store)}
+        self._store, self._hide = store, keys_of(store).hide
+        self._pages = {self._hide(page.url): page for page in graph_pages(store)}
+        self._urls = {page.id: self._hide(page.url) for page in graph_pages(store)}
 
     def edges(self) -> Iterator[Edge]:
-        for source, links in groupby(links_by_id(self._store), itemgetter(0)):
-            seen = {source}
+        for url, links in groupby(links_by_id(self._store), itemgetter(0)):
+            seen = {source := self._hide(url)}
             for _, target_id, kind, text in links if source in self._pages else ():
                 if (target := self._urls.get(target_id)) and target not in seen:
                     seen.add(target)
-                    yield Edge(source, target, kind, text)
+                    yield Edge(source, target, kind, self._hide(text))
 
     def nodes(self) -> Iterator[Node]:
         graph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
@@ -57,5 +58,5 @@ class _Graph:
         ranks = dict(rustworkx.pagerank(graph, alpha=DAMPING, tol=1e-13, max_iter=1000).items())
         for url, node in index.items():
             page, rank = self._pages[url], float(f"{ranks[node]:.9g}")
-            facts = page.status, page.outcome, page.content_type, page.depth, page.title
+            facts = page.status, page.outcome, page.content_type, page.depth, page.title and self._hide(page.title)
             yield Node._make((url, *facts, graph.in_degree(node), graph.out_degree(node), rank))

@@ -6,13 +6,14 @@ from pathlib import Path
 from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.store import graph
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import without_keys
 from webcrawl.web import urls
 from webcrawl.web.addresses import is_private
 
 
 def write_links(store: Store, path: Path) -> None:
     rows = ((source, target, kind, cell(text)) for source, target, kind, text in graph.graph_links(store))
-    write_csv(path, ("source", "target", "kind", "text"), rows)
+    write_csv(path, ("source", "target", "kind", "text"), without_keys(store, rows))
 
 
 def hosts(store: Store) -> Iterator[str]:

@@ -14,10 +14,12 @@ from webcrawl.exports.exchanges import archived_pages
 from webcrawl.exports.warc import set_aside, write_warc
 from webcrawl.exports.warc_contents import ArchiveContents, DamagedArchiveError
 from webcrawl.files.atomic_write import replacing
+from webcrawl.messages.errors import WebcrawlError
 from webcrawl.store.database import Store
 from webcrawl.web.reasons import Gap
 
 _WARC, _INDEX, _PAGES = "archive/data.warc.gz", "indexes/index.cdx", "pages/pages.jsonl"
+_MEMBERS = {_WARC, _INDEX, _PAGES, "datapackage.json", "datapackage-digest.json"}
 
 
 def write_wacz(store: Store, path: Path) -> list[Gap]:
@@ -45,6 +47,8 @@ def _unpack_earlier_archive(package: Path, warc: Path) -> list[Gap]:
         return []
     try:
         with zipfile.ZipFile(package) as wacz, wacz.open(_WARC) as earlier, warc.open("wb") as file:
+            if others := sorted(set(wacz.namelist()) - _MEMBERS):
+                raise WebcrawlError(f"{package} holds {others[0]}, which would be lost; choose another file")
             shutil.copyfileobj(earlier, file)
         ArchiveContents.of(warc)
     except (zipfile.BadZipFile, KeyError, DamagedArchiveError):

@@ -33,7 +33,7 @@ from webcrawl.messages.errors import Exit, WebcrawlError, complain, harmless
 from webcrawl.options.table import Options
 from webcrawl.report.page import write_report
 from webcrawl.report.summary import stop_gap, summarize
-from webcrawl.store import gaps, guesses, listing, runs
+from webcrawl.store import gaps, guesses, listing, runs, url_keys
 from webcrawl.store.database import Store, store_failure
 from webcrawl.store.runs import Run, State
 from webcrawl.web.reasons import Cause, Gap
@@ -117,6 +117,7 @@ class ClosingExtension:
     def _summary(self, run: OpenRun) -> Summary:
         store, options = run.store, self._plan.options
         guesses.settle(store)
+        url_keys.remember(store, self._plan.secrets)
         others = [stop_gap(store, why)] if (why := self._why_cut_short(run)) else []
         others += [_OFFLINE] if options.offline else []
         others += [gap for gap in gaps.of_run(store, run.run.id) if gap.cause is Cause.HANDLER_FAILED]  # if resumed

@@ -2,7 +2,9 @@
 
 import logging
 import traceback
-from typing import Self
+from functools import cache
+from typing import Any, Self
+from weakref import WeakSet
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -12,39 +14,65 @@ from webcrawl.web.known_secrets import KnownSecrets
 
 _COOKIES_DEBUG = "webcrawl.middlewares.cookies"  # The user turns it on in order to see the cookies.
 
+_withheld: WeakSet[KnownSecrets] = WeakSet()
 
-class SecretFilterExtension(logging.Filter):
-    """Filters the root logger's handlers while the engine runs. Scrapy replaces its handler until then."""
+
+def withhold_from_log(secrets: KnownSecrets) -> None:
+    """From now until `release`, or until nothing else refers to `secrets`."""
+    _withheld.add(secrets)
+    _filter_every_handler()
+
+
+def release(secrets: KnownSecrets) -> None:
+    _withheld.discard(secrets)
+
+
+class SecretFilterExtension:
+    """Ends the filtering that the add-on began, so that a batch's log is not searched for the secrets of ended jobs."""
 
     def __init__(self, secrets: KnownSecrets) -> None:
-        super().__init__()
         self._secrets = secrets
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         extension = cls(network_of(crawler).secrets)
-        crawler.signals.connect(extension._install, signals.spider_opened)
-        crawler.signals.connect(extension._remove, signals.engine_stopped)
+        crawler.signals.connect(extension._release, signals.engine_stopped)
         return extension
 
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.name == _COOKIES_DEBUG:
-            return True
-        try:
-            message = record.getMessage()
-        except (TypeError, ValueError, KeyError):
-            return True  # The handler reports a message whose arguments do not fit, and the caller goes on.
-        if (shown := self._secrets.shown(message)) != message:
-            record.msg, record.args = shown, ()
-        if record.exc_info and record.exc_info[1]:
-            text = record.exc_text or "".join(traceback.format_exception(*record.exc_info)).rstrip("\n")
-            record.exc_text = self._secrets.shown(text)
+    def _release(self) -> None:
+        release(self._secrets)
+
+
+@cache
+def _filter_every_handler() -> None:
+    """Scrapy replaces its handler while a crawl starts, and sends no signal. So each new record looks for new ones."""
+    make_record = logging.getLogRecordFactory()
+
+    def make_filtered_record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
+        for handler in logging.root.handlers:
+            handler.addFilter(_mask)
+        return make_record(*arguments, **keywords)
+
+    logging.setLogRecordFactory(make_filtered_record)
+
+
+def _mask(record: logging.LogRecord) -> bool:
+    if record.name == _COOKIES_DEBUG or not _withheld:
         return True
+    try:
+        message = record.getMessage()
+    except (TypeError, ValueError, KeyError):
+        # The handler would report the mistake, and print the arguments as they are.
+        record.msg = message = f"{record.msg} (its arguments do not fit: {record.args!r})"
+        record.args = ()
+    if (shown := _shown(message)) != message:
+        record.msg, record.args = shown, ()
+    if record.exc_info and record.exc_info[1]:
+        record.exc_text = _shown(record.exc_text or "".join(traceback.format_exception(*record.exc_info)).rstrip("\n"))
+    return True
 
-    def _install(self) -> None:
-        for handler in logging.root.handlers:
-            handler.addFilter(self)
 
-    def _remove(self) -> None:
-        for handler in logging.root.handlers:
-            handler.removeFilter(self)
+def _shown(text: str) -> str:
+    for secrets in list(_withheld):
+        text = secrets.shown(text)
+    return text

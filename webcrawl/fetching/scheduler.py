@@ -151,9 +151,10 @@ class StoreScheduler(Scheduler):
         return Visit(job=replace(job, is_due=False) if self._plan.options.offline else job, keep=keep)
 
     def _record_ended(self) -> None:
-        for visit in self._visits.take_ended():
-            if not visit.is_abandoned:
-                self._record(visit)
+        with self._control.writing(self._store.folder):  # masking a large body writes a file
+            for visit in self._visits.take_ended():
+                if not visit.is_abandoned:
+                    self._record(visit)
 
     def _record(self, visit: Visit) -> None:
         if not self._control.can_write:

@@ -16,8 +16,10 @@ from webcrawl.components import ensure_addon
 from webcrawl.crawl.context import find_crawl
 from webcrawl.crawl.scrapy_settings import COMMAND_SETTING
 from webcrawl.exports.feeds import named_feeds
+from webcrawl.extensions.secret_filter import release, withhold_from_log
 from webcrawl.launch.project import arguments_for
 from webcrawl.messages.errors import Exit
+from webcrawl.web.known_secrets import KnownSecrets
 
 OPEN_FILES = 8192
 
@@ -72,10 +74,20 @@ def begin_crawl(
     """Start a crawl, and return its crawler and its task. Settings can change until the event loop next runs."""
     # It is given the class: given a Crawler, Scrapy would overwrite the spider's component settings.
     others = set(process.crawlers)
+    withhold_from_log(secrets := given_secrets(process.settings, spider, arguments))  # its __init__ may log them
     crawling = process.crawl(spider, **arguments)
+    crawling.add_done_callback(lambda _: release(secrets))
     (crawler,) = process.crawlers - others
     ensure_addon(crawler.settings)
     return crawler, crawling
+
+
+def given_secrets(settings: Settings, spider: type[Spider], arguments: Mapping[str, Any]) -> KnownSecrets:
+    """Those that are known before the spider is made."""
+    secrets = KnownSecrets()
+    secrets.add_named([*((str(name), value) for name, value in settings.items()), *vars(spider).items()])
+    secrets.add_arguments(arguments)
+    return secrets
 
 
 def _stop_on_hangup() -> None:

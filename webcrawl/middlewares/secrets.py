@@ -23,11 +23,7 @@ class SecretsMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        secrets = network_of(crawler).secrets
-        secrets.add_named((str(name), value) for name, value in crawler.settings.items())
-        if crawler.spider:
-            secrets.add_named([*vars(type(crawler.spider)).items(), *vars(crawler.spider).items()])
-        return cls(secrets, is_ordinary=crawl_of(crawler).plan.is_ordinary)
+        return cls(network_of(crawler).secrets, is_ordinary=crawl_of(crawler).plan.is_ordinary)
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         self._learn_from_request(request)

@@ -8,12 +8,15 @@ from webcrawl.store.copy_files import PathClash, ProposedPath
 from webcrawl.store.crawl_folder import SITE
 from webcrawl.store.database import Store
 from webcrawl.store.pages import StoredPage
+from webcrawl.store.url_keys import keys_of
 from webcrawl.web import urls
 from webcrawl.web.fields import Disposition, disposition_in
+from webcrawl.web.url_keys import UrlKeys
 
 
 def assign_paths(store: Store) -> None:
-    clashes = copy_files.propose_paths(store, (_proposed(*saved) for saved in copy_files.saved_urls(store)))
+    keys = keys_of(store)
+    clashes = copy_files.propose_paths(store, (_proposed(keys, *saved) for saved in copy_files.saved_urls(store)))
     for _, group in groupby(clashes, key=lambda clash: clash.folded):
         _settle(store, *group)
     copy_files.adopt_layout(store)
@@ -24,8 +27,8 @@ def usual_path(url: str, media_type: str, given: Disposition | None = None) -> s
     return f"{SITE}/{filenames.file_name(url, media_type, given)}"
 
 
-def _proposed(url_id: int, url: str, media_type: str, head: str) -> ProposedPath:
-    path = usual_path(url, media_type, disposition_in(head))
+def _proposed(keys: UrlKeys, url_id: int, url: str, media_type: str, head: str) -> ProposedPath:
+    path = usual_path(keys.hide(url), media_type, disposition_in(head))
     is_literal = filenames.is_literal(path.partition("/")[2], url)
     return ProposedPath(url_id, path, filenames.folded(path), rank=f"{not is_literal:d}{url}")
 

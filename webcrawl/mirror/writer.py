@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from webcrawl.files.atomic_write import replacing
+from webcrawl.files.mapping import mapped
 from webcrawl.files.names import at_any_length
 from webcrawl.mirror.contents import Contents, fingerprint
 from webcrawl.mirror.layout import assign_paths
@@ -21,6 +22,7 @@ from webcrawl.mirror.variables import Variables
 from webcrawl.store import copy_files, pages
 from webcrawl.store.copy_files import CopyFile, SavedTarget, Written
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import keys_of
 from webcrawl.web import media
 from webcrawl.web.fields import timestamp
 
@@ -61,7 +63,7 @@ class _CopyWriter:
         self._submitted: list[tuple[CopyFile, list[SavedTarget], str]] = []
         self._store, self._contents = store, Contents(store)
         self._folder, self._scratch = at_any_length(store.folder), at_any_length(store.scratch)
-        self._variables = Variables(store)
+        self._variables, self._keys = Variables(store), keys_of(store)
         self._has_new_drawings = copy_files.has_new_drawings(store)
         self.result = CopyResult()
 
@@ -111,6 +113,8 @@ class _CopyWriter:
             if file.is_current or not os.path.isfile(place):
                 self.result.without_body.append(file.path)
             return
+        if self._keys and media.is_text(file.page.content_type):
+            content = self._without_keys(content)
         try:
             if not (os.path.isfile(place) and _holds(Path(place), content)):
                 _move(content if isinstance(content, str) else self._staged(content), place)
@@ -120,6 +124,12 @@ class _CopyWriter:
             self.result.locked.append(file.path)
         else:
             copy_files.note_written(self._store, file.path, _on_disk(place, mark))
+
+    def _without_keys(self, content: bytes | str | Path) -> str:
+        masked = self._scratch / "masked"
+        with mapped(Path(content) if isinstance(content, str) else content) as data, masked.open("wb") as file:
+            file.writelines(self._keys.pieces(data))
+        return str(masked)
 
     def _place_of(self, file: CopyFile) -> str:
         return f"{self._folder}{os.sep}{file.path.replace('/', os.sep)}"
@@ -168,7 +178,8 @@ def _on_disk(place: str, mark: str) -> Written:
 
 
 def _write_index(store: Store) -> None:
-    entries = [(html.escape(url), quote(path)) for url, path in copy_files.entry_points(store)]
+    hide = keys_of(store).hide
+    entries = [(html.escape(hide(url)), quote(path)) for url, path in copy_files.entry_points(store)]
     if not entries:
         return
     lines = ["<!doctype html>", '<meta charset="utf-8">', "<title>Mirror</title>"]

@@ -29,6 +29,7 @@ _OUR_NAMES = (
     "site",
     "bodies",
     ".partial",
+    ".unfinished",
 )
 
 
@@ -91,7 +92,7 @@ class Store:
         """
         try:
             with ExitStack() as undo:
-                _make_room(folder)
+                _make_room(folder, 0o660 if is_shared else 0o600)
                 store = cls(folder)
                 undo.callback(store.close)
                 store._lock()
@@ -123,7 +124,7 @@ class Store:
         self.set_meta("is_shared", is_shared)
         self.commit()
         shutil.rmtree(self.scratch, ignore_errors=True)
-        self.scratch.mkdir(exist_ok=True)
+        self.scratch.mkdir(0o770 if is_shared else 0o700, exist_ok=True)
 
     def _tidy(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
@@ -203,14 +204,15 @@ def _lock(folder: Path, timeout: float) -> AbstractContextManager[object]:
     return FileLock(folder / _LOCK_NAME, timeout=timeout)
 
 
-def _make_room(folder: Path) -> None:
+def _make_room(folder: Path, mode: int) -> None:
+    """The store is private, as its URLs may hold keys. Other machines may write to a shared one as other users."""
     if not (folder / FILE_NAME).exists():
         if taken := [name for name in _OUR_NAMES if (folder / name).exists()]:
             raise WebcrawlError(
                 f"{folder} holds {taken[0]}, which a crawl would overwrite; choose another folder with out"
             )
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / FILE_NAME).touch()
+        (folder / FILE_NAME).touch(mode)
 
 
 def _connect(file: Path) -> sqlite3.Connection:

@@ -18,6 +18,7 @@ from webcrawl.web import reasons
 AT_ONCE = 2
 # seconds of quiet before the first screenshot of the copy, and before a second if that differs
 _QUIET, _PATIENT = 0.3, 1.5
+_TEXT_IN_FIELDS = """Array.from(document.querySelectorAll("input:not([type=hidden]), textarea"), f => f.value).join()"""
 
 
 async def compare(network: Network, inspector: Inspector, findings: Findings) -> None:
@@ -35,20 +36,27 @@ async def compare(network: Network, inspector: Inspector, findings: Findings) ->
 
 
 async def _compare_page(network: Network, inspector: Inspector, findings: Findings, url: str) -> None:
-    live, own_errors = await _live(network, url)
+    live, own_errors, shows_secret = await _live(network, url)
     found = findings.by_page[url]
     found[:] = [each for each in found if not (each.kind is Kind.SCRIPT_ERROR and each.detail in own_errors)]
-    if not _differences(url, live, await inspector.look(url, quiet=_QUIET)):
+
+    async def look_at_copy(quiet: float) -> Look:
+        look = await inspector.look(url, quiet=quiet)
+        return Look(_masked(look.text, network), look.screenshot)
+
+    if not _differences(url, live, await look_at_copy(_QUIET)):
         return
-    copy = await inspector.look(url, quiet=_PATIENT)
+    copy = await look_at_copy(_PATIENT)
     if shares := _differences(url, live, copy):
         found += shares
+        if shows_secret:  # a picture cannot be masked
+            return
         pictures = differences.thumbnail(live.screenshot), differences.thumbnail(copy.screenshot)
         findings.show(SideBySide(url, sum(shares.values()), "; ".join(each.detail for each in shares), *pictures))
 
 
-async def _live(network: Network, url: str) -> tuple[Look, set[str]]:
-    """Return the live page's text and screenshot, and its script errors."""
+async def _live(network: Network, url: str) -> tuple[Look, set[str], bool]:
+    """Return the live page's masked text and its screenshot, its script errors, and whether it shows a secret."""
     request = Request(url, headers={"Accept": "text/html,*/*;q=0.8"}, meta={"verbatim_url": True})
     response = await fetch_landing(network.crawler, request, check=lambda each: check_rules(network.rules, each.url))
     reason, guard = reasons.for_status(response.status), bot_check_in(response)
@@ -58,7 +66,15 @@ async def _live(network: Network, url: str) -> tuple[Look, set[str]]:
         response = HtmlResponse(response.url, body=reason.words.encode(), headers={"Content-Type": "text/html"})
     async with network.browser.open(response) as tab:
         await tab.settle()
-        return await tab.patiently(look_at(tab.page)), set(map(script_error, await tab.page.page_errors()))
+        look, errors = await tab.patiently(look_at(tab.page)), set(map(script_error, await tab.page.page_errors()))
+        in_fields = await tab.patiently(tab.page.evaluate(_TEXT_IN_FIELDS))
+    shows_secret = network.secrets.is_in(f"{look.text}\n{in_fields}".encode(errors="replace"))
+    return Look(_masked(look.text, network), look.screenshot), errors, shows_secret
+
+
+def _masked(text: str, network: Network) -> str:
+    """The words that differ are quoted in verify.csv and the report."""
+    return network.secrets.hide(text.encode(errors="replace")).decode(errors="replace")
 
 
 def _differences(url: str, live: Look, copy: Look) -> dict[Finding, float]:

@@ -11,6 +11,7 @@ from webcrawl.files.spreadsheet import cell, write_csv
 from webcrawl.messages.words import counted
 from webcrawl.store import copy_files, served
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import without_keys
 from webcrawl.verify.inspector import Inspection
 from webcrawl.web.reasons import Cause, Gap, for_status
 from webcrawl.web.scope import Scope
@@ -90,7 +91,8 @@ class Findings:
         """Write verify.csv, and add to what the report shows. Returns the notes that it added."""
         rows = sorted({*self.of_files, *(each for found in self.by_page.values() for each in found)})
         file = self.store.folder / FILE_NAME
-        write_csv(file, Finding._fields, ((url, kind, cell(detail)) for url, kind, detail in rows))
+        cells = ((url, kind, cell(detail)) for url, kind, detail in rows)
+        write_csv(file, Finding._fields, without_keys(self.store, cells))
         notes = [f"{counted(len(self.by_page), 'page')} opened in Chromium: {counted(len(rows), 'fault')}"]
         for kind, count in Counter(row.kind for row in rows).most_common():
             first = next(row for row in rows if row.kind is kind)

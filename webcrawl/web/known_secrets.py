@@ -7,9 +7,10 @@ taken out of: see `Secrecy`.
 import base64
 import html
 import json
+import mmap
 import re
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
@@ -24,6 +25,9 @@ SHORTEST_IN_A_PAGE = 12
 MOST_NAMES = 256  # cookie and header names kept, over all sites; the least recently seen is dropped
 MOST_VALUES = 8  # for one name, as some sites change the session cookie with every response
 
+Searchable = bytes | mmap.mmap
+
+_PIECE_SIZE = 2**20
 _MASK = secrets.MASK.encode()
 _PART_OF_A_URL = re.compile(rb"(?:[?&;][\w.%\[\]-]+=|/)\Z")
 
@@ -48,12 +52,16 @@ class KnownSecrets:
         self._given: set[_Secret] = set()
         self._seen: dict[tuple[str, str], deque[_Secret]] = {}  # by site and name, the latest last
         self._published: deque[str] = deque(maxlen=MOST_NAMES)
+        self._declared: set[str] = set()  # given as a password or a key, so not merely guessed from their shape
+        self.stored_keys: set[str] = set()
+        """The keys that the store holds, as in a URL."""
 
     def add(self, value: str, secrecy: Secrecy = Secrecy.PRIVATE) -> None:
         if len(value) >= SHORTEST:
             self._given.add(_Secret(value, secrecy))
 
     def add_password(self, password: str, user: str = "") -> None:
+        self._declared.add(password)
         is_sure = secrets.looks_random(password) or len(password) >= 16
         self.add(password, Secrecy.CREDENTIAL if is_sure and len(password) >= SHORTEST_IN_A_PAGE else Secrecy.PRIVATE)
         if user:  # Some APIs take the key as the user name, with no password.
@@ -64,14 +72,24 @@ class KnownSecrets:
             self._given.update(secret for _, secret in _cookie_secrets(value))
         elif not is_harmless_in_request(name):
             for part in _parts_of_header(name, value):
-                is_sure = secrets.hints_at_secret(name) and _is_long_and_random(part)
+                if secrets.may_be_secret(name, part):
+                    self._declared.add(part)
+                is_sure = secrets.hints_at_secret(name) and is_long_and_random(part)
                 self.add(part, Secrecy.CREDENTIAL if is_sure else Secrecy.PRIVATE)
 
     def add_named(self, values: Iterable[tuple[str, object]]) -> None:
         """Take the credentials among a spider's attributes or a project's settings."""
         for name, value in values:
             if isinstance(value, str) and secrets.is_credential_name(name):
+                self._declared.add(value)
                 self.add(value)
+
+    def add_arguments(self, arguments: Mapping[str, object]) -> None:
+        """Take what is plainly secret among a spider's arguments, before they have been read as options."""
+        self.add_named(arguments.items())
+        for name, _, value in (line.partition(":") for line in str(arguments.get("header", "")).splitlines()):
+            if secrets.may_be_secret(name, value.strip()):
+                self.add_given_header(name.strip(), value.strip())
 
     def add_start_urls(self, starts: Collection[str]) -> None:
         """Learn the keys in start URLs. A parameter that differs between them identifies a page, and is not a key.
@@ -113,7 +131,7 @@ class KnownSecrets:
         """
 
         def is_shown(secret: _Secret) -> bool:
-            return _encoded(secret.value) in body and not any(each in asked for each in _spellings(secret.value))
+            return _encoded(secret.value) in body and not any(each in asked for each in spellings(secret.value))
 
         self._given -= {each for each in self._given if each.secrecy is Secrecy.COOKIE and is_shown(each)}
         for seen in (each for (its_site, _), each in self._seen.items() if its_site == site):
@@ -121,6 +139,29 @@ class KnownSecrets:
                 if is_shown(secret):
                     seen.remove(secret)
                     self._published.append(secret.value)
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self._keys())
+
+    def see_stored(self, data: Searchable) -> None:
+        """Note the keys in something that is stored as it is."""
+        keys = self._keys() if len(self.stored_keys) < MOST_NAMES else self._keys() & self._declared
+        self.stored_keys |= {key for key in keys if any(data.find(each) >= 0 for each in spellings(key))}
+
+    def without_passwords(self, body: bytes) -> bytes:
+        """A request's body without what could be guessed from its hash. It is the same in every run."""
+        for value in sorted(self._declared, key=lambda value: (-len(value), value)):
+            for spelling in spellings(value) if len(value) >= SHORTEST else ():
+                body = body.replace(spelling, _MASK)
+        return secrets.mask_passwords(body)
+
+    def credentials_outside_urls(self, data: Searchable, site: str) -> list[tuple[int, int]]:
+        """Where `hide_outside_urls` would mask a credential, for data that is too large to copy."""
+        if not (present := [each for each in self._spellings(Secrecy.CREDENTIAL, site) if data.find(each) >= 0]):
+            return []
+        spans = (found.span() for found in re.finditer(b"|".join(map(re.escape, present)), data))
+        return [(start, end) for start, end in spans if not _PART_OF_A_URL.search(data[max(start - 100, 0) : start])]
 
     def is_in(self, data: bytes) -> bool:
         return any(spelling in data for spelling in self._spellings(Secrecy.PRIVATE))
@@ -149,6 +190,12 @@ class KnownSecrets:
         """`text` as the report, the log or the terminal may show it."""
         return secrets.mask_urls(self.hide(text.encode(errors="surrogatepass")).decode(errors="replace"))
 
+    def _keys(self) -> set[str]:
+        """The values that are surely secret, and that no text holds by chance."""
+        known = (*self._given, *(each for values in list(self._seen.values()) for each in values))
+        credentials = {each.value for each in known if each.secrecy is Secrecy.CREDENTIAL}
+        return credentials | set(filter(is_long_and_random, self._declared))
+
     def _see(self, site: str, name: str, secret: _Secret) -> None:
         seen = self._seen[site, name] = self._seen.pop((site, name), deque(maxlen=MOST_VALUES))
         if secret not in seen and (secret.secrecy is Secrecy.CREDENTIAL or secret.value not in self._published):
@@ -165,7 +212,21 @@ class KnownSecrets:
         ]
         values = {each.value for each in (*self._given, *seen) if each.secrecy >= secrecy}
         for value in sorted(values, key=lambda value: (-len(value), value)):
-            yield from _spellings(value)
+            yield from spellings(value)
+
+
+def masked_pieces(data: Searchable, spans: Iterable[tuple[int, int]]) -> Iterator[bytes]:
+    """Yield `data` in pieces that fit in memory, with a mask in place of each span."""
+
+    def between(start: int, end: int) -> Iterator[bytes]:
+        return (data[at : min(at + _PIECE_SIZE, end)] for at in range(start, end, _PIECE_SIZE))
+
+    done = 0
+    for start, end in spans:
+        yield from between(done, start)
+        yield _MASK
+        done = end
+    yield from between(done, len(data))
 
 
 @lru_cache(maxsize=256)
@@ -173,7 +234,7 @@ def _cookie_secrets(pairs: str) -> list[tuple[str, _Secret]]:
     found = []
     for name, _, written in (pair.strip().partition("=") for pair in pairs.split(";")):
         value = written.strip(' "')
-        if _is_long_and_random(value):
+        if is_long_and_random(value):
             found.append(
                 (name, _Secret(value, Secrecy.CREDENTIAL if secrets.is_session_name(name) else Secrecy.COOKIE))
             )
@@ -193,14 +254,14 @@ def _parts_of_header(name: str, value: str) -> list[str]:
     return [token]
 
 
-def _is_long_and_random(value: str) -> bool:
+def is_long_and_random(value: str) -> bool:
     """Whether the value looks like a token. A path or a URL does not count, however random it looks."""
     is_place = unquote(value).startswith(("/", *urls.WEB_SCHEMES))
     return len(value) >= SHORTEST_IN_A_PAGE and secrets.looks_random(value) and not is_place
 
 
 @lru_cache(maxsize=MOST_NAMES * MOST_VALUES)
-def _spellings(value: str) -> tuple[bytes, ...]:
+def spellings(value: str) -> tuple[bytes, ...]:
     """The value as it is, and as URLs, forms, JSON, HTML and base64 write it. The longest comes first."""
     found: set[bytes] = set()
     for text in {value, unquote(value, errors="surrogateescape")}:

@@ -12,6 +12,13 @@ _CREDENTIAL_NAME = re.compile(
 )
 _SESSION_NAME = re.compile(r"token|secret|session|sessid|auth(?!or(?!i[sz]))|jwt|(?:^|_)(?:sid|sess|login)(?:_|$)")
 _KEY_NAME = re.compile(r"key(?:_|$)|passw|signature|credential|cookie|licen[cs]e|csrf|xsrf|(?:^|_)sig(?:_|$)")
+_PASSWORD_NAME = re.compile(r"(?:^|_)(?:pass(?:phrase|code)?|pwd?|pin|secret)\d*(?:_|$)|passw(?:or)?d")
+_FIELDS = (  # the name and the value in a form, in JSON, in a multipart form and in XML
+    re.compile(rb"(?:^|&)([\w.%$:+\[\]-]{1,200})=([^&]*)"),
+    re.compile(rb'"([^"\\]{1,200})"\s*:\s*("(?:[^"\\]|\\.)*+"|\d+)'),
+    re.compile(rb'; name="([^"]{1,200})"(?:\r\n[^\r\n]+)*+\r\n\r\n([^\r\n]*)'),
+    re.compile(rb"<([\w:.-]{1,200})(?: [^<>]*)?>([^<]*)"),
+)
 _WORD = re.compile(r"[A-Za-z0-9]{6,}")
 _LETTER_MEETS_DIGIT = re.compile(r"(?<=\d)[A-Za-z]|(?<=[A-Za-z])\d")
 _LOWER_MEETS_UPPER = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -41,7 +48,7 @@ def looks_random(value: str) -> bool:
 
 def may_be_secret(name: str, value: str) -> bool:
     """Whether a value may be a secret: it looks random, or its name suggests one."""
-    return looks_random(value) or _is_named_as_secret(name, value)
+    return looks_random(value) or is_named_as_secret(name, value)
 
 
 def mask_urls(text: str) -> str:
@@ -49,12 +56,24 @@ def mask_urls(text: str) -> str:
 
     def masked(parameter: re.Match[str]) -> str:
         name, value = parameter.groups()
-        return f"{name}={MASK}" if len(value) > 3 and _is_named_as_secret(unquote(name), value) else parameter[0]
+        return f"{name}={MASK}" if len(value) > 3 and is_named_as_secret(unquote(name), value) else parameter[0]
 
     return _PARAMETER.sub(masked, _PASSWORD_IN_URL.sub("", text))
 
 
-def _is_named_as_secret(name: str, value: str) -> bool:
+def mask_passwords(body: bytes) -> bytes:
+    """A request's body without the values of fields such as `password`. It need not stay well-formed."""
+
+    def masked(field: re.Match[bytes]) -> bytes:
+        is_password = _PASSWORD_NAME.search(_snake_case(unquote(field[1].decode("latin-1"))))
+        return field[0][: field.start(2) - field.start()] + MASK.encode() if is_password else field[0]
+
+    for fields in _FIELDS:
+        body = fields.sub(masked, body)
+    return body
+
+
+def is_named_as_secret(name: str, value: str) -> bool:
     is_no_plain_word = (len(value) >= 6 and any(map(str.isdigit, value))) or len(value) >= 16
     return is_credential_name(name) or (is_no_plain_word and hints_at_secret(name))
 

@@ -48,7 +48,7 @@ class UnfinishedPart:
         """The file to write to, or None if the response has no validator with which to resume it safely."""
         if not ranges.validator(headers):
             return None
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(0o770, exist_ok=True)  # what it holds has not been masked yet
         self.file.unlink(missing_ok=True)  # first, so that no kill leaves old bytes under new headers
         self.headers = {name: value for name, value in headers.items() if is_known_in_response(name)}
         self._record.write_text(json.dumps(self.headers))
