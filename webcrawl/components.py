@@ -31,6 +31,7 @@ _ADDED = {
         f"{_OURS}.conditional.ConditionalMiddleware": 40,
         f"{_OURS}.secrets.SecretsMiddleware": 45,
         f"{_OURS}.unwanted.UnwantedTypesMiddleware": 70,
+        f"{_OURS}.notices.NoticeMiddleware": 80,
         f"{_OURS}.second_look.SecondLookMiddleware": 605,  # it must see a redirect before that is followed
         f"{_OURS}.render.RenderMiddleware": 60,
         f"{_OURS}.signin.SignInMiddleware": 610,  # it must see a redirect to the sign-in page

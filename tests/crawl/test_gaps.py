@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import scrapy
 
-from tests.support.sites import Answer, html, linking, moved, text
+from tests.support.sites import Answer, html, image, linking, moved, text
 from webcrawl import api
 from webcrawl.fetching import body
 from webcrawl.middlewares import second_look
@@ -119,6 +119,45 @@ def test_a_page_that_now_asks_for_a_sign_in_is_a_loss_and_is_kept(serve, crawl, 
         assert (result.status, recorded(result)[1]) == (4, {Cause.SIGN_IN: 1})
         assert "all about ash" in copy_of(result)
     assert crawl("mirror", site, assets="scope", prune="force").status == 0
+
+
+@pytest.mark.parametrize("wall", ["/accounts/login/?next={}", "/kirjaudu"])
+@pytest.mark.parametrize(("open_pages", "status", "cause"), [(OTHERS, 0, Cause.MEMBERS_ONLY), ({}, 4, Cause.SIGN_IN)])
+def test_pages_for_members_are_counted_and_are_a_loss_if_they_are_most(serve, crawl, wall, open_pages, status, cause):
+    closed = {path: moved(wall.format(path)) for path in ("/a", "/b", "/c")}
+    form = html("<form method=post><input name=u><input name=p type=password></form>")
+    result = crawl("follow", serve({"/": linking(*closed, *open_pages), "*": form} | closed | open_pages))
+    assert (result.status, recorded(result)[1][cause]) == (status, 3)
+
+
+@pytest.mark.parametrize(("is_outage", "status"), [(True, 4), (False, 0)])
+def test_equal_pages_are_an_outage_if_the_start_page_has_become_the_same(serve, crawl, is_outage, status):
+    notice = html("<p>Palvelu on tilapäisesti poissa käytöstä.")
+    fronts = iter([linking(*OTHERS), notice if is_outage else linking(*OTHERS)])
+    site = serve({"/": lambda _: next(fronts)} | dict.fromkeys(OTHERS, notice))
+    assert (crawl("mirror", site).status, site.targets.count("/")) == (status, 2)
+    site.routes = {"/": linking(*OTHERS)} | OTHERS
+    assert "Palvelu" not in copy_of(crawl("mirror", site))
+
+
+@pytest.mark.parametrize(("status", "code"), [(404, 0), (403, 4), (503, 4)])
+def test_another_hosts_asset_is_needless_only_if_it_is_gone(serve, crawl, status, code):
+    other = serve({"/a.png": text("", status)}, host="127.0.0.2")
+    assert crawl("mirror", serve({"/": html(f"<img src={other.url}/a.png>")})).status == code
+
+
+@pytest.mark.parametrize(("pager", "code"), [("", 0), ("<a href='/?page=3'>3</a>", 4)])
+def test_a_dead_next_page_is_a_loss_if_the_pager_shows_later_ones(serve, crawl, pager, code):
+    site = serve({"/": html(f"<b>1</b><a rel=next href='/?page=2'>Next</a>{pager}"), "/?page=2": text("", 404)})
+    assert crawl("scrape", site, css="b", paginate=True).status == code
+
+
+def test_the_headline_weighs_what_was_left_out_against_the_sites_own_pages(serve, crawl):
+    elsewhere = [f"http://127.0.0.2:9/{number}" for number in range(9)]
+    assert recorded(crawl("follow", serve({"/": linking(*elsewhere)})))[0] == "complete"
+    pictures = "".join(f"<img src=/{number}.png>" for number in range(20))
+    site = serve({"/": linking(*OTHERS).replace("<head>", f"<head>{NOFOLLOW}{pictures}"), "*": image(1)})
+    assert "8 of the 9" in recorded(crawl("mirror", site, out="copy"))[0]
 
 
 def test_a_move_that_names_the_old_address_is_no_sign_in(serve, crawl):

@@ -64,6 +64,10 @@ def fetched_size(store: Store) -> int:
     return int(store.value("SELECT total(size) FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched'"))
 
 
+def count_pages(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM latest WHERE outcome = 'fetched' AND (start OR NOT asset)"))
+
+
 def count_pending(store: Store) -> int:
     """While any URL is pending, so are the combinations of filters that wait for their turn."""
     pending = int(store.value("SELECT count(*) FROM urls WHERE state = 1"))

@@ -53,6 +53,7 @@ class Summary:
     size: int
     gaps: list[Gap]
     changes: dict[str, int]  # empty for a first run
+    pages: int = 0  # how many of the fetched URLs are no assets
     achievement: str = ""  # what a run without faults found, for the headline
     failure: str = ""  # why no start page could be had, if none could
     notes: list[str] = field(default_factory=list)  # for information only: a loss belongs in `gaps`
@@ -64,8 +65,7 @@ class Summary:
 
     @property
     def verdict(self) -> Verdict:
-        had = self.outcomes.get(Outcome.FETCHED, 0) + self.outcomes.get(Outcome.REDIRECTED, 0)
-        return judge(self.gaps, fetched=had, result=self.achievement)
+        return judge(self.gaps, fetched=self.pages, result=self.achievement)
 
     @property
     def status(self) -> Exit:

@@ -10,9 +10,7 @@ from webcrawl.web.reasons import GONE_STATUSES, Cause, Gap, GapClass, Outcome
 from webcrawl.web.scope import Scope
 
 _BAD_ADDRESS_STATUSES = (400, 405, 414)  # the link is malformed, or is not one to follow
-_PASSING_STATUSES = (429, 500, 502, 503, 504)  # the host is there, and may give the file another time
-# A visitor's browser would get these files, so lacking them is the crawl's loss, whichever host they are on.
-_NOT_THE_HOSTS_FAULT = (Cause.TOO_LARGE, Cause.UNREADABLE, Cause.SPIDER_FAILED, Cause.LONG_PAUSE, Cause.HOST_REFUSES)
+_HOST_IS_GONE = (Cause.NO_CONNECTION, Cause.HOST_DOWN, Cause.NO_ROBOTS_FILE)
 _REMEDIES = {
     Cause.HTTP_STATUS: "sign in with login, cookies or header, slow down with delay, or leave such URLs out with deny",
     Cause.TOO_LARGE: "raise max_size, or set it to accept the limit",
@@ -103,6 +101,4 @@ def _cause_of(row: sqlite3.Row, scope: Scope, has_size_limit: bool) -> Cause:
     if row["variant"] == SITEMAP:
         return Cause.SITEMAP_UNREAD
     is_elsewhere = is_plain_link and not row["start"] and not row["variant"] and not scope.has_host(row["url"])
-    may_pass = row["status"] in _PASSING_STATUSES
-    is_crawls_loss = may_pass or cause in (*_NOT_THE_HOSTS_FAULT, Cause.NOT_STORED)
-    return Cause.OTHER_HOST_FAILED if is_elsewhere and not is_crawls_loss else cause
+    return Cause.OTHER_HOST_FAILED if is_elsewhere and row["cause"] in _HOST_IS_GONE else cause

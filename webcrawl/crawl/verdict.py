@@ -11,6 +11,8 @@ from webcrawl.web.reasons import Cause, Gap, GapClass
 _PARTIAL_BY_WISH = (Cause.PAGE_LIMIT, Cause.RESULT_LIMIT, Cause.CLOSED_BY_SPIDER, Cause.OFFLINE)
 # The site was read, so an export that stayed in place would pass old rows off as today's.
 _OF_THE_CODE = (Cause.SPIDER_FAILED, Cause.HANDLER_FAILED)
+# Nobody takes these for a part of the site.
+_NOT_THE_SITES = (Cause.OTHER_SITE, Cause.OTHER_HOST_ASSET, Cause.OTHER_HOST_FAILED, Cause.WRONG_GUESS)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Verdict:
 
 
 def judge(gaps: Sequence[Gap], *, fetched: int = 0, result: str = "") -> Verdict:
-    """`fetched` counts the URLs that were had. `result` says what a run without faults found, as "nothing matched"."""
+    """`fetched` counts the pages that were had. `result` says what a run without faults found, as "nothing matched"."""
     failures, losses, findings = (
         [gap for gap in gaps if gap.cause.gap_class is each]
         for each in (GapClass.FAILURE, GapClass.LOSS, GapClass.FINDING)
@@ -80,8 +82,9 @@ def _limit_met(gaps: Sequence[Gap]) -> str:
 
 
 def _mostly_left_out(gaps: Sequence[Gap], fetched: int) -> str:
-    wished = [gap for gap in gaps if gap.outcome and gap.cause.gap_class is GapClass.WISHED]
-    left_out, seen = sum(gap.count for gap in wished), fetched + sum(gap.count for gap in gaps if gap.outcome)
+    own = [gap for gap in gaps if gap.outcome and gap.cause not in _NOT_THE_SITES]
+    wished = [gap for gap in own if gap.cause.gap_class is GapClass.WISHED]
+    left_out, seen = sum(gap.count for gap in wished), fetched + sum(gap.count for gap in own)
     if 2 * left_out <= seen:
         return ""
     commonest = max(wished, key=lambda gap: gap.count)

@@ -7,12 +7,14 @@ from typing import IO, Any
 from webcrawl.exports import staging
 from webcrawl.exports.staging import Addition, CsvLayout
 from webcrawl.store.database import Store
+from webcrawl.web.reasons import Cause, Gap
 
 
 class Delivery:
     def __init__(self, store: Store | None, run_id: int = 0) -> None:
         self._store, self._run_id = store, run_id
         self.notes: list[str] = []
+        self.gaps: list[Gap] = []
 
     def append(self, path: Path, staged: IO[bytes], layout: CsvLayout | None, *, has_lines: bool) -> None:
         """Append the feed.
@@ -27,7 +29,8 @@ class Delivery:
             else:
                 is_withdrawn = run_id != self._run_id or staging.withdraw(path, Addition(*earlier))
             if not is_withdrawn:
-                self.notes.append(f"{path} has changed since this crawl was cut short, so it may hold items twice")
+                words = f"{path} has changed since this crawl was cut short, so it may hold items twice"
+                self.gaps.append(Gap(Cause.GUESSED, words, remedy="export OUT items gives each once"))
             self._remember(key, (self._run_id, *staging.append_to_file(path, staged, layout, has_lines=has_lines)))
 
     def _withdraw_by_offsets(self, path: Path, staged: IO[bytes]) -> bool:

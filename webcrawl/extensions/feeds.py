@@ -247,6 +247,7 @@ class FeedExtension(FeedExporterWithHooks):
         self.slots += self._piped
         await super().close_spider(self._spider)
         self._control.notes += self._delivery.notes
+        self._control.gaps += self._delivery.gaps
 
     def _write_deferred(self, store: Store) -> None:
         others, self._columns = self.slots, listing.columns(store)

@@ -43,7 +43,7 @@ def reported_fault(markup: bytes, path: str = "") -> str:
     """
     if len(markup) > _MOST_BYTES // 8 or not any(_HAS_A_SIGN.search(text.lower()) for _, text in _headings(markup)):
         return ""
-    if len(_words_in(markup)) > MOST_WORDS:
+    if not is_short(markup):
         return ""
     shown = Selector(markup.decode(errors="replace"), type="html").xpath(_SHOWN_HEADINGS)[:3]
     has_main_heading = any(each.root.tag == "h1" for each in shown)
@@ -55,6 +55,10 @@ def reported_fault(markup: bytes, path: str = "") -> str:
             if _REPORTS_A_FAULT.fullmatch(words) and not is_sold_out and not _is_named_by(path, heading, words):
                 return heading
     return ""
+
+
+def is_short(markup: bytes) -> bool:
+    return len(_words_in(markup)) <= MOST_WORDS
 
 
 def _is_named_by(path: str, heading: str, fault: str) -> bool:

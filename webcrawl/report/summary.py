@@ -1,20 +1,18 @@
 """Build a run's summary from the store. The terminal and the report both show it."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from webcrawl.crawl import outcomes
+from webcrawl.crawl.sign_in_walls import sign_in_walls
 from webcrawl.crawl.summary import Summary
 from webcrawl.crawl.url_gaps import url_gaps
 from webcrawl.messages.words import counted
 from webcrawl.report.hints import hints
-from webcrawl.store import clicks, gaps, listing, pages
+from webcrawl.store import clicks, gaps, listing
 from webcrawl.store.database import Store
 from webcrawl.web import traps, urls
 from webcrawl.web.reasons import Cause, Gap
 from webcrawl.web.scope import Scope
-
-_PASSWORD_FIELD = re.compile(rb"""type\s*=\s*["']?password""", re.I)
 
 
 def summarize(store: Store, scope: Scope, *, others: Sequence[Gap] = (), has_size_limit: bool = False) -> Summary:
@@ -25,8 +23,9 @@ def summarize(store: Store, scope: Scope, *, others: Sequence[Gap] = (), has_siz
         store.meta("spider"),
         outcomes.by_outcome(store),
         outcomes.fetched_size(store),
-        [*others, *_locked_out(store), *gaps.of_pages(store), *url_gaps(store, scope, has_size_limit=has_size_limit)],
+        [*others, *sign_in_walls(store), *gaps.of_pages(store), *url_gaps(store, scope, has_size_limit=has_size_limit)],
         changes={} if changes.keys() <= {"added"} else changes,
+        pages=outcomes.count_pages(store),
         notes=_notes(store),
     )
     if not summary.verdict.is_cut_short and not outcomes.has_start_page(store) and not _has_own_items(store):
@@ -59,20 +58,6 @@ def _why_no_start(store: Store) -> tuple[str, str]:
     if first.cause == Cause.SPIDER_FAILED:
         return "", f"on the start page {first.url}, {first.reason}"
     return "no start page could be had. ", f"{first.url}: {first.reason}"
-
-
-def _locked_out(store: Store) -> Iterator[Gap]:
-    """Yield a gap if a start URL redirects to a sign-in form. A spider that makes requests of its own may sign in."""
-    for landing in outcomes.start_landings(store, 100):
-        start = landing.referrer or ""
-        if traps.is_sign_in_page(landing.url) and not traps.is_sign_in_page(start):
-            stored = pages.by_id(store, landing.id)
-            page = pages.read(store, stored) if stored else None
-            if page and _PASSWORD_FIELD.search(page.body) and not outcomes.has_own_requests(store):
-                yield Gap(
-                    Cause.SIGN_IN, f"{start} needs a sign-in", remedy="use login, or cookies that are still valid"
-                )
-                return
 
 
 def _notes(store: Store) -> list[str]:

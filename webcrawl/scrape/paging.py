@@ -10,13 +10,14 @@ from webcrawl.reading.page import Page
 from webcrawl.reading.paging.link_header import next_in_header
 from webcrawl.scrape.extractors import Json
 from webcrawl.scrape.fragments import Fragment
-from webcrawl.web.reasons import Cause, Gap
+from webcrawl.web.reasons import GONE_STATUSES, Cause, Gap, Reason
 
 NEEDS_CLICK = Gap(Cause.LISTING_CUT, "only a script leads to its next page", remedy="paginate clicks with render=auto")
 BREAKS_OFF = Gap(
     Cause.LISTING_CUT, "a listing's next page has no records, and nothing shows that it is the end", retry=True
 )
 
+_IS_NOT_LAST = "webcrawl_is_not_last"
 _LIKE_A_URL = re.compile(r"[/?]|\.(?:json|php|html?|aspx?)$")
 
 
@@ -30,6 +31,13 @@ def next_by_path(whole: Fragment, path: str, marks: dict[str, Any]) -> Request |
     return Gap(Cause.LISTING_CUT, "a listing may go on, as next selects no URL", remedy=advice)
 
 
+def missing_page(response: Response) -> Reason | None:
+    """A dead "next" link is how some listings end, but not one whose pager shows later pages."""
+    if response.status in GONE_STATUSES and response.meta.get(_IS_NOT_LAST):
+        return Reason(Cause.LISTING_CUT, f"HTTP {response.status} in the middle of a listing", retry=True)
+    return None
+
+
 def shows_end(page: Page, listing_title: str | None) -> bool:
     """Whether a next page without records is the listing's end: it is blank, says so, or has the listing's title."""
     from webcrawl.reading import vocabulary
@@ -41,6 +49,7 @@ def shows_end(page: Page, listing_title: str | None) -> bool:
 
 def next_by_markup(whole: Fragment, response: Response, marks: dict[str, Any]) -> Request | Gap | None:
     """Return the request for the next page, a gap if only a click leads there, or None at the end."""
+    from webcrawl.reading.paging.last_page import links_beyond
     from webcrawl.reading.paging.next_step import next_step
 
     if named := next_in_header(response.headers.getlist("Link"), whole.page.url):
@@ -48,7 +57,9 @@ def next_by_markup(whole: Fragment, response: Response, marks: dict[str, Any]) -
     if not (step := next_step(whole.page) if whole.page.is_html else None):
         return None
     if step.url:
-        return Request(step.url.partition("#")[0], meta=marks)
+        url = step.url.partition("#")[0]
+        must_exist = {_IS_NOT_LAST: True, "handle_httpstatus_list": list(GONE_STATUSES)}
+        return Request(url, meta=marks | must_exist if links_beyond(whole.page, url) else marks)
     if sent := step.submission:
         return Request(sent.url, method=sent.method, headers=dict(sent.headers), body=sent.body, meta=marks)
     return NEEDS_CLICK

@@ -107,6 +107,8 @@ class ScrapeSpider(BaseSpider, built_in=True):
     async def _prepare_visit(self, visit: Visit, response: Response) -> None:
         if visit.download and visit.download.body is None and media.is_text(visit.download.content_type or ""):
             visit.gaps.append(TOO_LARGE_TO_PARSE)
+        if reason := paging.missing_page(response):
+            visit.fail(reason)
 
     def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:
         return None if self._is_detail_page(visit) else super()._link_finder(visit, response)

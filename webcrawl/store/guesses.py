@@ -7,9 +7,7 @@ from webcrawl.web.links import GUESS, Destination, Follow
 from webcrawl.web.reasons import Cause
 
 WRONG = "a script seemed to name it, and the site does not have it"
-UNANSWERED = "a script seemed to name it, and the site failed to answer; an update asks again"
 
-_BUSY_STATUSES = (429, 502, 503, 504)
 _HAS_GUESSES = "has guesses"
 _ONLY_GUESSED = f"""
     WITH RECURSIVE guessed (id) AS (
@@ -28,8 +26,8 @@ def settle(store: Store) -> None:
     """Mark wrong guesses as left out, and delete the links to them, so that an update does not request them again."""
     if not store.meta(_HAS_GUESSES):
         return
-    verdicts = [(_verdict(store, url_id), url_id) for (url_id,) in store.db.execute(_ONLY_GUESSED).fetchall()]
-    wrong = [(words, Cause.WRONG_GUESS, url_id) for words, url_id in verdicts if words]
+    guessed = store.db.execute(_ONLY_GUESSED).fetchall()
+    wrong = [(WRONG, Cause.WRONG_GUESS, url_id) for (url_id,) in guessed if _is_wrong(store, url_id)]
     store.db.executemany(
         """UPDATE urls SET outcome = 'outside', reason = ?, cause = ?, retry = 0, redirect = NULL, change = NULL,
                version = NULL, interval = NULL, state = 0 WHERE id = ?""",
@@ -37,28 +35,25 @@ def settle(store: Store) -> None:
     )
     store.db.executemany("DELETE FROM pages WHERE url_id = ?", [row[2:] for row in wrong])
     store.db.execute(
-        f"DELETE FROM links WHERE kind = '{GUESS}' AND target IN (SELECT id FROM urls WHERE cause = ? AND reason = ?)",
-        (Cause.WRONG_GUESS, WRONG),
+        f"DELETE FROM links WHERE kind = '{GUESS}' AND target IN (SELECT id FROM urls WHERE cause = ?)",
+        (Cause.WRONG_GUESS,),
     )
     store.db.execute("DELETE FROM needs WHERE url IN (SELECT url FROM latest WHERE status IN (404, 410))")
 
 
-def _verdict(store: Store, url_id: int) -> str | None:
+def _is_wrong(store: Store, url_id: int) -> bool:
     row = store.db.execute(
-        """SELECT state, outcome, retry, status, cause, content_type, path FROM urls LEFT JOIN pages ON url_id = id
+        """SELECT state, outcome, retry, cause, content_type, path FROM urls LEFT JOIN pages ON url_id = id
            WHERE id = ?""",
         (redirects.landing(store, url_id).id,),
     ).fetchone()
     if row["state"] != 1 and row["outcome"] == "failed":
-        if row["status"] in _BUSY_STATUSES or row["cause"] in (Cause.HOST_REFUSES, Cause.LONG_PAUSE):
-            return None  # that says nothing about the guess, and the copy may lack the file
-        # a URL with a path was fetched by an earlier run, so the guess was right
-        return None if row["path"] else UNANSWERED if row["retry"] else WRONG
+        # A failure that may pass says nothing about the guess. A URL with a path was fetched by an earlier run.
+        return not (row["retry"] or row["path"] or row["cause"] in (Cause.HOST_REFUSES, Cause.LONG_PAUSE))
     # Many sites answer any URL with a page, so HTML means a wrong guess, unless a browser really requested it.
-    is_stand_in = row["content_type"] in media.HTML and not store.value(
+    return row["content_type"] in media.HTML and not store.value(
         "SELECT 1 FROM needs JOIN urls USING (url) WHERE id = ?", url_id
     )
-    return WRONG if is_stand_in else None
 
 
 def add_need(store: Store, page_id: int, url: str) -> None:

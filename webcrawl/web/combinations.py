@@ -27,7 +27,7 @@ TRIES_LIKE_A_YIELD = 3  # earned for each of the rewarded URL's choices, and for
 _LONGEST_SHAPE = 4
 _SEVERAL_VALUES = re.compile(r"[ ,|~]+")
 _EXTENSION = re.compile(r"\.[a-z]\w{1,4}", re.I)
-_RECORD_PATH = re.compile(r"(?:/[^\d/ ,|~+%]+){1,4}/\d+/[^\d/ ,|~+%]+/?")
+_RECORD_PATH = re.compile(r"(?:/[^\d/ ,|~+%]+){1,4}/(?:\d+|[\da-f-]{24,36})/[^\d/ ,|~+%]+/?")
 _PAGE_NUMBER = re.compile(
     r"(?:\w*page\w*|p|pg|pagina|seite|start|offset|skip|from|first)=\d+|page[-_]?\d*|\d+", re.I | re.A
 )
@@ -58,7 +58,7 @@ def names_a_file(url: str) -> bool:
 
 
 def record_in(url: str) -> str | None:
-    """Return the path if it names one view of a numbered record, as /admin/books/9/history/ does."""
+    """Return the path if it names one view of a record with a number or UUID, as /admin/books/9/history/ does."""
     path = urls.split(url).path
     return path if _RECORD_PATH.fullmatch(path) else None
 

@@ -62,6 +62,7 @@ class Cause(StrEnum):
     SCRIPT_ADDRESS = "script_address", GapClass.WISHED  # only an attribute such as data-href names it
     FOREIGN_FRAME = "foreign_frame", GapClass.WISHED  # only another site's frame names it
     PRIVATE_ADDRESS = "private_address", GapClass.WISHED
+    MEMBERS_ONLY = "members_only", GapClass.WISHED  # the site sends a visitor who has not signed in to do so
     SIGN_OUT = "sign_out", GapClass.WISHED
     ACTION = "action", GapClass.WISHED  # following the link would change something
     DROPPED = "dropped", GapClass.WISHED  # by the project's own code
@@ -72,7 +73,7 @@ class Cause(StrEnum):
 
     DEAD_LINK = "dead_link", GapClass.NEEDLESS  # the site says that there is no such page
     REDIRECTS = "redirects", GapClass.NEEDLESS  # they lead nowhere, in a browser too
-    OTHER_HOST_FAILED = "other_host_failed", GapClass.NEEDLESS  # an asset is broken on the live page too
+    OTHER_HOST_FAILED = "other_host_failed", GapClass.NEEDLESS  # the host is gone, so the live page lacks it too
     NO_HTTPS = "no_https", GapClass.NEEDLESS
     UNLINKED = "unlinked", GapClass.NEEDLESS
     TRAP = "trap", GapClass.NEEDLESS

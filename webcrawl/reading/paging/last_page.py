@@ -1,10 +1,14 @@
 """Evidence on whether a page is the last, for when no certain next page was found."""
 
+import re
+
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, captions_of, without_fragment
 from webcrawl.reading.page import Page
-from webcrawl.reading.paging.numbers import ends_on_current, following_address, numbered_successors
+from webcrawl.reading.paging.numbers import ends_on_current, following_address, numbered_successors, page_number
 from webcrawl.reading.paging.signs import is_control, is_disabled, may_be_control, says_only, signs_on
+
+_DIGITS = re.compile(r"\d+")
 
 
 def shows_last_page(page: Page) -> bool:
@@ -12,6 +16,15 @@ def shows_last_page(page: Page) -> bool:
     controls = (each for each in page.elements if is_control(each) or may_be_control(each))
     switched_off = (each for each in controls if is_disabled(each) and each not in page.hidden)
     return any(sum(weight for _, weight in signs_on(each)) >= 2 for each in switched_off) or ends_on_current(page)
+
+
+def links_beyond(page: Page, following: str) -> bool:
+    """Whether the page links to a later page of its listing than `following`, which is then not the last."""
+    if (number := page_number(following)) is None:
+        return False
+    pattern = _DIGITS.sub("", following)
+    alike = (each.url for each in page.references() if _DIGITS.sub("", each.url) == pattern)
+    return any((page_number(url) or 0) > number for url in alike)
 
 
 def later_address(page: Page) -> str | None:
