@@ -34,6 +34,8 @@ _DEFAULTS = {
     "TELNETCONSOLE_ENABLED": False,  # these two listen, and run code
     "REMOTE_CONTROL_ENABLED": False,
 }
+_REMOTE_CONTROL = "scrapy.extensions.remote_control.RemoteControl"
+_TUNNEL_ERROR = "scrapy.core.downloader.handlers.http11.TunnelError"
 _NOT_FOR_LINKS = (
     "DEPTH_PRIORITY", "DUPEFILTER_CLASS", "HTTPERROR_ALLOW_ALL", "HTTPERROR_ALLOWED_CODES", "METAREFRESH_ENABLED",
     "METAREFRESH_IGNORE_TAGS", "METAREFRESH_MAXDELAY", "REDIRECT_ENABLED", "REQUEST_FINGERPRINTER_CLASS",
@@ -79,6 +81,7 @@ class Addon:
             self._default("REFERRER_POLICY", referrers.DEFAULT)
         self._require("ITEM_PROCESSOR", components.ITEM_PROCESSOR, is_needed=not plan.is_ordinary)
         components.install(settings)
+        self._leave_out_unused()
         has_pipelines, has_budget = (
             components.has_other_pipelines(settings),
             plan.options.max_time or plan.options.max_bytes,
@@ -89,6 +92,14 @@ class Addon:
         if not plan.is_ordinary and not has_pipelines:
             # Scrapy would start 100 tasks for each page, which costs a tenth of the benchmark `small-pages`.
             self._default("CONCURRENT_ITEMS", 1)
+
+    def _leave_out_unused(self) -> None:
+        """Scrapy imports a server and its own HTTP client just to name these. Saves 5% of the benchmark `check`."""
+        settings = self._settings
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            settings["EXTENSIONS_BASE"].pop(_REMOTE_CONTROL, None)
+        if components.uses_own_http(settings):
+            self._default("RETRY_EXCEPTIONS", [each for each in settings["RETRY_EXCEPTIONS"] if each != _TUNNEL_ERROR])
 
     def _make_plan(self) -> Plan:
         spider = self._crawler.spider or DefaultSpider()  # `scrapy shell` has none yet

@@ -77,10 +77,10 @@ def test_a_rendered_application_works_with_the_site_gone(serve, run, browser):
 
 
 def test_wrong_guesses_are_left_out_unless_a_page_names_them_too(serve, run):
-    names = ["/there.png", "/gone.png", "/shell.png", "/moved.png", "/broken.png", "/failing.png"]
+    names = ["/there.png", "/gone.png", "/shell.png", "/moved.png", "/broken.png", "/refused.png"]
     routes = {"/": html("Words <script src=/a.js></script><a href=/b></a>"), "/b": html("<img src=/broken.png>")}
     routes |= {"/a.js": script(json.dumps(names)), "/there.png": image(1), "/shell.png": html("Any page")}
-    site = serve(routes | {"/moved.png": moved("/404"), "/failing.png": Answer(status=500)}, etags=True)
+    site = serve(routes | {"/moved.png": moved("/404"), "/refused.png": Answer(status=403)}, etags=True)
     result = run.crawl("mirror", site.url)
     outcomes = {item["url"].removeprefix(site.url): item["outcome"] for item in result.items}
     assert outcomes == dict.fromkeys(["/", "/b", "/a.js", "/there.png"], "fetched") | {"/broken.png": "failed"}
@@ -88,7 +88,16 @@ def test_wrong_guesses_are_left_out_unless_a_page_names_them_too(serve, run):
     assert {row["kind"] for row in result.table("links.csv")} <= {"link", "asset", "redirect"}
     site.log.clear()
     assert run.crawl("mirror", site.url).item("/there.png")["change"] == "unchanged"
-    assert ("/gone.png" in site.targets, "/failing.png" in site.targets) == (False, True)
+    assert {"/gone.png", "/refused.png"}.isdisjoint(site.targets)
+
+
+def test_a_guess_that_fails_for_now_is_a_loss(serve, run):
+    routes = {"/": html("Words <script src=/a.js></script>"), "/a.js": script('["/a.png"]')}
+    site = serve(routes | {"/a.png": Answer(status=500)})
+    assert run.crawl("mirror", site.url).code == 4
+    site.routes["/a.png"] = image(1)
+    result = run.crawl("mirror", site.url)
+    assert (result.code, result.item("/a.png")["outcome"]) == (0, "fetched")
 
 
 def test_from_disk_sprites_show_and_follow_updates_and_a_router_stays_out(serve, run, offline):

@@ -32,14 +32,14 @@ def is_found(fragment: str, names: Container[str]) -> bool:
 
 def fragments_asked(page: Page, exemptions: Exemptions) -> dict[str, set[str]]:
     """Return the fragments that a page's links ask for, by URL."""
-    links = page.anchors
-    if exemptions.may_apply_to(page):
-        links = [link for link in links if not exemptions.covers(page, link[2], link[0])]
-    asked: defaultdict[str, set[str]] = defaultdict(set)
-    for written in {written: None for _, _, written in links}:
-        asked[written.partition("#")[0]].add(fragment_of(written))
+    may_be_exempt = exemptions.may_apply_to(page)
     by_url: defaultdict[str, set[str]] = defaultdict(set)
-    for written, fragments in asked.items():
-        if fragments != {""} and (url := page.address(written)):
-            by_url[url] |= fragments - {""}
+    for target, links in page.anchors_by_target.items():
+        asking = {
+            written
+            for element, _, written in links
+            if written != target and not (may_be_exempt and exemptions.covers(page, written, element))
+        }
+        if (fragments := set(map(fragment_of, asking)) - {""}) and (url := page.address(target)):
+            by_url[url] |= fragments
     return by_url

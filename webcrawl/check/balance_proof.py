@@ -13,21 +13,24 @@ from webcrawl.check.elements import ImpliedEnd
 
 _SPACE = r"[ \t\n\r\f]"
 _ATTRIBUTES = rf"""(?:{_SPACE}++[^\s"'<>/=]++(?:="[^"]*+"|='[^']*+'|=[^\s"'<>]++)?+)*+{_SPACE}*+"""
+_ONCE = "|".join(f"{name}>" for name in sorted(elements.ONCE_IN_A_PAGE))
 _RAW = "|".join(sorted(elements.RAW_TEXT - {"plaintext"}))
-# The groups: (1) a tag's name, with the slash of an end tag; (2) a self-closing slash; (3) the name of a whole raw text
-# element; (4) a < inside that element; (5) the start of any other markup except a comment or a declaration. That last
-# alternative consumes the rest of the page.
+# The groups: (1) a tag's name, with the slash of an end tag; (2) a <, if the element holds only text and is taken
+# whole, with any like it that follow; (3) a self-closing slash; (4) the name of a whole raw text element; (5) a < inside that
+# element; (6) the start of any other markup except a comment or a declaration, which consumes the rest of the page.
 _MARKUP = re.compile(
-    rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}(/?)>
-         |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\3)[^<]*+)*</\3>
+    rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}
+            (?:>[^<]*+(<)/(?!{_ONCE})\1>(?:[^<]*+<\1{_ATTRIBUTES}>[^<]*+</\1>)*+|(/?)>)
+         |({_RAW}){_ATTRIBUTES}>[^<]*+(?:(<)(?!/?\4)[^<]*+)*</\4>
          |!--(?!-?>)(?>.*?--!?>)|(?:!doctype|\?)[^>]*+>
          |(?=[a-z/!?])(.).*)""".encode(),
     re.X | re.S,
 )
 _RULES = frozenset(rule for rules in elements.IMPLIED_ENDS.values() for rule in rules)
+_ONCE_IN_A_PAGE = frozenset(name.encode() for name in elements.ONCE_IN_A_PAGE)
 
 _Markup = tuple[bytes, ...]
-_NO_MORE = (b"",) * 4
+_NO_MORE = (b"",) * 5
 
 
 class _Context(NamedTuple):
@@ -50,14 +53,16 @@ class _Steps(dict[_Markup, _Step | None]):
         self[(b"", *_NO_MORE)] = _Step(None, self)  # a comment or a declaration
 
     def __missing__(self, markup: _Markup) -> _Step | None:
-        tag, closes_itself, raw, holds_tags, _ = markup
+        tag, is_whole, closes_itself, raw, holds_tags, _ = markup
         name, end = (tag or raw).decode(), (b"/" + tag, *_NO_MORE)
         inner = _context_within(name, self._context)
         is_svg = name == "svg" or self._context.content == "svg"
         step = None
         if is_svg and holds_tags:  # SVG has no raw text elements
             return None
-        if inner and (raw or (closes_itself if is_svg else name in elements.VOID)):
+        if is_whole:
+            step = _Step(None, self) if inner and name not in elements.VOID | elements.RAW_TEXT else None
+        elif inner and (raw or (closes_itself if is_svg else name in elements.VOID)):
             step = _Step(None, self)
         elif inner and not closes_itself and name not in elements.RAW_TEXT:
             step = _Step(end, _steps_in(inner))
@@ -82,7 +87,8 @@ def is_plainly_balanced(html: str) -> bool:
         elif step.end:
             outer.append(current)
             end, steps = current = step
-    return not outer and all(found.count((name.encode(), *_NO_MORE)) <= 1 for name in elements.ONCE_IN_A_PAGE)
+    once = [markup for markup in found if markup[0] in _ONCE_IN_A_PAGE]
+    return not outer and len(once) == len(set(once))
 
 
 def _context_within(name: str, context: _Context) -> _Context | None:

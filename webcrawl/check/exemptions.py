@@ -15,7 +15,6 @@ _MARKED = "[data-webcrawl-ignore], [data-proofer-ignore]"
 # Client-side templates. Outside these, `{{ url }}` in a link is a build mistake.
 _FILLED_IN = "template, [ng-app], [data-ng-app], [ng-controller], [ng-repeat], [v-cloak], [v-for], [x-data]"
 _PROTECTED_EMAIL = "/cdn-cgi/l/email-protection"  # Cloudflare's script turns it into mailto:
-_SIGNS = (b"-ignore", b"<template", b"ng-app", b"ng-controller", b"ng-repeat", b"v-cloak", b"v-for", b"x-data")
 
 
 class Exemptions:
@@ -33,7 +32,7 @@ class Exemptions:
 
     def may_apply_to(self, page: Page) -> bool:
         """A quick test for whether the page can have exempt links. Most have none, which saves testing each link."""
-        return bool(self._ignore) or _has_signs(page.body)
+        return bool(self._ignore) or _has_signs(page)
 
     def urls_in(self, page: Page) -> set[str]:
         """The URLs of which every mention in the page is exempt."""
@@ -44,9 +43,10 @@ class Exemptions:
         return set(filter(None, exempt - checked))
 
 
-@lru_cache(maxsize=1)  # it is asked twice for each page
-def _has_signs(body: bytes) -> bool:
-    return any(sign in body for sign in (*_SIGNS, _PROTECTED_EMAIL.encode()))
+@lru_cache(maxsize=1)  # it is asked several times for each page
+def _has_signs(page: Page) -> bool:
+    is_marked = page.is_markup and page.document.select_one(f"{_MARKED}, {_FILLED_IN}")
+    return bool(is_marked) or _PROTECTED_EMAIL.encode() in page.body
 
 
 def _on_the_site(page: Page, written: str) -> str:

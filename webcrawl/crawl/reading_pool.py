@@ -48,8 +48,7 @@ class ReadingPool:
         if self._readers or self._chosen == 0:
             return
         worthwhile = self._demand.readers_repaid(self.count_pending())
-        # At first, one core is left to the crawl.
-        if count := self._chosen or (worthwhile and min(worthwhile, max(usable_readers() - 1, 0))):
+        if count := self._chosen or min(worthwhile, usable_readers()):
             self._readers = Readers(self._chosen or usable_readers(), module)
             self._control.cleanup.callback(self._readers.close)
             self._readers.grow(count)

@@ -10,7 +10,6 @@ from webcrawl.components import uses_own_http
 from webcrawl.crawl.context import crawl_of
 from webcrawl.crawl.plan import Plan
 from webcrawl.fetching.browser.interactions import STOPPED_PRESSING
-from webcrawl.fetching.browser.relay import MOST_REQUESTS
 from webcrawl.fetching.network import Network, network_of
 from webcrawl.fetching.pages import bot_check_in, page_of
 from webcrawl.fetching.state import RENDER, Fetch, Purpose, Rendering, attached_fetch, fetch_of
@@ -66,10 +65,7 @@ class RenderMiddleware:
                 await tab.back_to_top()
             if tab.is_still_growing:
                 rendering.cut_short.append("it was still growing at the last scroll (scrape's paginate goes further)")
-            if tab.relay.failed_data:
-                rendering.cut_short.append(f"a script's request for data failed: {tab.relay.failed_data}")
-            if tab.relay.requests > MOST_REQUESTS:
-                rendering.cut_short.append(f"it made more than {MOST_REQUESTS:,} requests, and the rest were refused")
+            rendering.cut_short += tab.relay.shortfalls()
             html = await tab.html()
             if self._interacts and job:
                 shown = await tab.links()

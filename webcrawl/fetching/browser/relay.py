@@ -2,6 +2,7 @@
 
 import base64
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -77,6 +78,13 @@ class Relay:
         self.in_flight: dict[object, float] = {}  # when each request began
         self.requests = 0
         self.last_new_path = time.monotonic()  # when a path was last answered for the first time; polling is not new
+
+    def shortfalls(self) -> Iterator[str]:
+        """Say what the page asked for and did not get."""
+        if self.failed_data:
+            yield f"a script's request for data failed: {self.failed_data}"
+        if self.requests > MOST_REQUESTS:
+            yield f"it made more than {MOST_REQUESTS:,} requests, and the rest were refused"
 
     def close(self) -> None:
         self._is_closed = True
