@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from webcrawl.check.exemptions import Exemptions
+from webcrawl.check.options import CheckOptions
 from webcrawl.check.verdict import conclude_check
 from webcrawl.crawl.summary import Summary
 from webcrawl.exports.graph import write_graph
@@ -19,6 +20,7 @@ from webcrawl.report.page import write_report
 from webcrawl.report.summary import summarize
 from webcrawl.store.database import Store
 from webcrawl.store.runs import begin_run
+from webcrawl.web.known_secrets import KnownSecrets
 from webcrawl.web.scope import Scope
 
 LINKS_ON_A_PAGE = 30
@@ -46,11 +48,11 @@ def build(folder: Path, pages: int) -> None:
 
 
 def report(store: Store, summary: Summary) -> None:
-    write_report(store, summary)
+    write_report(store, summary, KnownSecrets())
 
 
 def check(store: Store, summary: Summary) -> None:
-    conclude_check(store, summary, Scope(), Starts(), Exemptions(), strict=False)
+    conclude_check(store, summary, Scope(), Starts(), Exemptions(), CheckOptions.read({}))
 
 
 def graphml(store: Store, summary: Summary) -> None:

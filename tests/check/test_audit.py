@@ -82,7 +82,6 @@ def test_a_preview_may_link_to_this_machine_until_it_is_audited():
         ("/a /b\n/* /all", "/a", "/b"),
         ("/caf%C3%A9 /b", "/café", "/b"),
         ("/a /de 302 Language=de", "/a", None),
-        ("/a id=:id /b/:id", "/a", None),
         ("https://old.example/* https://birds.example/:splat 301!", "/a", None),
         ("https://birds.example/a /b", "/a", "/b"),
     ],
@@ -211,6 +210,12 @@ def test_odd_redirects(run):
     result = check_build(run, files | {"_redirects": rules}, base_url=BASE)
     expected = ["/bad", long, f"{long}/:splat", "http://[x", "http://localhost:1313/", "htps://a.example/"]
     assert targets(result) == sorted(expected)
+
+
+def test_a_rule_for_a_query_makes_its_address_good(run):
+    files = {"index.html": titled("Home", '<a href="/shop?id=7">a</a><a href="mail:a@b.example">b</a>')}
+    result = check_build(run, files | {"_redirects": "/shop id=:id /goods/:id 301\n"})
+    assert targets(result) == ["mail:a@b.example"]
 
 
 def test_a_rewrite_is_no_step_of_a_redirect_chain(run):

@@ -16,8 +16,8 @@ _ATTRIBUTES = rf"""(?:{_SPACE}++[^\s"'<>/=]++(?:="[^"]*+"|='[^']*+'|=[^\s"'<>]++
 _ONCE = "|".join(f"{name}>" for name in sorted(elements.ONCE_IN_A_PAGE))
 _RAW = "|".join(sorted(elements.RAW_TEXT - {"plaintext"}))
 # The groups: (1) a tag's name, with the slash of an end tag; (2) a <, if the element holds only text and is taken
-# whole, with any like it that follow; (3) a self-closing slash; (4) the name of a whole raw text element; (5) a < inside that
-# element; (6) the start of any other markup except a comment or a declaration, which consumes the rest of the page.
+# whole, with any like it that follow; (3) a self-closing slash; (4) the name of a whole raw text element; (5) a <
+# inside that element; (6) the start of any other markup except a comment or a declaration, which consumes the rest.
 _MARKUP = re.compile(
     rf"""<(?:(?!(?:{_RAW})[\s/>])(/?[a-z][a-z0-9-]*+){_ATTRIBUTES}
             (?:>[^<]*+(<)/(?!{_ONCE})\1>(?:[^<]*+<\1{_ATTRIBUTES}>[^<]*+</\1>)*+|(/?)>)

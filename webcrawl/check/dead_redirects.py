@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from webcrawl.check.exemptions import Exemptions
 from webcrawl.check.queries import BROKEN, Problem
 from webcrawl.check.unusable import why_unusable
-from webcrawl.fetching.static_host import HOSTS_OWN, StaticHost
+from webcrawl.fetching.static_host import StaticHost
 from webcrawl.options.starts import Starts, local_path
 from webcrawl.reading.page import Page
 from webcrawl.web.redirect_rules import FILE_NAME, Rule
@@ -28,7 +28,7 @@ def dead_redirects(starts: Starts, exemptions: Exemptions, *, is_launching: bool
 
 def _fault(host: StaticHost, root: str, rule: Rule) -> str | None:
     url = host.url_of(rule.fixed_part, root)
-    if rule.target.startswith(HOSTS_OWN) or not url.startswith("file:"):
+    if not rule.is_testable or not url.startswith("file:"):
         return None
     if rule.fixed_part != rule.target:
         is_taken = any(other.source.startswith(rule.fixed_part.rstrip("/")) for other in host.rules_of(root).rules)
@@ -38,7 +38,7 @@ def _fault(host: StaticHost, root: str, rule: Rule) -> str | None:
         following = host.rule_for(url) if url.startswith("file:") else None
         if not following or following.status >= 400:
             return "no such file" if url.startswith("file:") and (following or not host.file_for(url)) else None
-        if following.target.startswith(HOSTS_OWN):
+        if not following.is_testable:
             return None
         url, before = host.url_of(following.target, root), url
         if url == before and not host.file_for(url):

@@ -6,7 +6,6 @@ from typing import TypedDict
 from turbohtml import Element
 
 from webcrawl.check.exemptions import Exemptions
-from webcrawl.check.unusable import public_url
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import Role
 from webcrawl.web import robots, urls
@@ -23,8 +22,8 @@ class LaunchFacts(TypedDict, total=False):
 
 def launch_facts(page: Page, directives: Sequence[str], exemptions: Exemptions) -> LaunchFacts:
     """`directives` are the values of the X-Robots-Tag header."""
-    loaded = _loaded(page) if public_url(page).startswith("https:") else ()
-    base = page.publication.public(page.base) if page.publication else page.base
+    loaded = _loaded(page) if page.public(page.url).startswith("https:") else ()
+    base = page.public(page.base)
     insecure = {
         written.partition("#")[0]
         for written, element in loaded
@@ -37,7 +36,7 @@ def launch_facts(page: Page, directives: Sequence[str], exemptions: Exemptions) 
             robots.forbids_indexing([*directives, *page.meta("robots", engine)], engine) for engine in _SEARCH_ENGINES
         )
         if page.canonical:
-            facts["canonical"] = page.publication.public(page.canonical) if page.publication else page.canonical
+            facts["canonical"] = page.public(page.canonical)
     return facts
 
 

@@ -11,6 +11,7 @@ from turbohtml import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.references.markup import keyword
 from webcrawl.reading.references.syntax import is_pattern
+from webcrawl.web.charsets import without_surrogates
 
 _RELATIONS = frozenset({"canonical", "alternate", "amphtml", "shortlink", "sitemap", "author", "license"})
 _PROGRAMMING_INTERFACE = re.compile(r"oembed|application/json|activity\+json")  # often closed on purpose
@@ -22,7 +23,6 @@ _FILE_NAMES = re.compile(
 _PAGE_KEYS = frozenset({"url", "item", "mainEntityOfPage"})
 _FILE_KEYS = frozenset({"image", "logo", "contentUrl", "thumbnailUrl"})
 _FILE_NAME = re.compile(r"\.\w+(?:[?#]|$)")
-_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell half of a pair, which no file or database can hold
 _LOOKS_LIKE_URL = ("http:", "https:", "/")
 
 
@@ -64,4 +64,4 @@ def _in_json(value: Any, key: str) -> Iterator[tuple[str, bool]]:
         for inner in value:
             yield from _in_json(inner, key)
     elif key in _PAGE_KEYS | _FILE_KEYS and str(value).startswith(_LOOKS_LIKE_URL) and not is_pattern(value):
-        yield _SURROGATE.sub("\ufffd", value), key in _FILE_KEYS
+        yield without_surrogates(value), key in _FILE_KEYS

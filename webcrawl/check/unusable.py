@@ -15,16 +15,11 @@ _HOST_AND_PORT = re.compile(r"\s*(?:localhost|[\w-]+\.[\w.-]+):\d+(?:/|$)", re.I
 _COMMON_SCHEMES = ("https", "http", "mailto")
 
 
-def public_url(page: Page) -> str:
-    """The page's address for its visitors. That of a local file is known only from base_url."""
-    return page.publication.public(page.url) if page.publication else page.url
-
-
 def why_unusable(page: Page, written: str, *, is_launching: bool) -> str | None:
     """A site on this machine may link to this machine, unless it `is_launching`."""
     if not (found := _NOT_RELATIVE.match(written)):
         return None
-    scheme, own = (found["scheme"] or "").lower(), public_url(page)
+    scheme, own = (found["scheme"] or "").lower(), page.public(page.url)
     if meant := _slips().get(scheme):
         return f"the scheme is mistyped; write {meant}:"
     if _HOST_AND_PORT.match(written):
@@ -57,7 +52,7 @@ def _is_same_server(target: urls.Parts, site: urls.Parts) -> bool:
 @cache
 def _slips() -> dict[str, str]:
     """Each spelling with one letter dropped, added, changed or swapped, and the scheme that was meant."""
-    slips = {}
+    slips = {"mail": "mailto", "email": "mailto"}
     for scheme in reversed(_COMMON_SCHEMES):
         for before, after in ((scheme[:cut], scheme[cut:]) for cut in range(len(scheme) + 1)):
             ends = [after[1:], after[1::-1] + after[2:]]

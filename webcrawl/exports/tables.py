@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,9 +17,8 @@ from scrapy.exporters import BaseItemExporter
 
 from webcrawl.exports.exporters import json_text, tabular
 from webcrawl.messages.words import counted
+from webcrawl.web.charsets import without_surrogates
 from webcrawl.web.reasons import Cause, Gap
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ColumnType(Enum):
@@ -106,7 +104,7 @@ def _cell(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     text = value if isinstance(value, str) else json_text(value) if isinstance(value, Iterable) else str(value)
-    return _SURROGATE.sub("\ufffd", text)
+    return without_surrogates(text)
 
 
 def _as_text(value: Any) -> str:

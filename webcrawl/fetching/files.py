@@ -14,7 +14,7 @@ from webcrawl.fetching.body import BodyCollector, BodyLimits
 from webcrawl.fetching.failures import FetchError, SkippedError
 from webcrawl.fetching.network import network_of
 from webcrawl.fetching.state import fetch_of
-from webcrawl.fetching.static_host import HOSTS_OWN, StaticHost
+from webcrawl.fetching.static_host import StaticHost
 from webcrawl.options.starts import local_path
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Reason
@@ -49,7 +49,7 @@ class LocalFileHandler(FileDownloadHandler):
         if not self._starts.may_read(path):
             raise SkippedError(OUTSIDE)
         if rule := self._host.rule_for(request.url):
-            if rule.status >= 400 or rule.target.startswith(HOSTS_OWN):
+            if rule.status >= 400 or not rule.is_testable:
                 return Response(request.url, rule.status if rule.status >= 400 else 204, request=request)
             target = self._host.url_of(rule.target, self._starts.root_of(request.url))
             if not target:

@@ -8,7 +8,6 @@ from webcrawl.web import charsets, media, urls
 from webcrawl.web.publication import Publication
 from webcrawl.web.redirect_rules import FILE_NAME, RedirectRules, Rule
 
-HOSTS_OWN = "/.netlify/"  # functions and images, which are not part of a build
 _UNKNOWN_ADDRESS = "https://unpublished.invalid/"
 
 

@@ -43,7 +43,6 @@ _SCANNERS: dict[str, syntax.Scanner] = {
 }
 _SELF_CLOSED_TEXT = re.compile(rb"<(script|style|title|textarea|iframe)((?:\s[^<>]*)?)/>")
 _SETS_URL = re.compile(r"--[\w-]++\s*:[^;{}]{0,500}?(?:url|image-set)\(", re.I)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Reference(NamedTuple):
@@ -102,7 +101,7 @@ class Page:
     @classmethod
     def of_html(cls, html: str, url: str, charset: str = "utf-8") -> Self:
         """Make a page from decoded HTML, such as a browser's. Its forms and queries are encoded in `charset`."""
-        text = _SURROGATE.sub("\ufffd", html)
+        text = charsets.without_surrogates(html)
         page = cls(urls.resolve(url) or url, text.encode(), "text/html", "utf-8")
         page.text, page.charset = text.removeprefix(charsets.BOM), charset
         return page
@@ -219,6 +218,10 @@ class Page:
     def resolve(self, written: str) -> str | None:
         """The absolute form of a URL written in this page."""
         return self._resolve(written, self.base)
+
+    def public(self, url: str) -> str:
+        """A URL as the site's visitors know it. That of a local file is known only from base_url."""
+        return self.publication.public(url) if self.publication else url
 
     def web_url(self, written: str) -> str | None:
         """Like `resolve`, but return None unless the URL is HTTP or HTTPS."""

@@ -13,6 +13,8 @@ from webcrawl.web import media
 
 BOM = "\ufeff"
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]*?encoding\s*=\s*["']([^"'>]+)""")
 _CSS_RULE = re.compile(rb'@charset "([^"]+)";')
@@ -84,6 +86,11 @@ def text_of(data: bytes) -> str:
 
 
 @lru_cache(maxsize=256)
+def without_surrogates(text: str) -> str:
+    """JSON and scripts can spell half of a surrogate pair, which no file or database can hold."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
 def python_codec(charset: str) -> str:
     """Python's nearest codec to a web charset."""
     return resolve_encoding(charset) or "utf-8"

@@ -9,7 +9,11 @@ from webcrawl.web import urls
 
 FILE_NAME = "_redirects"
 
-_RULE = re.compile(r"\s*(?P<source>\S+)\s+(?P<target>(?:\w+:/)?/\S*)(?:\s+(?P<status>\d{3})(?P<force>!?))?\s*")
+_HOSTS_OWN = "/.netlify/"  # functions and images, which are not part of a build
+_RULE = re.compile(
+    r"\s*(?P<source>\S+)(?P<query>(?:\s+[\w-]+=\S+)*)\s+(?P<target>(?:\w+:/)?/\S*)"
+    r"(?:\s+(?P<status>\d{3})(?P<force>!?))?\s*"
+)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _PLACEHOLDER = re.compile(r":([A-Za-z]\w*)")
 
@@ -20,6 +24,12 @@ class Rule(NamedTuple):
     target: str
     status: int
     is_forced: bool  # it also applies where a file exists
+    needs_query: bool = False
+
+    @property
+    def is_testable(self) -> bool:
+        """Whether the folder alone shows where it leads. A link to a local file has lost its query."""
+        return not self.needs_query and not self.target.startswith(_HOSTS_OWN)
 
     @property
     def is_pattern(self) -> bool:
@@ -53,7 +63,7 @@ class RedirectRules:
 
 
 def _rules(text: str, site: str) -> Iterator[Rule]:
-    """A rule with conditions, such as a country or a query, does not hold for every visitor, and is left out."""
+    """A rule with a condition such as a country does not hold for every visitor, and is left out."""
     for line, written in enumerate(text.splitlines(), 1):
         if not (found := _RULE.fullmatch(_COMMENT.sub("", written))):
             continue
@@ -63,7 +73,8 @@ def _rules(text: str, site: str) -> Iterator[Rule]:
                 continue
             source = source.removeprefix(f"https://{site}")
         source = unquote("/" + source.lstrip("/")).rstrip("/")
-        yield Rule(line, source, found["target"], int(found["status"] or 301), bool(found["force"]))
+        is_forced = bool(found["force"] and not found["query"])
+        yield Rule(line, source, found["target"], int(found["status"] or 301), is_forced, bool(found["query"]))
 
 
 def _compiled(source: str) -> re.Pattern[str]:
