@@ -16,6 +16,7 @@ from webcrawl.messages.errors import harmless
 from webcrawl.messages.words import counted
 from webcrawl.options.starts import local_path
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import without_keys
 from webcrawl.web.known_secrets import KnownSecrets
 
 MOST_PAGES_SHOWN = 10
@@ -42,7 +43,8 @@ KINDS = {
 
 
 def write_problems(store: Store, path: Path) -> None:
-    write_csv(path, _COLUMNS, (map(cell, problem[: len(_COLUMNS)]) for problem in problems.in_order(store)))
+    rows = (map(cell, problem[: len(_COLUMNS)]) for problem in problems.in_order(store))
+    write_csv(path, _COLUMNS, without_keys(store, rows))
 
 
 def masked_problems(store: Store, secrets: KnownSecrets) -> Iterator[Problem]:
