@@ -13,6 +13,7 @@ from turbohtml.etree import ElementView
 
 from webcrawl.reading import selectors
 from webcrawl.reading.as_written import WrittenTree
+from webcrawl.reading.markdown.writer import write_markdown
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Entry
 from webcrawl.reading.records.listing import entries_at
@@ -168,13 +169,10 @@ def plain_value(selected: Selected) -> str:
     return _spelt(selected).removesuffix(".0" if is_number else "")
 
 
-def converted(node: Node, form: str, page: Page) -> str:
+def converted(node: Element, form: str, page: Page) -> str:
     """Convert a node to text, Markdown or a URL. This may change `node`, so pass a copy."""
     if form == "markdown":
-        for link in node.select("[href]"):
-            link.attrs["href"] = (link.attr("href") or "").strip()
-        node.rewrite_links(page.resolve)
-        return node.to_markdown().strip()
+        return write_markdown(node, page).markdown
     keep_visible(node)
     if form == "text" and node.find("pre"):
         return node.to_text(_PLAIN).strip("\n")
@@ -182,7 +180,7 @@ def converted(node: Node, form: str, page: Page) -> str:
     return (page.resolve(text) or text) if form == "url" else text
 
 
-def _on_its_own(node: Node) -> Node:
+def _on_its_own(node: Node) -> Element:
     """Return a copy of a node, wrapped in the table elements that a row or cell needs to be laid out."""
     node = deepcopy(node)
     if isinstance(node, Element):  # what the user selected is read even if it is hidden

@@ -1,0 +1,1 @@
+"""Choose a page's content. Nothing here writes it: see `reading/markdown/`."""

@@ -1,0 +1,159 @@
+"""Find "furniture" in a single page: menus, sidebars, footers and the like.
+
+A name such as `share` is only a hint. The element must also look like furniture, and lie where furniture does.
+"""
+
+import re
+
+from turbohtml import Element
+
+from webcrawl.reading.content.measures import length, lineage, linked_size, names, outermost, size
+from webcrawl.reading.elements import words
+from webcrawl.reading.readable import HEADINGS
+
+_LANDMARKS = (
+    "nav, dialog, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    "[role=dialog], [role=alertdialog], [role=complementary]"
+)
+_BOXES = "div, ul, ol, section, table, header, p, form, dl, center"
+_NEVER_CONTENT = re.compile(
+    r"\b(?:cookies? (?:banner|bar|notice|consent|law|popup|message|notification)|consent|gdpr|advert\w*|sphinxsidebar|"
+    r"breadcrumbs?|mainmenu|navbar|navheader|navfooter|pagination|pager|quickview|skip ?(?:links?|to|nav))\b"
+)
+_AROUND_CONTENT = re.compile(r"\b(?:cookies?|newsletter|ads?|side ?bar|footer|masthead|copyright|modal|popup)\b")
+_OF_LINKS = re.compile(r"\b(?:share|sharing|social|related|menu|nav|navigation|toc|toolbar)\b")
+_CONTENTS = re.compile(r"\btoc\b")
+_SHARING = re.compile(r"\b(?:share|sharing|social)\b")
+_NOTE = re.compile(r"note|admonition|callout|topic|warning|\btip\b|caution")
+_PAGER_LINKS = "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=up], [accesskey=n], [accesskey=p], [accesskey=u])"
+_NAMED_COMMENTS = re.compile(r"\b(?:comments?|commentlist|comtr|disqus|responses|respond)\b")
+_NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
+_LONGEST_PAGER = 250  # characters outside links
+_LONGEST_LABEL = 40
+SHORTEST_ARTICLE = 400
+
+
+def marked_content(body: Element) -> Element:
+    """Return the element that the page marks as its content, or else `body`."""
+    marked = outermost(body.select("main, [role=main]"))
+    if len(marked) != 1 or not marked[0].text.strip():
+        return body
+    articles = outermost(marked[0].select("article, [role=main]"))
+    is_all = len(articles) == 1 and articles[0].find("h1") and size(marked[0]) - size(articles[0]) < _LONGEST_LABEL
+    return articles[0] if is_all else marked[0]
+
+
+def remove_furniture(content: Element, heading: Element | None, text: Element | None = None) -> None:
+    """What holds the page's `heading` or its `text` stays, and what follows the heading gets the benefit of doubt."""
+    whole = size(content)
+    holders = {each for kept in (heading, text) if kept for each in lineage(kept)}
+    flow = _flow(content, heading, whole)
+    for element in content.select(_LANDMARKS):
+        if element not in holders and _is_landmark(element, element in flow, whole):
+            element.extract()
+    _remove_pagers(content)
+    for element in content.select(_BOXES):
+        if element not in holders and _is_named_furniture(element, element in flow, whole):
+            element.extract()
+
+
+def _flow(content: Element, heading: Element | None, whole: int) -> set[Element]:
+    """Return the boxes in the running text: within the smallest element that has the heading and most of the text."""
+    if not heading:
+        return set()
+    holder = next((each for each in lineage(heading)[1:] if 2 * size(each) > whole), content)
+    boxes = holder.select(f"{_BOXES}, {_LANDMARKS}, {HEADINGS}")
+    if holder.tag == "body":  # it has the site's sidebar and footer too
+        boxes = [each for each in boxes if each == heading or each.tag in ("ul", "ol", "dl", "p", "table")]
+    return set(boxes[boxes.index(heading) :]) if heading in boxes else set()
+
+
+def _is_landmark(element: Element, is_in_text: bool, whole: int) -> bool:
+    if 2 * size(element) > whole > SHORTEST_ARTICLE or element.find("pre"):  # a tag was left open, or is misused
+        return False
+    if element.tag in ("aside", "footer") and not element.attr("role"):
+        if _NOTE.search(names(element)) or element.closest("blockquote, figure"):
+            return False
+        is_text = is_in_text and size(element) > linked_size(element)
+        return not (is_text and (element.tag == "aside" or element.closest("article")))
+    if element.tag == "nav" and is_in_text:  # a table of contents that the author put there
+        return bool(element.select_one("a[href]:not([href^='#'])"))
+    return not (element.tag == "aside" and (element.attr("role") or "").startswith(("note", "doc-")))
+
+
+def _remove_pagers(content: Element) -> None:
+    """Remove the bars that hold links marked as next, previous or up."""
+    for link in content.select(_PAGER_LINKS):
+        bar = None
+        for each in lineage(link)[1:]:
+            if each == content or each.select_one(f"{HEADINGS}, pre") or size(each) > _LONGEST_PAGER:
+                break
+            if len(each.select("a[href]")) > 12 or (bar and bar.tag != "td" and _adds_prose(each, bar)):
+                break
+            bar = each
+        if bar and bar.tag != "li" and (len(bar.select(_PAGER_LINKS)) > 1 or size(bar) < _LONGEST_LABEL):
+            bar.extract()
+
+
+def _adds_prose(outer: Element, inner: Element) -> bool:
+    return inner.tag != "tr" and length(outer.text) > length(inner.text)
+
+
+def _is_named_furniture(element: Element, is_in_text: bool, whole: int) -> bool:
+    if not element.attrs and element.tag != "form":
+        return False
+    named = words(element.attr("id"), element.attr("class"))
+    if element.tag != "form" and not any(each.search(named) for each in (_NEVER_CONTENT, _AROUND_CONTENT, _OF_LINKS)):
+        return False
+    named, own = names(element), size(element)
+    if 2 * own > whole or element.find("pre") or element.closest("pre"):
+        return False
+    if _NEVER_CONTENT.search(named):
+        return True
+    if is_data_table(element):
+        return False
+    linked = linked_size(element)
+    is_links = own <= linked or (own <= _LONGEST_LABEL and not re.search(r"\d[.,]\d", element.text))
+    if _CONTENTS.search(named) and is_links and not is_in_text:  # an index page has little else
+        return not element.select_one("a[href]:not([href*='#'])")
+    if is_in_text:
+        return is_links and bool(element.tag == "form" or _SHARING.search(named) or _AROUND_CONTENT.search(named))
+    return element.tag == "form" or bool(_AROUND_CONTENT.search(named) or (is_links and _OF_LINKS.search(named)))
+
+
+def is_data_table(element: Element) -> bool:
+    """Whether the element is a table with headings and values, or holds little else."""
+    table = element if element.tag == "table" else element.find("table")
+    if not table or not table.find("th") or not table.find("td"):
+        return False
+    return size(table) > linked_size(table) and 2 * size(table) > size(element)
+
+
+def remove_comments(content: Element, heading: Element | None) -> None:
+    whole, holders = size(content), set(lineage(heading)) if heading else set()
+    for element in content.select(":is(div, section, ol, ul):is([class], [id])"):
+        if _NAMED_COMMENTS.search(words(element.attr("id"), element.attr("class"))) and element not in holders:
+            is_named = _NAMED_COMMENTS.search(names(element)) and not element.closest("pre")
+            if is_named and whole - size(element) >= SHORTEST_ARTICLE:
+                element.extract()
+
+
+def is_discussion(content: Element) -> bool:
+    """Whether similar posts have most of the text, as in a forum, and do not only accompany an article."""
+    kinds: dict[tuple[str, str], list[Element]] = {}
+    for element in content.select("article, :is(div, li, section, table, tr)[class]"):
+        classes = (name for name in (element.attr("class") or "").split() if _NAMED_POST.search(words(name)))
+        if kind := "article" if element.tag == "article" else next(classes, ""):
+            kinds.setdefault((element.tag, re.sub(r"\d+", "", kind)), []).append(element)
+    sized = [(sum(map(size, posts)), posts) for each in kinds.values() if len(posts := outermost(each)) > 1]
+    total, posts = max(sized, key=lambda each: each[0], default=(0, []))
+    if not posts or 2 * total < size(content):
+        return False
+    is_beside_article = _prose(content) - sum(map(_prose, posts)) >= SHORTEST_ARTICLE
+    has_answers = any(re.match("(?!.*comment).*(?:answer|reply|message)", names(post)) for post in posts)
+    has_one_body = max(map(size, posts)) > 0.7 * total and any(post.find("h1") for post in posts)
+    return has_answers or not (is_beside_article or has_one_body)
+
+
+def _prose(element: Element) -> int:
+    return sum(own for paragraph in element.select("p") if (own := size(paragraph)) > 60)

@@ -1,0 +1,1 @@
+"""One Markdown writer, for articles, manuals and selectors alike."""

@@ -1,0 +1,141 @@
+"""Fit tables to Markdown, whose cells hold one line and span nothing."""
+
+from copy import deepcopy
+from itertools import islice
+
+from turbohtml import Element, Node, Text
+
+from webcrawl.reading.elements import squeeze
+
+_NEEDS_LINES = "table, h1, h2, h3, h4, h5, h6"
+_BLOCKS = "p, div, ul, ol, li, dl, dt, dd, blockquote, section, figure, figcaption, details, summary, center, hr, pre"
+_WIDEST_SPAN = 100
+_MOST_SPANNED_CELLS = 100_000  # in one table; further spans are ignored, so that a small page cannot fill the memory
+_LONGEST_REPEATED = 200  # characters of a cell that is repeated in each row that it spans
+_LONGEST_CELL = 1500  # characters, in a table without headings; more is a page laid out as a table
+
+
+def fit_tables(root: Element) -> None:
+    """Make each table a plain grid or, if its cells need several lines, a sequence of blocks."""
+    for table in reversed(root.select("table")):
+        for caption in table.select(":scope > caption"):
+            caption.tag = "p"
+            table.insert_before(caption.extract())
+        found = (row.select(":scope > :is(td, th)") for row in table.select(":scope > tr, :scope > * > tr"))
+        rows = [row for row in found if row]
+        has_head = len(rows) > 1 and (all(cell.tag == "th" for cell in rows[0]) or bool(rows[0][0].closest("thead")))
+        needs_lines = table.select_one(_NEEDS_LINES) or any("\n" in code.text for code in table.select("pre"))
+        if not rows:
+            table.tag = "div"
+        elif needs_lines or (not has_head and _is_layout(table, rows)):
+            _write_as_blocks(table, _grid(rows) if has_head else rows, has_head)
+        else:
+            _write_as_grid(table, _grid(rows), has_head)
+
+
+def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
+    if table.attr("role") == "presentation" or max(map(len, rows)) == 1:
+        return True
+    if len(rows) == 1 and table.select_one("p, ul, ol, dl, pre"):
+        return True
+    return any(len(text := cell.text) > _LONGEST_CELL < len(squeeze(text)) for row in rows for cell in row)
+
+
+def _span(cell: Element, name: str) -> int:
+    written = (cell.attr(name) or "").strip()
+    return max(1, int(written)) if written.isdecimal() and len(written) < 6 else 1
+
+
+def _grid(rows: list[list[Element]]) -> list[list[Element]]:
+    """Put each cell in its column. One that spans rows is repeated in each, so that a row can be read alone."""
+    grid: list[dict[int, Element]] = [{} for _ in rows]
+    room = _MOST_SPANNED_CELLS
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in row:
+            while column in grid[number]:
+                column += 1
+            width = min(_span(cell, "colspan"), _WIDEST_SPAN)
+            height = min(_span(cell, "rowspan"), len(rows) - number)
+            if width * height > 1 and (room := room - width * height) > 0:
+                is_repeated = height > 1 and len(cell.text) <= _LONGEST_REPEATED and not cell.select_one(_NEEDS_LINES)
+                for line in grid[number : number + height]:
+                    line.update({column + step: Element("td") for step in range(width)})
+                    if is_repeated:
+                        line[column] = deepcopy(cell)
+            grid[number][column] = cell
+    return [[line.get(column) or Element("td") for column in range(max(line) + 1)] for line in grid]
+
+
+def _write_as_grid(table: Element, grid: list[list[Element]], has_head: bool) -> None:
+    if table.select_one(_BLOCKS):
+        for cell in (cell for row in grid for cell in row):
+            _put_on_one_line(cell)
+    width = max((column + 1 for row in grid for column, cell in enumerate(row) if _has_content(cell)), default=0)
+    head = grid[0] if has_head else []
+    lines = [[*head, *(Element("td") for _ in range(width - len(head)))], *grid[has_head:]]
+    rows = []
+    for line in lines:
+        for cell in line:
+            cell.tag = "td"
+            cell.attrs.pop("colspan", None)
+            cell.attrs.pop("rowspan", None)
+        name = line[0].parent.attr("id") if line and isinstance(line[0].parent, Element) else None
+        rows.append(Element("tr", {"id": name} if name else {}, children=[cell.extract() for cell in line[:width]]))
+    table.clear()
+    table.extend(rows if width else [])
+
+
+def _has_content(cell: Element) -> bool:
+    return bool(cell.text.strip() or cell.find("img"))
+
+
+def _put_on_one_line(cell: Element) -> None:
+    blocks = cell.select(_BLOCKS)
+    for items in cell.select("ul, ol"):
+        for number, item in enumerate(items.select(":scope > li"), _span(items, "start")):
+            item.insert(0, Text(f"{number}. " if items.tag == "ol" else "• "))
+    for block in blocks:
+        if _touches_text(block.previous_sibling) and not _follows_marker(block):
+            block.insert_before(Element("br"))
+        if _is_inline_after(block):
+            block.insert_after(Element("br"))
+    for block in blocks:
+        block.tag = "span"
+
+
+def _follows_marker(block: Element) -> bool:
+    """Whether only the marker of its list item comes before the block."""
+    parent = block.parent
+    before = (each for each in block.previous_siblings if each.text.strip())
+    return isinstance(parent, Element) and parent.tag == "li" and len(list(islice(before, 2))) == 1
+
+
+def _touches_text(node: Node | None) -> bool:
+    """Whether text comes at or before `node` among its siblings, with no line break since."""
+    while node is not None and not (isinstance(node, Element) and node.tag == "br"):
+        if isinstance(node, Element | Text) and node.text.strip():
+            return True
+        node = node.previous_sibling
+    return False
+
+
+def _is_inline_after(block: Element) -> bool:
+    after = next((each for each in block.next_siblings if isinstance(each, Element | Text) and each.text.strip()), None)
+    return after is not None and not (isinstance(after, Element) and after.matches(_BLOCKS))
+
+
+def _write_as_blocks(table: Element, rows: list[list[Element]], has_head: bool) -> None:
+    """With headings, each row is a list item in which every cell follows the name of its column."""
+    names = [squeeze(cell.text) for cell in rows[0]] if has_head else []
+    items = []
+    for row in rows[has_head:]:
+        for column, cell in enumerate(row):
+            cell.tag = "div"
+            if column < len(names) and names[column] and _has_content(cell):
+                cell.insert(0, Text(" "))
+                cell.insert(0, Element("strong", children=[Text(f"{names[column]}:")]))
+        items.append(Element("li" if has_head else "div", children=[cell.extract() for cell in row]))
+    table.clear()
+    table.tag = "ul" if has_head else "div"
+    table.extend(items)

@@ -1,0 +1,100 @@
+"""Reduce a tree to what a reader can see or unfold. Choosing content and writing Markdown both start from this."""
+
+import re
+
+from turbohtml import Element, Text, parse_fragment
+from turbohtml.etree import ElementView
+
+from webcrawl.reading.elements import squeeze, words
+from webcrawl.reading.markdown.formulas import unify_formulas
+from webcrawl.reading.references import syntax
+from webcrawl.reading.visible_text import is_unseen
+
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+_NO_CONTENT = "script, style, template, select, datalist, svg, noscript, head, title, input:not(li input), canvas, rp"
+_UNFOLDS = re.compile(r"\b(?:accordion|collaps\w+|tabs?|tabbed|tabpanel|pane|faq|answer|spoiler|toggle|expand\w*)\b")
+_CONTROLLING = ("aria-controls", "data-target", "data-bs-target", "href")
+_UNFOLDING_BUTTON = f"[aria-expanded], [aria-controls], [role=tab], :is({HEADINGS}, dt, summary, p, td, th) button"
+_PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "\uf0c1"])
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
+_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+
+
+def make_readable(root: Element) -> None:
+    """Edit the tree below `root`. Doing so twice changes nothing more."""
+    unify_formulas(root)
+    _load_pictures(root)
+    for drawing in root.select(
+        "svg:has(text):not(svg svg, a svg, button svg)"
+    ):  # its labels are all that text can keep
+        labels = " ".join(squeeze(label.text) for label in drawing.select("text"))
+        drawing.replace_with(Element("figure", children=[Text(labels)]))
+    root.remove(_NO_CONTENT)
+    _remove_hidden(root)
+    for button in root.select("button"):
+        is_caption = button.matches(_UNFOLDING_BUTTON) or _UNFOLDS.search(words(button.attr("class")))
+        if is_caption and not button.closest("pre"):
+            button.tag = "span" if button.closest(f"{HEADINGS}, p, td, th") else "div"
+        else:
+            button.extract()
+    for link in root.select("a[href*='#']"):
+        if link.text.strip(" \n\t\xa0\u200b") in _PERMALINK_SIGNS and not _shows_picture(link):
+            link.clear()
+            del link.attrs["href"]  # its id may be a section's
+
+
+def _shows_picture(link: Element) -> bool:
+    return bool(link.find("img")) and not (link.attr("href") or "").startswith("#")
+
+
+def _remove_hidden(root: Element) -> None:
+    hidden = [each for each in root.select("[hidden], [style]") if is_unseen(ElementView(each))]
+    if not hidden:
+        return
+    controls = root.select("[aria-controls], [data-target], [data-bs-target], a[href^='#']")
+    named = (control.attr(attribute) or "" for control in controls for attribute in _CONTROLLING)
+    controlled = {name.lstrip("#") for names in named for name in names.split()}
+    for element in hidden:
+        if element.attr("id") in controlled or _can_be_unfolded(element):
+            element.attrs.pop("hidden", None)
+            element.attrs.pop("style", None)
+        else:
+            element.extract()
+
+
+def _can_be_unfolded(element: Element) -> bool:
+    if element.attr("hidden") == "until-found" or (element.tag == "dd" and element.text.strip()):
+        return True
+    around = element.parent.attr("class") if isinstance(element.parent, Element) else None
+    is_named = _UNFOLDS.search(words(element.attr("class"), element.attr("role"), around))
+    return bool(is_named) and element.tag not in ("span", "img")
+
+
+def _load_pictures(root: Element) -> None:
+    """Give each picture the address that a script would, and drop those that are only placeholders."""
+    for fallback in root.select("noscript"):
+        before = next((each for each in fallback.previous_siblings if isinstance(each, Element)), None)
+        stand_in = before and (before if before.tag == "img" else before.find("img"))
+        picture = fallback.find("img") or parse_fragment(fallback.text).find("img")
+        if picture and stand_in:
+            stand_in.attrs["src"] = picture.attr("src") or stand_in.attr("src") or ""
+        elif picture and picture.attr("alt"):
+            fallback.replace_with(Element("img", {"src": picture.attr("src") or "", "alt": picture.attr("alt") or ""}))
+    for picture in root.select("img"):
+        if picture.attr("width") in ("0", "1") and picture.attr("height") in ("0", "1") and not picture.attr("alt"):
+            picture.extract()
+        elif source := _source(picture):
+            picture.attrs["src"] = source
+        else:
+            picture.replace_with(Text(picture.attr("alt") or ""))
+
+
+def _source(picture: Element) -> str:
+    holders = [picture, *(frame.select("source") if (frame := picture.closest("picture")) else ())]
+    lazy_set, plain_set = (
+        [each.written for holder in holders for name in names for each in syntax.srcset(holder.attr(name) or "")][-1:]
+        for names in (_SOURCE_SETS[:-1], _SOURCE_SETS[-1:])
+    )
+    written = (*map(picture.attr, _LAZY_SOURCES), *lazy_set, picture.attr("src"), *plain_set)
+    return next((each.strip() for each in written if each and each.strip() and not each.startswith("data:")), "")
