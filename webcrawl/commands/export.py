@@ -1,41 +1,62 @@
-"""`webcrawl export`: items, the graph, hosts or an archive from a stored crawl, with no network."""
+"""`webcrawl export`: items, the graph, hosts, an archive or Markdown from a stored crawl, with no network."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from webcrawl.commands.parser import Parser
 from webcrawl.crawl.verdict import judge
-from webcrawl.exports.feeds import has_content, local_path, named_feeds, write_items
+from webcrawl.exports.feeds import check_feed, has_content, local_path, named_feeds, write_items
 from webcrawl.exports.links import hosts
 from webcrawl.exports.staging import locked
 from webcrawl.launch.project import project_settings
 from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, harmless
+from webcrawl.messages.words import counted
 from webcrawl.store import listing, runs
 from webcrawl.store.database import Store
 from webcrawl.web.reasons import Cause, Gap
+
+_CHUNK_SIZE = 2000
+_STALE_PAGES = "pages may be missing or stale"
 
 
 def main(words: list[str]) -> Exit:
     parser = Parser(prog="webcrawl export", description="Write part of a stored crawl to a file, offline.")
     parser.add_argument("out", type=Path, metavar="OUT", help="The crawl's folder.")
-    parser.add_argument("what", type=str.lower, choices=_EXPORTS, help="What to write.")
+    parser.add_argument("what", type=str.lower, choices=[*_EXPORTS, "chunks"], help="What to write.")
     parser.add_argument(
         "-o",
         "-O",
         "--output",
-        metavar="FILE",
-        help="The extension picks the format. items: json, jsonl, csv, xml, xlsx, sqlite, parquet. "
+        metavar="PATH",
+        help="The extension picks the format. items and chunks: json, jsonl, csv, xml, xlsx, sqlite, parquet. "
         "graph: csv, json, graphml, gexf, dot. "
-        "hosts: txt, csv, json. warc: warc, warc.gz. wacz: wacz. Without it, items and hosts go to standard output.",
+        "hosts: txt, csv, json. warc: warc, warc.gz. wacz: wacz. markdown: a folder. "
+        "Without it, items, chunks and hosts go to standard output.",
+    )
+    parser.add_argument(
+        "--chunk-size",
+        type=int,
+        metavar="N",
+        help=f"The most characters in a chunk, unless one code block or table row has more. Default: {_CHUNK_SIZE}.",
     )
     parsed = parser.parse_args(words)
+    if parsed.chunk_size is not None and parsed.what != "chunks":
+        raise OptionError("--chunk-size is only for chunks")
+    if parsed.chunk_size is not None and not 1 <= parsed.chunk_size < 2**31:
+        raise OptionError(f"--chunk-size {parsed.chunk_size}: give a number of characters, such as {_CHUNK_SIZE}")
+    exports = _EXPORTS | {"chunks": partial(_chunks, size=parsed.chunk_size or _CHUNK_SIZE)}
     with Store(parsed.out) as store:
         store.freeze_view()  # the crawl may be running
-        gaps = _EXPORTS[parsed.what](store, parsed.output)
+        gaps = exports[parsed.what](store, parsed.output)
     for gap in gaps:
-        print(f"webcrawl: {harmless(str(gap))}", file=sys.stderr)
+        _tell(str(gap))
     return judge(gaps).status
+
+
+def _tell(line: str) -> None:
+    print(f"webcrawl: {harmless(line)}", file=sys.stderr)
 
 
 def _items(store: Store, target: str | None) -> list[Gap]:
@@ -44,13 +65,39 @@ def _items(store: Store, target: str | None) -> list[Gap]:
     if run and run.state is runs.State.FAILED and target and has_content(local_path(*named_feeds([target]))):
         raise WebcrawlError(f"the crawl's last run failed, so {target} is left as it was. Run the crawl again first.")
     gaps = _write_feed(target or "-", listing.columns(store), listing.items(store), listing.date_columns(store))
-    if run and run.state is not runs.State.COMPLETE:
-        gaps.append(Gap(Cause.OTHER, f"items may be missing, as the crawl's last run is not complete: {_why(run)}"))
-    return gaps
+    return gaps + _gaps_of_run(store, "items may be missing")
 
 
-def _why(run: runs.Run) -> str:
-    return run.headline.partition(": ")[2] if run.headline else f"it is {run.state}"
+def _gaps_of_run(store: Store, consequence: str) -> list[Gap]:
+    if not (run := runs.last_run(store)) or run.state is runs.State.COMPLETE:
+        return []
+    why = run.headline.partition(": ")[2] if run.headline else f"it is {run.state}"
+    return [Gap(Cause.OTHER, f"{consequence}, as the crawl's last run is not complete: {why}")]
+
+
+def _markdown(store: Store, target: str | None) -> list[Gap]:
+    from webcrawl.exports.rewritable_folder import rewriting
+    from webcrawl.exports.text.corpus import corpus_of
+    from webcrawl.exports.text.markdown_files import write_markdown_files
+
+    if not target or target == "-":
+        raise OptionError("export markdown needs -o FOLDER: it cannot go to standard output")
+    with corpus_of(store, _tell) as corpus, rewriting(Path(target), "markdown") as folder:
+        write_markdown_files(corpus, folder)
+    written, unchanged, deleted = (folder.counts[name] for name in ("written", "unchanged", "deleted"))
+    _tell(f"{target}: {counted(written, 'file')} written, {unchanged:,} unchanged, {deleted:,} deleted")
+    return corpus.gaps + folder.gaps + _gaps_of_run(store, _STALE_PAGES)
+
+
+def _chunks(store: Store, target: str | None, size: int) -> list[Gap]:
+    from webcrawl.exports.text.chunks import COLUMNS, chunk_rows
+    from webcrawl.exports.text.corpus import corpus_of
+
+    ((uri, feed),) = named_feeds([target or "-"]).items()
+    check_feed(uri, feed, project_settings().getwithbase("FEED_EXPORTERS"))  # before the long work
+    with corpus_of(store, _tell) as corpus:
+        gaps = _write_feed(target or "-", COLUMNS, chunk_rows(corpus, size))
+    return corpus.gaps + gaps + _gaps_of_run(store, _STALE_PAGES)
 
 
 def _hosts(store: Store, target: str | None) -> list[Gap]:
@@ -98,4 +145,11 @@ def _file(target: str | None, what: str) -> Path:
     return Path(target)
 
 
-_EXPORTS = {"items": _items, "graph": _graph, "hosts": _hosts, "warc": _warc, "wacz": _wacz}
+_EXPORTS: dict[str, Callable[[Store, str | None], list[Gap]]] = {
+    "items": _items,
+    "graph": _graph,
+    "hosts": _hosts,
+    "warc": _warc,
+    "wacz": _wacz,
+    "markdown": _markdown,
+}

@@ -1,0 +1,139 @@
+"""A folder that an export can write again: only files that differ are touched, and only its own are ever deleted."""
+
+import hashlib
+import json
+import sqlite3
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import TextIO
+
+from filelock import FileLock
+
+from webcrawl.files.atomic_write import replacing
+from webcrawl.files.names import at_any_length
+from webcrawl.messages.errors import WebcrawlError
+from webcrawl.web.reasons import Cause, Gap
+
+MANIFEST = ".webcrawl-{kind}.jsonl"
+"""Has a line of [path, SHA-256] for each file that the export made. A line is added before its file is written."""
+
+
+class RewritableFolder:
+    """Get one from `rewriting`. A file is the export's own if the manifest has its path and its present content."""
+
+    def __init__(self, folder: Path, db: sqlite3.Connection, manifest: TextIO) -> None:
+        self._folder, self._db, self._manifest = folder, db, manifest
+        self.counts: Counter[str] = Counter()  # of files written, unchanged and deleted
+        self._in_the_way, self._example = 0, ""
+
+    def write(self, name: str, content: bytes) -> None:
+        """`name` is a relative path with slashes. Someone else's file of that name stays, and becomes a gap."""
+        path, digest = self._folder / name, hashlib.sha256(content).hexdigest()
+        present = _digest_of(path)
+        if present == digest:
+            self.counts["unchanged"] += 1
+        elif self._is_blocked(name, present):
+            self._in_the_way, self._example = self._in_the_way + 1, self._example or name
+            return
+        else:
+            self._manifest.write(_line(name, digest))
+            self._manifest.flush()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(content)
+            self.counts["written"] += 1
+        self._db.execute("REPLACE INTO now VALUES (?, ?, ?)", (name, folded(name), digest))
+
+    @property
+    def gaps(self) -> list[Gap]:
+        words = "not written, as a file that the export did not make, or that was edited since, is in the way"
+        gap = Gap(Cause.NOT_WRITTEN, words, self._in_the_way, self._example, "move it away", unit="file")
+        return [gap] if self._in_the_way else []
+
+    def _is_blocked(self, name: str, present: str | None) -> bool:
+        if not self._is_inside(name) or (self._folder / name).is_dir():
+            return True
+        if present is not None:
+            query = "SELECT 1 FROM before WHERE folded = ? AND digest = ?"
+            return not self._db.execute(query, (folded(name), present)).fetchone()
+        return any((self._folder / parent).is_file() for parent in PurePosixPath(name).parents)
+
+    def _is_inside(self, name: str) -> bool:
+        """Whether the path stays in the folder. A link may lead to files that are not ours."""
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name:
+            return False
+        return not any((self._folder / each).is_symlink() for each in (path, *path.parents[:-1]))
+
+    def _delete_unwritten(self) -> None:
+        query = """SELECT name, digest, (SELECT name FROM now WHERE now.folded = before.folded)
+                   FROM before WHERE name NOT IN (SELECT name FROM now)"""
+        for name, digest, namesake in self._db.execute(query):
+            path = self._folder / name
+            if not self._is_inside(name) or _digest_of(path) != digest:
+                continue
+            if namesake and path.samefile(self._folder / namesake):  # the disk ignores letter case
+                continue
+            path.unlink()
+            self.counts["deleted"] += 1
+            with suppress(OSError):  # the first folder that is not empty ends this
+                for parent in PurePosixPath(name).parents[:-1]:
+                    (self._folder / parent).rmdir()
+
+
+@contextmanager
+def rewriting(folder: Path, kind: str) -> Iterator[RewritableFolder]:
+    """Yield the folder. If the block ends well, delete the files that the last export of this `kind` made and this
+    one did not. After a crash, the next export still knows every file of its own.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise WebcrawlError(f"cannot write to {folder}: it is a file, and this export is a folder")
+    place = at_any_length(folder)
+    place.mkdir(parents=True, exist_ok=True)
+    path = place / MANIFEST.format(kind=kind)
+    with FileLock(path.with_suffix(".lock")), closing(sqlite3.connect("")) as db:
+        db.executescript(
+            """CREATE TABLE before (name, folded, digest, PRIMARY KEY (folded, digest, name)) WITHOUT ROWID;
+               CREATE TABLE now (name PRIMARY KEY, folded, digest) WITHOUT ROWID;
+               CREATE INDEX namesakes ON now (folded);"""
+        )
+        db.executemany("INSERT OR IGNORE INTO before VALUES (?, ?, ?)", _listed(path))
+        with path.open("a", encoding="utf-8") as manifest:
+            yield (written := RewritableFolder(place, db, manifest))
+        written._delete_unwritten()
+        if written.counts["written"] or _differ(db):
+            with replacing(path) as file:
+                file.writelines(_line(*row).encode() for row in db.execute("SELECT name, digest FROM now"))
+
+
+def folded(name: str) -> str:
+    """Return a key that is equal for names that some file system takes for the same."""
+    return unicodedata.normalize("NFD", name.upper().casefold())
+
+
+def _differ(db: sqlite3.Connection) -> bool:
+    tables = (("now", "before"), ("before", "now"))
+    return any(db.execute(f"SELECT * FROM {one} EXCEPT SELECT * FROM {other}").fetchone() for one, other in tables)
+
+
+def _line(name: str, digest: str) -> str:
+    return "\n" + json.dumps([name, digest])  # the line end comes first, in case a crash has cut the last line
+
+
+def _listed(manifest: Path) -> Iterator[tuple[str, str, str]]:
+    if manifest.exists():
+        with manifest.open("rb") as lines:
+            for line in lines:
+                with suppress(ValueError, TypeError):
+                    name, digest = map(str, json.loads(line))
+                    yield name, folded(name), digest
+
+
+def _digest_of(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

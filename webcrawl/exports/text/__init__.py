@@ -1,0 +1,1 @@
+"""A stored crawl as text: Markdown files, `llms.txt` and chunks."""

@@ -1,0 +1,99 @@
+"""`export chunks`: pieces of Markdown for a search index, which follow the headings."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import dedent
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from semantic_text_splitter import MarkdownSplitter
+
+from webcrawl.exports.text.corpus import Corpus
+from webcrawl.reading.markdown.writer import Section
+
+COLUMNS = ["id", "url", "title", "headings", "text"]
+
+_MARKERS = r"(?:[ >]|[-*+] |\d+[.)] )*"  # of the lists and quotations around a line
+_FENCE = re.compile(rf"{_MARKERS}(`{{3,}})[^`]*")
+_ROW = re.compile(rf"{_MARKERS}\|.*\|")
+_RULE_OF_TABLE = re.compile(r"[ >]*\|(?: :?-+:? \|)+")
+
+
+class _Unit(NamedTuple):
+    """What is never split: a code block, a table's row, or a paragraph that fits."""
+
+    text: str  # with the line ends before it
+    table_head: str = ""  # the lines to repeat if this row begins a chunk
+
+
+def chunk_rows(corpus: Corpus, size: int) -> Iterator[dict[str, Any]]:
+    for entry in corpus.entries():
+        seen: Counter[str] = Counter()
+        for path, fragment, text in chunks_of(corpus.document(entry.id).linked(str), size):
+            seen[text] += 1
+            identity = "\n".join([entry.url, entry.variant, str(seen[text]), text])
+            yield {
+                "id": hashlib.sha256(identity.encode()).hexdigest()[:32],
+                "url": f"{entry.url}#{quote(fragment, safe='/?:@!$&*+,;=()')}" if fragment else entry.url,
+                "title": entry.title,
+                "headings": path,
+                "text": text,
+            }
+
+
+def chunks_of(sections: list[Section], size: int) -> Iterator[tuple[list[str], str, str]]:
+    """Yield (headings, fragment, text). A section without a fragment has that of the nearest one around it."""
+    path: list[Section] = []
+    for section, following in zip(sections, [*sections[1:], None], strict=False):
+        if section.level:
+            path = [*(each for each in path if each.level < section.level), section]
+        text = section.markdown.strip("\n")
+        if section.level and "\n" not in text and following and following.level > section.level:
+            continue  # it is only a heading, which the next chunk's `headings` has
+        fragment = next((each.fragment for each in reversed(path) if each.fragment), "")
+        for chunk in _packed(_units(text, size), size):
+            yield [each.title for each in path], fragment, chunk
+
+
+def _packed(units: Iterator[_Unit], size: int) -> Iterator[str]:
+    chunk = ""
+    for unit in units:
+        if chunk and len(chunk) + len(unit.text) <= size:
+            chunk += unit.text
+            continue
+        if chunk.strip():  # one from within a list is dedented, or it would read as code
+            yield dedent(chunk).rstrip()
+        has_room = len(unit.table_head) + len(unit.text) <= size
+        chunk = ((unit.table_head if has_room else "") + unit.text).lstrip("\n")
+    if chunk.strip():
+        yield dedent(chunk).rstrip()
+
+
+def _units(markdown: str, size: int) -> Iterator[_Unit]:
+    """The writer puts each paragraph and each row on one line."""
+    lines, at, gap, head = markdown.split("\n"), 0, "", ""
+    while at < len(lines):
+        line, end = lines[at], at + 1
+        if fence := _FENCE.fullmatch(line):
+            closing = (number for number in range(end, len(lines)) if lines[number].strip(" >") == fence[1])
+            end = next(closing, len(lines) - 1) + 1
+            yield _Unit(gap + "\n".join(lines[at:end]))
+        elif _ROW.fullmatch(line) and end < len(lines) and _RULE_OF_TABLE.fullmatch(lines[end]):
+            head, end = f"{line}\n{lines[end]}", end + 1
+            if end < len(lines) and _ROW.fullmatch(lines[end]) and len(head) + len(lines[end]) < size:
+                end += 1
+            yield _Unit(gap + "\n".join(lines[at:end]))
+        elif head and _ROW.fullmatch(line):
+            yield _Unit(gap + line, head)
+        elif len(line) > size:
+            first, *others = MarkdownSplitter(size, trim=False).chunks(line.lstrip()) or [""]
+            yield _Unit(gap + first)
+            yield from map(_Unit, others)
+        elif not line.strip():
+            at, gap, head = end, gap + "\n", ""
+            continue
+        else:
+            yield _Unit(gap + line)
+        at, gap = end, "\n"

@@ -1,0 +1,233 @@
+"""Every distinct page of a stored crawl as a `Document`, in a temporary database so that memory stays flat."""
+
+import asyncio
+import hashlib
+import pickle
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache, partial
+from itertools import groupby, takewhile
+from typing import Any, NamedTuple
+
+from webcrawl.exports.text import document
+from webcrawl.exports.text.document import Document, convert
+from webcrawl.exports.text.workers import answers
+from webcrawl.files.names import short_hash
+from webcrawl.messages.errors import WebcrawlError
+from webcrawl.pool.demand import usable_readers
+from webcrawl.pool.readers import Readers
+from webcrawl.reading.content.template import FEWEST_PAGES, Template
+from webcrawl.reading.main_content import template_texts
+from webcrawl.reading.page import MAX_PARSE_SIZE, Page
+from webcrawl.store import pages, redirects
+from webcrawl.store.database import Store
+from webcrawl.web import media, urls
+from webcrawl.web.reasons import Cause, Gap, GapClass
+
+SAMPLE = 24  # pages from which a folder's template is learned
+_OWN_TEMPLATE = 30  # a folder with this many pages has a template of its own
+_DEEPEST_FOLDER = 3
+_FEWEST_FOR_READERS = 20
+_LONGEST_FORWARD = 500  # characters of a page that only says where it has moved
+_NO_DOCUMENTS = ("image/", "audio/", "video/", "font/", media.CSS, *media.SCRIPTS, *media.XML, media.MANIFEST)
+
+# A page that the last run could not have, or did not reach, keeps its last good version.
+_PAGES = f"""
+    SELECT {pages.COLUMNS}, variant, duplicate_of, iif(outcome = 'fetched', NULL, cause) AS cause
+    FROM urls JOIN pages ON pages.url_id = id
+    WHERE NOT gone AND variant != 'sitemap' AND outcome IS NOT 'outside' AND (outcome = 'fetched' OR redirect IS NULL)
+    AND (NOT asset OR start OR content_type = 'text/html' AND digest NOT NULL)
+    AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1))
+    AND NOT EXISTS (SELECT 1 FROM page_gaps WHERE page_gaps.url_id = id AND page_gaps.cause = '{Cause.ERROR_PAGE}')"""
+_TABLES = """
+    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, variant, rank, folder, original, fingerprint, title);
+    CREATE INDEX by_url ON pages (url, variant);
+    CREATE INDEX by_folder ON pages (folder, rank);
+    CREATE TABLE folders (id INTEGER, folder, PRIMARY KEY (folder, id)) WITHOUT ROWID;
+    CREATE TABLE documents (id INTEGER PRIMARY KEY, data);"""
+
+
+class Entry(NamedTuple):
+    id: int
+    url: str
+    variant: str
+    title: str
+
+
+class Corpus:
+    def __init__(self, store: Store, db: sqlite3.Connection, tell: Callable[[str], None]) -> None:
+        self.store, self.db, self._tell = store, db, tell
+        self._left_out: Counter[tuple[Cause, str]] = Counter()
+        self._forwards = redirects.forwards(store)
+        self.root = _local_root(store)
+        self.find = lru_cache(maxsize=20_000)(self._find)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return [Gap(cause, why, count, unit="file") for (cause, why), count in self._left_out.items()]
+
+    def entries(self) -> Iterator[Entry]:
+        query = "SELECT id, url, variant, title FROM pages WHERE original = id ORDER BY url, variant"
+        return map(Entry._make, self.db.execute(query))
+
+    def document(self, page_id: int) -> Document:
+        found: Document = pickle.loads(
+            self.db.execute("SELECT data FROM documents WHERE id = ?", (page_id,)).fetchone()[0]
+        )
+        return found
+
+    def _find(self, url: str) -> tuple[int, str] | None:
+        """Return the entry that a URL leads to, and any fragment that a redirect on the way named."""
+        start = redirects.landing_of_url(self.store, urls.canonical(url) or url)
+        if not start:
+            return None
+        end = redirects.final_page(self.store, start.id, self._forwards)
+        row = self.db.execute(
+            "SELECT original FROM pages WHERE id IN (?, ?) AND original", (start.id, end.id)
+        ).fetchone()
+        return (row[0], end.fragment or start.fragment) if row else None
+
+    def _leave_out(self, url: str, why: str, cause: Cause = Cause.NOT_WRITTEN) -> None:
+        self._left_out[cause, f"left out: {why}"] += 1
+        if cause.gap_class is GapClass.LOSS:
+            self._tell(f"left out {url}: {why}")
+
+    def _list_pages(self) -> None:
+        for row in self.store.db.execute(_PAGES):
+            stored, (variant, duplicate_of, cause) = pages.StoredPage(*row[:-3]), row[-3:]
+            if cause and Cause.named(cause).gap_class is not GapClass.LOSS:
+                continue
+            if stored.content_type.startswith(_NO_DOCUMENTS):
+                self._leave_out(stored.url, "pictures, sound, video, styles, scripts and feeds", Cause.NOT_SELECTED)
+            elif not (stored.content_type in media.HTML or media.is_text(stored.content_type)):
+                self._leave_out(stored.url, f"{stored.content_type or 'its type'} cannot be turned into text")
+            elif (stored.size or 0) > MAX_PARSE_SIZE:
+                self._leave_out(stored.url, f"larger than {MAX_PARSE_SIZE // 2**20} MB")
+            elif not stored.content or not self.store.bodies.has(stored.content):
+                self._leave_out(stored.url, "the crawl did not keep its content")
+            else:
+                self._add(stored, variant, duplicate_of)
+
+    def _add(self, stored: pages.StoredPage, variant: str, duplicate_of: str | None) -> None:
+        """A page's rank decides whether it is in a sample. It does not change as the site does."""
+        rank = short_hash(stored.url) if stored.content_type in media.HTML and not duplicate_of else None
+        original = duplicate_of and pages.by_url(self.store, duplicate_of)
+        row = (stored.id, stored.url, variant, rank, original.id if original else None)
+        self.db.execute("INSERT INTO pages (id, url, variant, rank, original) VALUES (?, ?, ?, ?, ?)", row)
+        if not original:
+            folders = _folders(stored.url, self.root)
+            self.db.executemany("INSERT INTO folders VALUES (?, ?)", ((stored.id, each) for each in folders))
+
+    def _group_by_template(self) -> None:
+        """Give each page the deepest folder around it that is large enough to show a template, or else its host."""
+        self.db.executescript(
+            f"""CREATE TABLE chosen AS
+                    SELECT id, folder, row_number() OVER (
+                        PARTITION BY id ORDER BY iif(size >= {_OWN_TEMPLATE}, -length(folder), length(folder))) AS place
+                    FROM folders JOIN (SELECT folder, count(*) AS size FROM folders GROUP BY folder) USING (folder);
+                UPDATE pages SET folder = chosen.folder FROM chosen WHERE chosen.id = pages.id AND place = 1;"""
+        )
+
+    def _sample(self, folder: str, *, is_whole: bool) -> list[int]:
+        """Return pages of the folder's own group or, if `is_whole` is set or those are too few, any below it."""
+        own = "SELECT id FROM pages WHERE folder = ? AND rank NOT NULL ORDER BY rank LIMIT ?"
+        below = """SELECT id FROM folders JOIN pages USING (id) WHERE folders.folder = ? AND rank NOT NULL
+                   ORDER BY rank LIMIT ?"""
+        rows = self.db.execute(own, (folder, SAMPLE)).fetchall()
+        if is_whole or len(rows) < 2 * FEWEST_PAGES:
+            rows = self.db.execute(below, (folder, SAMPLE)).fetchall()
+        return [page_id for (page_id,) in rows]
+
+    def _tasks(self, ids: Iterable[int], work: Callable[[Page], Any]) -> Iterator[tuple[int, Callable[[], Any]]]:
+        for page_id in ids:
+            stored = pages.by_id(self.store, page_id)
+            assert stored
+            try:
+                page = pages.read(self.store, stored, root=self.root if stored.url.startswith("file:") else "")
+            except WebcrawlError as error:  # the body is damaged
+                yield page_id, partial(document.refuse, str(error))
+            else:
+                assert page
+                yield page_id, partial(work, page)
+
+    async def _convert(self) -> None:
+        total = self.db.execute("SELECT count(*) FROM pages").fetchone()[0]
+        count = usable_readers() if total >= _FEWEST_FOR_READERS else 0
+        with closing(Readers(count, document.__name__)) as readers:
+            readers.grow(count)
+
+            async def learned(folder: str, site: Template | None = None) -> Template:
+                tasks = self._tasks(self._sample(folder, is_whole=site is None), template_texts)
+                texts = [answer.result async for _, answer in answers(readers, count, tasks) if answer.result]
+                return Template.learned_from(texts, site)
+
+            folders = self.db.execute("SELECT DISTINCT folder FROM pages WHERE folder NOT NULL ORDER BY 1").fetchall()
+            for top, grouped in groupby((row[0] for row in folders), lambda folder: _folders(folder, self.root)[0]):
+                site, parts = await learned(top), list(grouped)
+                for folder in parts:
+                    work = partial(convert, template=await learned(folder, site) if len(parts) > 1 else site)
+                    ids = (row[0] for row in self.db.execute("SELECT id FROM pages WHERE folder = ?", (folder,)))
+                    async for page_id, answer in answers(readers, count, self._tasks(ids, work)):
+                        self._keep(page_id, answer.result, answer.refusal)
+
+    def _keep(self, page_id: int, converted: Document | None, refusal: str | None) -> None:
+        (url,) = self.db.execute("SELECT url FROM pages WHERE id = ?", (page_id,)).fetchone()
+        if not converted:
+            self._leave_out(url, refusal or "it could not be read")
+            return
+        # A link within the page is the same link at each of the page's URLs.
+        sections = converted.linked(lambda link: link.removeprefix(url) if link.startswith(f"{url}#") else link)
+        text = "".join(section.markdown for section in sections)
+        if page_id in self._forwards and len(text) < _LONGEST_FORWARD:
+            return
+        if not text.strip():
+            self._leave_out(url, "pages with no text", Cause.NO_VALUE)
+            return
+        fingerprint = hashlib.sha256(f"{converted.title}\n{text}".encode()).digest()
+        self.db.execute(
+            "UPDATE pages SET fingerprint = ?, title = ? WHERE id = ?", (fingerprint, converted.title, page_id)
+        )
+        self.db.execute("INSERT INTO documents VALUES (?, ?)", (page_id, pickle.dumps(converted)))
+
+    def _choose_originals(self) -> None:
+        """Of pages with the same text, the one with the shortest URL stands for all."""
+        self.db.executescript(
+            """UPDATE pages SET original = first FROM (
+                   SELECT id AS twin, first_value(id) OVER (
+                       PARTITION BY fingerprint ORDER BY length(url), url, variant) AS first
+                   FROM pages WHERE fingerprint NOT NULL) WHERE id = twin;
+               UPDATE pages SET original = (
+                   SELECT other.original FROM pages AS other
+                   WHERE other.id = pages.original AND other.fingerprint NOT NULL
+               ) WHERE fingerprint IS NULL;"""
+        )
+
+
+@contextmanager
+def corpus_of(store: Store, tell: Callable[[str], None]) -> Iterator[Corpus]:
+    """Convert the crawl's pages. `tell` is given a line for each file that cannot be converted."""
+    with closing(sqlite3.connect("")) as db:
+        db.executescript(_TABLES)
+        corpus = Corpus(store, db, tell)
+        corpus._list_pages()
+        corpus._group_by_template()
+        asyncio.run(corpus._convert())
+        corpus._choose_originals()
+        if not next(corpus.entries(), None):
+            raise WebcrawlError(f"{store.folder} holds no page with text, so nothing was written")
+        yield corpus
+
+
+def _local_root(store: Store) -> str:
+    """The URL of the folder that holds all of a crawl's local start pages; empty if it has none."""
+    ends = store.db.execute("SELECT min(url), max(url) FROM urls WHERE start AND url LIKE 'file:%'").fetchone()
+    first, last = ((url or "").split("/")[:-1] for url in ends)
+    return "".join(f"{step}/" for step, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, last, strict=False)))
+
+
+def _folders(url: str, root: str) -> list[str]:
+    top = root if root and url.startswith(root) else f"{urls.split(url).origin}/"
+    steps = url.removeprefix(top).partition("?")[0].split("/")[:-1][:_DEEPEST_FOLDER]
+    return [top + "".join(f"{step}/" for step in steps[:depth]) for depth in range(len(steps) + 1)]
