@@ -57,5 +57,5 @@ def _usage() -> str:
         "usage: webcrawl SPIDER START [options]\n       webcrawl COMMAND ...\n\n"
         f"spiders:\n{spiders}\n\ncommands:\n{commands}\n\n"
         "Each takes --help. Exit status: 0 complete, 1 could not be done, 2 bad usage,\n"
-        "3 check or verify found problems, 4 incomplete (the same command continues)."
+        "3 problems or differences were found, 4 incomplete (the same command continues)."
     )

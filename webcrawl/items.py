@@ -10,6 +10,9 @@ PAGE_COLUMNS = (
 )  # fmt: skip
 REDIRECT_COLUMNS = ("redirect_to", "final_status")
 
+CHANGE = "change"
+"""The column that the option `key` adds to each row."""
+
 NESTED_COLUMNS = "columns"
 """The field of a search result that maps headings to text. A table has a column for each of those in its place."""
 

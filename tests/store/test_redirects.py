@@ -9,7 +9,7 @@ from webcrawl.store.database import Store
 @pytest.fixture
 def store(tmp_path):
     with Store.claim(tmp_path, "follow") as claimed:
-        claimed.db.execute("INSERT INTO runs VALUES (2, 0, NULL, 'unfinished', 0, '', '', '{}', NULL, NULL)")
+        claimed.db.execute("INSERT INTO runs VALUES (2, 0, NULL, 'unfinished', 0, '', '', '{}', NULL, NULL, NULL)")
         yield claimed
 
 

@@ -23,5 +23,6 @@ def result_of(folder: Path, status: Exit, seconds: float, *, was_stopped: bool) 
             items=sum(1 for _ in listing.items(store)),
             changed=sum(count for change, count in changes.items() if change != "unchanged"),
             seconds=seconds,
+            warning=run.warning or "",
             has_ended=not (was_stopped and run.state is runs.State.UNFINISHED),
         )

@@ -68,6 +68,7 @@ class Result:
     changed: int = 0
     seconds: float = 0.0
     has_ended: bool = True  # false if the batch was stopped first, so that the same command goes on with it
+    warning: str = ""  # of a large drop in its items
 
 
 NOT_ENDED = Result(Exit.INCOMPLETE, "incomplete: the batch was stopped. The same command continues.", has_ended=False)

@@ -37,12 +37,22 @@ class Row(NamedTuple):
     def status(self) -> Exit:
         return Exit(self.result.status)
 
+    @property
+    def message(self) -> str:
+        return "; ".join(filter(None, (self.result.message, self.result.warning)))
+
+    @property
+    def cells(self) -> tuple[object, ...]:
+        job, result = self.job, self.result
+        counts = result.pages, result.items, result.changed, round(result.seconds, 1)
+        return job.name, job.spider, int(result.status), *counts, self.message
+
 
 class Overview:
     def __init__(self, out: Path, jobs: list[BatchJob], results: Mapping[str, Result], last: Mapping[str, Result]):
         self._out = out
         self._rows = [Row(job, results[job.name], last.get(job.name)) for job in jobs]
-        self._worst_first = sorted(self._rows, key=lambda row: WORST_FIRST.index(row.status))
+        self._worst_first = sorted(self._rows, key=lambda row: (WORST_FIRST.index(row.status), not row.result.warning))
         self._statuses = Counter(row.status for row in self._rows)
         self.status = self._worst_first[0].status
 
@@ -59,8 +69,8 @@ class Overview:
             f"batch: {self.headline}",
             f"  {counted(pages, 'page')}, {counted(items, 'item')} in {duration(seconds)}",
         ]
-        troubled = [row for row in self._worst_first if row.status and row.result.has_ended]
-        lines += [f"  {row.job.name}: {row.result.message[:300]}" for row in troubled[:MOST_JOBS_NAMED]]
+        troubled = [row for row in self._worst_first if (row.status or row.result.warning) and row.result.has_ended]
+        lines += [f"  {row.job.name}: {row.message[:300]}" for row in troubled[:MOST_JOBS_NAMED]]
         if len(troubled) > MOST_JOBS_NAMED:
             lines.append(f"  and {len(troubled) - MOST_JOBS_NAMED:,} more, which batch.csv lists")
         if unended := sum(not row.result.has_ended for row in self._rows):
@@ -68,11 +78,7 @@ class Overview:
         return [*map(harmless, lines), f"  open {self._out / 'index.html'}"]
 
     def write(self) -> None:
-        rows = (
-            (job.name, job.spider, int(r.status), r.pages, r.items, r.changed, round(r.seconds, 1), r.message)
-            for job, r, _ in self._rows
-        )
-        write_csv(self._out / "batch.csv", _COLUMNS, (map(cell, row) for row in rows))
+        write_csv(self._out / "batch.csv", _COLUMNS, (map(cell, row.cells) for row in self._rows))
         environment = Environment(
             loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )

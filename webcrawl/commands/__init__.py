@@ -14,6 +14,7 @@ COMMANDS = {
     "serve": "Serve a mirror on this machine.",
     "verify": "Open a mirror's pages in Chromium, and say what the copy lacks.",
     "export": "Write the items, graph, hosts, WARC, WACZ, Markdown or chunks of a stored crawl.",
+    "diff": "Show what the last update of a crawl changed, or how two crawls differ.",
     "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
     "batch": "Run many sites or spiders, here or on a Dask cluster.",
     "init": "Start a project for your own spiders.",

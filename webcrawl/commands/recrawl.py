@@ -7,10 +7,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from webcrawl.changes import due
 from webcrawl.commands.parser import Parser
-from webcrawl.messages.errors import WORST_FIRST, Exit, WebcrawlError
+from webcrawl.messages.errors import WORST_FIRST, Exit, WebcrawlError, harmless
 from webcrawl.store.database import FILE_NAME, Store, is_in_use
-from webcrawl.store.runs import Run, last_run
+from webcrawl.store.runs import Run, State, last_run
 from webcrawl.web.secrets import is_credential_name
 
 # Any user of the machine can list a command line, so the spider's arguments travel in the environment.
@@ -25,10 +26,11 @@ def main(words: list[str]) -> Exit:
     parser = Parser(prog="webcrawl recrawl", description="Repeat each crawl found under DIR, with refresh=due.")
     parser.add_argument("folders", nargs="+", type=Path, metavar="DIR")
     parser.add_argument("-v", "--verbose", action="store_true", help="Show every crawl's summary, not only trouble.")
+    parser.add_argument("--diff", action="store_true", help="Print what changed in each crawl, as diff does.")
     parsed = parser.parse_args(words)
     statuses = []
     for top in parsed.folders:
-        found = [_recrawl(folder, parsed.verbose) for folder in _crawls_under(top)]
+        found = [_recrawl(folder, parsed.verbose, shows_changes=parsed.diff) for folder in _crawls_under(top)]
         statuses += found or [_complain(top, "no crawl was found here")]
     return min(statuses, key=WORST_FIRST.index)
 
@@ -42,16 +44,21 @@ def _crawls_under(top: Path) -> Iterator[Path]:
             yield Path(parent)
 
 
-def _recrawl(folder: Path, verbose: bool) -> Exit:
+def _recrawl(folder: Path, verbose: bool, *, shows_changes: bool) -> Exit:
     try:
         if is_in_use(folder):
             return Exit.COMPLETE  # an earlier recrawl is still at work, and will say how it went
         with Store(folder) as store:
             run, spider = last_run(store), store.meta("spider")
+            is_due = not run or due.is_anything_due(store, run)
     except (WebcrawlError, OSError) as error:
         return _complain(folder, str(error))
     if not run:
         return _complain(folder, "the crawl never began")
+    if not is_due:
+        if verbose or run.status:
+            print(harmless(f"{folder}: nothing is due. The last run: {run.headline}"), file=sys.stderr)
+        return run.status or Exit.COMPLETE
     try:
         done = repeat_crawl(folder, spider, run, {"refresh": "due"}, is_quiet=not verbose, stderr=subprocess.PIPE)
     except WebcrawlError as error:
@@ -60,7 +67,22 @@ def _recrawl(folder: Path, verbose: bool) -> Exit:
         return Exit.COMPLETE  # another recrawl claimed it between our look and our start
     if done.stderr:
         print(f"{folder}:\n{done.stderr}", end="", file=sys.stderr)
+    if shows_changes:
+        _print_news(folder, after=run)
     return Exit(done.returncode) if done.returncode in WORST_FIRST else Exit.FAILED
+
+
+def _print_news(folder: Path, after: Run) -> None:
+    """Print each update's changes once: when it has ended. Most calls have none, and so are spared these imports."""
+    from webcrawl.changes import news
+    from webcrawl.changes.differences import Differences
+    from webcrawl.commands.diff import print_changes
+
+    with Store(folder) as store:
+        store.freeze_view()
+        run = last_run(store)
+        if run and run != after and run.state is not State.UNFINISHED and news.run_of_news(store) == run.id:
+            print_changes(Differences.of_update(store).changes, heading=harmless(f"{folder}:"))
 
 
 def repeat_crawl(

@@ -46,6 +46,15 @@ class Pager(Protocol):
     async def page_through(self, tab: "Tab") -> Clicked | None: ...
 
 
+@dataclass(frozen=True)
+class RowRules:
+    """How a spider's rows are compared with those of its last good run."""
+
+    incidental: tuple[str, ...] = ()  # columns that say where a row was found, so that a change in them is none
+    selection: str = ""  # a mark of the options, other than the extent, that decide which rows are found
+    is_guarded: bool = False  # the last good rows stay if all of them vanish, or a column does
+
+
 @dataclass
 class Plan:
     """A spider declares here all that it needs of the components. None of them looks at the spider itself."""
@@ -55,6 +64,7 @@ class Plan:
     starts: Starts
     items: ItemSource = ItemSource.ITEMS
     columns: tuple[str, ...] = ()
+    rows: RowRules | None = RowRules()  # None if its items are no rows that a key could identify
     keep: Keep | None = None
     is_ordinary: bool = False  # a plain scrapy.Spider: its code makes every request, the first ones too
     is_built_in: bool = False  # the spider is one of webcrawl's own classes, and no subclass of a user's
@@ -125,6 +135,11 @@ class Plan:
         return 2 * self.options.concurrency
 
     @property
+    def is_keyed(self) -> bool:
+        """Whether rows are compared by a key, so that none can be given before the crawl has ended."""
+        return bool(self.rows and self.options.key)
+
+    @property
     def is_offline(self) -> bool:
         return self.options.offline or bool(self.starts.crawls)
 
@@ -135,7 +150,7 @@ class Plan:
     @property
     def extent_mark(self) -> str:
         """Equal for runs that were asked to cover the same ground."""
-        return _mark(self.options.fingerprint(Affects.EXTENT), *self.starts.urls, *self._crawl_arguments.items())
+        return mark_of(self.options.fingerprint(Affects.EXTENT), *self.starts.urls, *self._crawl_arguments.items())
 
     @property
     def reading_mark(self) -> str:
@@ -143,7 +158,7 @@ class Plan:
         # A site may answer otherwise to other headers. The value of one that may be a secret is left out.
         given = sorted((name.lower(), value) for name, value in self.options.header or ())
         headers = [(name, value if is_harmless_in_request(name) else "") for name, value in given]
-        return _mark(self.options.fingerprint(Affects.CONTENT), self.method, *self._crawl_arguments.items(), *headers)
+        return mark_of(self.options.fingerprint(Affects.CONTENT), self.method, *self._crawl_arguments.items(), *headers)
 
     @property
     def public_arguments(self) -> dict[str, str]:
@@ -261,5 +276,5 @@ def read_password(username: str) -> str:
     return getpass.getpass(f"Password for {username}: ")
 
 
-def _mark(*parts: object) -> str:
+def mark_of(*parts: object) -> str:
     return hashlib.sha1(repr(parts).encode()).hexdigest()[:16]

@@ -4,13 +4,14 @@ import json
 import sqlite3
 import time
 from collections import Counter
+from functools import partial
 
 from webcrawl import __version__
 from webcrawl.crawl.foreign_frames import permitted_links
 from webcrawl.crawl.http_fallback import HttpFallback
 from webcrawl.crawl.visit import Download, Visit
 from webcrawl.reading.result import Reading
-from webcrawl.store import answers, gaps, previous, redirects
+from webcrawl.store import answers, gaps, history, previous, redirects
 from webcrawl.store.bodies import digest_of
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
@@ -144,11 +145,11 @@ class Recorder:
         now = time.time()
         version, gone, change = _compare(visit, row)
         interval, checked = row["interval"], row["checked"]
+        calm_interval = None  # for a change that turns out to be noise
         if not visit.retry and visit.job.is_due:
-            interval = schedule.next_interval(
-                interval, now - (checked or now), changed=change not in ("unchanged", None)
-            )
-            checked = now
+            next_interval = partial(schedule.next_interval, interval, now - (checked or now))
+            calm_interval, checked = next_interval(changed=False), now
+            interval = calm_interval if change in ("unchanged", None) else next_interval(changed=True)
         holds_requests = any(link.request in (HELD, SHARED) for link in visit.requests)
         if holds_requests or visit.is_masked or any(gap.retry for gap in visit.gaps):
             interval = None  # its requests, or what it lacks, can only be had by asking for it again
@@ -170,8 +171,8 @@ class Recorder:
         }
         update = f"UPDATE urls SET state = 2, {' = ?, '.join(columns)} = ? WHERE id = ?"
         self._db.execute(update, (*columns.values(), row["id"]))
-        if change not in ("unchanged", None):
-            self._db.execute("REPLACE INTO history VALUES (?, ?, ?, ?)", (row["id"], self._run.id, now, change))
+        if change and change != "unchanged":
+            history.add(self._store, row["id"], self._run.id, now, change, calm_interval)
 
     def _never_read_since(self, visit: Visit, row: sqlite3.Row) -> int | None:
         """The first run that asked for a URL, for as long as none has had it whole."""

@@ -57,6 +57,7 @@ class Summary:
     achievement: str = ""  # what a run without faults found, for the headline
     failure: str = ""  # why no start page could be had, if none could
     notes: list[str] = field(default_factory=list)  # for information only: a loss belongs in `gaps`
+    warning: str = ""  # a large drop in the items, which is said even when all else is quiet
     orphans: list[str] = field(default_factory=list)  # the pages that only a sitemap leads to
     results: list[str] = field(default_factory=list)  # what was made, and where it is
     to_open: Path | None = None
@@ -92,7 +93,7 @@ class Summary:
         remarks = [str(gap) for gap in self.gaps if not gap.outcome and str(gap) not in headline]
         if self.orphans:
             remarks.append(f"{counted(len(self.orphans), 'page')} that only a sitemap leads to: {some(self.orphans)}")
-        return remarks + self.notes
+        return [*filter(None, [self.warning]), *remarks, *self.notes]
 
     @property
     def spelled_changes(self) -> str:

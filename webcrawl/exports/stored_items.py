@@ -8,7 +8,7 @@ from scrapy.utils.misc import load_object
 from scrapy.utils.python import global_object_name, is_listlike
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from webcrawl.items import StoredItem
+from webcrawl.items import CHANGE, StoredItem
 
 _ENCODER = ScrapyJSONEncoder()
 
@@ -32,7 +32,10 @@ def rebuilt(stored: StoredItem) -> Any:
     fields = fields_of(stored)
     try:
         item_class = load_object(stored.class_name) if stored.class_name else dict
-        return item_class(**fields) if ItemAdapter.is_item_class(item_class) else fields
+        if not ItemAdapter.is_item_class(item_class):
+            return fields
+        declared = ItemAdapter.get_field_names_from_class(item_class) or (CHANGE,)
+        return item_class(**{name: value for name, value in fields.items() if name != CHANGE or name in declared})
     except Exception:  # the class is the project's, and may have changed in any way
         return fields
 

@@ -18,10 +18,11 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
+from webcrawl.changes.update import Update, check_options
 from webcrawl.crawl.context import Crawl, crawl_of
 from webcrawl.crawl.duplicates import mark_duplicates
 from webcrawl.crawl.open_run import OpenRun
-from webcrawl.crawl.scrapy_settings import COMMAND_SETTING, QUIET_SETTING, TEMPORARY_SETTING
+from webcrawl.crawl.scrapy_settings import COMMAND_SETTING, QUIET_SETTING, STORE_SETTING, TEMPORARY_SETTING
 from webcrawl.crawl.signals import outputs_wanted, pipelines_closing, send_or_raise
 from webcrawl.crawl.summary import Summary
 from webcrawl.extensions.feeds import FeedExtension
@@ -49,10 +50,12 @@ class ClosingExtension:
 
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         self._crawler, self._crawl, self._plan, self._control = crawler, crawl, crawl.plan, crawl.control
+        check_options(crawl.plan, has_store=crawler.settings.getbool(STORE_SETTING, True))
         self._began = time.monotonic()
         self._run: OpenRun | None = None
         self._handler_errors = HandlerErrors(crawler, crawl.control.gaps.append)
         self._handler_errors.start()
+        self._update: Update | None = None
         self._ended: Summary | None = None
         self._has_closed = asyncio.Event()
         self._results = ResultGiver(crawler, crawl.control)
@@ -73,6 +76,9 @@ class ClosingExtension:
         feeds, early = self._crawler.get_extension(FeedExtension), self._plan.early_results
         if feeds:
             feeds.waits_for_verdict = True
+        if self._run:
+            self._update = Update(self._run.store, self._run.run, self._plan)
+        early = None if self._plan.is_keyed else early
         if self._run and early and feeds and self._plan.items is listing.ItemSource.RESULTS and feeds.has_ready_pipe():
             self._results.start_early(self._run.store, early)
 
@@ -107,6 +113,7 @@ class ClosingExtension:
             if feeds := self._crawler.get_extension(FeedExtension):
                 if summary.status is Exit.FAILED:
                     feeds.spare_existing_files()
+                feeds.holds_files = bool(self._update and self._update.holds_files(summary))
                 if self._plan.items is not listing.ItemSource.ITEMS:
                     feeds.expect_columns(listing.columns(run.store))
             if self._plan.items is not listing.ItemSource.ITEMS:
@@ -135,6 +142,8 @@ class ClosingExtension:
         mark_duplicates(store)
         if self._plan.finish:
             self._plan.finish(store, summary)
+        assert self._update
+        self._update.review(summary)
         return summary
 
     def _brought_up_to_date(self, known: list[Gap]) -> list[Gap]:
@@ -205,7 +214,9 @@ class ClosingExtension:
             self._say(summary)
 
     def _write_outputs(self, run: OpenRun, summary: Summary) -> None:
-        store = run.store
+        store, update = run.store, self._update
+        assert update
+        update.tidy_history(summary)
         store.bodies.sweep()
         if self._plan.options.warc:
             from webcrawl.exports.warc import write_warc
@@ -215,7 +226,9 @@ class ClosingExtension:
         summary.gaps = self._brought_up_to_date(summary.gaps)
         if not self._crawler.settings.getbool(TEMPORARY_SETTING):  # a temporary folder needs no report
             send_or_raise(self._crawler, outputs_wanted, store=store)
-            write_report(store, summary, self._plan.secrets)
+            if not update.leaves_report(summary):
+                write_report(store, summary, self._plan.secrets)
+        update.conclude(summary)
         self._record_verdict(store, run.run, summary)
 
     def _record_verdict(self, store: Store, run: Run, summary: Summary) -> None:
@@ -224,7 +237,7 @@ class ClosingExtension:
         state = State.UNFINISHED if verdict.is_cut_short else _STATES.get(verdict.status, State.COMPLETE)
         masked = (replace(gap, words=shown(gap.words), example=shown(gap.example)) for gap in summary.gaps)
         gaps.set_for_run(store, run.id, masked)
-        runs.end_run(store, run, state, verdict.status, shown(verdict.headline))
+        runs.end_run(store, run, state, verdict.status, shown(verdict.headline), shown(summary.warning))
 
     def _summary_without_store(self, reason: str) -> Summary:
         """Scrapy's stats are the only evidence."""
@@ -238,7 +251,7 @@ class ClosingExtension:
         if self._control.error:
             if self._run and not settings.getbool(COMMAND_SETTING):
                 complain(self._control.error)
-        elif summary and (summary.status or not settings.getbool(QUIET_SETTING)):
+        elif summary and (summary.status or summary.warning or not settings.getbool(QUIET_SETTING)):
             summary.to_open = None if settings.getbool(TEMPORARY_SETTING) else summary.to_open
             text = self._plan.secrets.shown("\n".join(summary.lines(time.monotonic() - self._began)))
             print(text, file=sys.stderr)

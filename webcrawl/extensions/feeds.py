@@ -58,6 +58,7 @@ class FeedExtension(FeedExporterWithHooks):
         self._written_elsewhere: dict[str, Path] = {}
         self._may_replace_export = True
         self.waits_for_verdict = False  # if so, whoever set it calls `finish`
+        self.holds_files = False  # if so, a file that has content is left as it is
         self._counts: Counter[str] = Counter()
         self._spared: list[Path] = []
         self._deferred: list[FeedSlot] = []
@@ -94,6 +95,8 @@ class FeedExtension(FeedExporterWithHooks):
             self._deferred = [
                 slot for slot in ordered if _file_of(slot) or self._needs_every_item_first(slot.uri, slot.feed_options)
             ]
+            if self._plan.is_keyed:
+                self._deferred = self.slots
             self._piped = [slot for slot in ordered if slot not in self._deferred]
             self.slots = [slot for slot in self.slots if slot not in (*self._deferred, *self._piped)]
             if self._piped:
@@ -156,15 +159,17 @@ class FeedExtension(FeedExporterWithHooks):
 
     def _deliver(self, slot: FeedSlot, path: Path, staged: IO[bytes]) -> None:
         options = slot.feed_options
+        is_news = self._plan.is_keyed and self._plan.options.only_changes
         layout = feeds.csv_layout(slot.exporter, options)
-        if not self._control.can_write and feeds.has_content(path):
-            self._spared.append(path)  # the same command gives these items again, with the rest
+        # After a failure of the store, the same command gives these items again, with the rest.
+        if (self.holds_files or not self._control.can_write) and feeds.has_content(path):
+            self._spared.append(path)
             return
         with self._writing(slot):
             if not options.get("overwrite"):
                 has_lines = options["format"] in _FORMATS_WITH_LINES and "postprocessing" not in options
                 self._delivery.append(path, staged, layout, has_lines=has_lines)
-            elif options.get("temporary") or options.get("content") or options["batch_item_count"]:
+            elif options.get("temporary") or options.get("content") or options["batch_item_count"] or is_news:
                 staging.replace_file(path, staged, layout)  # these speak of this run alone
             else:
                 self._written_elsewhere[slot.uri] = self._delivery.replace(
@@ -245,6 +250,8 @@ class FeedExtension(FeedExporterWithHooks):
         if self._deferred and self._run and self._control.can_write:
             self._write_deferred(self._run.store)
         self.slots += self._piped
+        if self.holds_files:  # a remote file is written when its slot is closed
+            self.slots = [slot for slot in self.slots if _is_pipe(slot.uri) or _is_file(slot.uri)]
         await super().close_spider(self._spider)
         self._control.notes += self._delivery.notes
         self._control.gaps += self._delivery.gaps
@@ -273,7 +280,11 @@ class FeedExtension(FeedExporterWithHooks):
         """The summary's lines about the files that were written."""
         yield from (f"{path} is left as it was" for path in self._spared)
         for slot in self.slots:
-            if slot.uri != feeds.STANDARD_OUTPUT and not slot.feed_options.get("temporary"):
+            if (
+                slot.uri != feeds.STANDARD_OUTPUT
+                and not slot.feed_options.get("temporary")
+                and _file_of(slot) not in self._spared
+            ):
                 where = slot.uri_template if slot.feed_options["batch_item_count"] else slot.uri
                 if (written := self._written_elsewhere.get(slot.uri)) and written != _file_of(slot):
                     where = str(written)

@@ -16,6 +16,7 @@ from webcrawl.messages.errors import OptionError, suggestion
 from webcrawl.options import values
 from webcrawl.web import proxies, urls
 from webcrawl.web.pacing import PaceSettings
+from webcrawl.web.secrets import looks_random
 from webcrawl.web.unwanted import UnwantedTypes
 
 
@@ -84,6 +85,21 @@ def header_lines(value: Any) -> tuple[tuple[str, str], ...]:
             raise ValueError(f"{name} depends on the request, and cannot be given")
         headers[name] = f"{headers[name]}{'; ' if name == 'Cookie' else ', '}{text}" if name in headers else text
     return tuple(headers.items())
+
+
+def _versions(value: object) -> int | None:
+    try:
+        return None if str(value).strip().lower() == "all" else values.count(0)(value)
+    except ValueError:
+        raise ValueError("expected a whole number, or all") from None
+
+
+def _column_names(value: object) -> tuple[str, ...]:
+    """A spider may take an API key by the name `key`. Such a value must not be stored as an option."""
+    names = tuple(dict.fromkeys(filter(None, map(str.strip, re.split("[,\n]", _typed(value))))))
+    if not names or any(looks_random(name) or re.search(r"\d{5}", name) for name in names):
+        raise ValueError("expected the names of columns, separated by commas")
+    return names
 
 
 def _typed(value: object) -> str:
@@ -199,6 +215,14 @@ class Options:
         values.choice("all", "due"),
         "Running a finished crawl again asks about all URLs, or only those due by their history of change.",
     )
+    history: int | None = option("10", _versions, "How many earlier versions of each page the store keeps, or all.")
+    key: tuple[str, ...] | None = option(
+        "", _column_names, "The columns that identify a row, separated by commas. Each row then says how it changed."
+    )
+    only_changes: bool = option(
+        "no", values.boolean, "With key, give only the rows that are added, changed or removed."
+    )
+    force: bool = option("no", values.boolean, "Accept an update in which the rows, or a column, have vanished.")
     offline: bool = option(
         "no", values.boolean, "Answer every request from the stored crawl in out, and make none.", CONTENT
     )
@@ -222,7 +246,7 @@ class Options:
             try:
                 read[name] = None if value is None else table[name].read(value)
             except ValueError as error:
-                is_shown = isinstance(value, str) and name not in ("header", "proxy")
+                is_shown = isinstance(value, str) and name not in ("header", "proxy", "key")
                 shown = f"={urls.without_credentials(value)}" if is_shown else ""
                 raise OptionError(f"{name}{shown}: {error}") from None
         return cls(**read, given=given)
@@ -245,8 +269,8 @@ class Options:
 
     @property
     def public(self) -> dict[str, str]:
-        """What the user gave, in a form that can be given again, and without secrets."""
-        public = {name: _typed(value) for name, value in self.given.items()}
+        """What the user gave, in a form that can be given again, and without secrets. `force` holds for one run."""
+        public = {name: _typed(value) for name, value in self.given.items() if name != "force"}
         with_secrets = public.keys() & {"start", "login"}
         public |= {name: urls.without_credentials(public[name]) for name in with_secrets}
         if self.proxy and "proxy" in public:

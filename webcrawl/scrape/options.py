@@ -101,6 +101,16 @@ class ScrapeOptions(Options):
         return tuple(dict.fromkeys(["url", *own, *(metadata.COLUMNS if self.metadata else ())]))
 
     @property
+    def incidental_columns(self) -> tuple[str, ...]:
+        """Unless a field has that name, `url` is the page that a row was on, and a row may move to the next."""
+        return () if self.fields and "url" in self.fields.columns else ("url",)
+
+    @property
+    def selection(self) -> str:
+        """The options that decide from which of the crawl's pages rows are taken."""
+        return " ".join(each.pattern for each in self.pages)
+
+    @property
     def date_columns(self) -> tuple[str, ...]:
         own = self.fields.columns if self.fields else {}
         dates = [name for name, field in own.items() if isinstance(field, Extractor) and field.type == "date"]

@@ -80,6 +80,7 @@ class CheckSpider(BaseSpider, built_in=True):
         if is_local and not options.external and "assets" not in options.given:
             plan.options = replace(options, assets="scope")  # checking files needs no network
         plan.items, plan.columns = ItemSource.RESULTS, ("url", "balanced", "reachable", "problems")
+        plan.rows = None
         plan.revalidates = not options.audit  # X-Robots-Tag may come or go while the page stays the same
         plan.keep = Keep.ALL if options.warc else Keep.TEXT
         plan.method += plan.extent_mark  # the scope decides what is made of a page

@@ -18,6 +18,7 @@ class FollowSpider(BaseSpider, built_in=True):
         return replace(
             super().make_plan(),
             items=ItemSource.URLS,
+            rows=None,
             columns=(*PAGE_COLUMNS, *REDIRECT_COLUMNS),
             keep=Keep.ALL if self.options.warc else Keep.PAGES,
             starts_may_move=False,

@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from webcrawl.crawl.downloads import TOO_LARGE_TO_PARSE
-from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.plan import Plan, RowRules
 from webcrawl.crawl.requests import CONTINUES, STORABLE
 from webcrawl.crawl.summary import Summary
 from webcrawl.crawl.visit import Visit
@@ -89,6 +89,7 @@ class ScrapeSpider(BaseSpider, built_in=True):
             keep=Keep.TEXT,
             items=listing.ItemSource.RESULTS if self._detail else listing.ItemSource.ITEMS,
             columns=options.columns,
+            rows=RowRules(options.incidental_columns, options.selection, is_guarded=True),
             date_columns=options.date_columns,
             has_all_columns=not options.records and type(self).refine is ScrapeSpider.refine,
             is_table=is_table,

@@ -8,11 +8,12 @@ from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from webcrawl.crawl.plan import Plan
+from webcrawl.crawl.plan import Plan, RowRules, mark_of
 from webcrawl.crawl.summary import Summary
 from webcrawl.crawl.visit import Visit
 from webcrawl.fetching.state import Keep
 from webcrawl.items import NESTED_COLUMNS
+from webcrawl.options.table import CONTENT
 from webcrawl.search.options import SearchOptions
 from webcrawl.spiders.base import BaseSpider
 from webcrawl.store.database import Store
@@ -42,6 +43,7 @@ class SearchSpider(BaseSpider, built_in=True):
             plan,
             items=ItemSource.RESULTS,
             columns=(*COLUMNS, "text") if self.options.fetch else COLUMNS,
+            rows=RowRules(("rank", "page"), mark_of(self.options.fingerprint(CONTENT), self.options.queries_mark)),
             keep=Keep.TEXT,
             method=plan.method + self.options.queries_mark,
             default_feed="jsonl",

@@ -13,7 +13,7 @@ from webcrawl.files.names import at_any_length
 from webcrawl.messages.errors import WebcrawlError
 from webcrawl.store.compression import compressed, original
 
-_IN_USE = " UNION ".join(
+IN_USE = " UNION ".join(
     f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
     for table, other in (("pages", "rendered"), ("previous", "rendered"), ("answers", "sent"))
     for column in ("digest", other)
@@ -69,6 +69,11 @@ class Bodies:
         body = self.get(digest)
         return body.read_bytes() if isinstance(body, Path) else body
 
+    def read_if_sound(self, digest: str) -> bytes | None:
+        with suppress(WebcrawlError):
+            return body if digest_of(body := self.read(digest)) == digest else None
+        return None
+
     def discard_damaged(self) -> None:
         """Forget the bodies that are missing or do not match their digest."""
         rows = self._db.execute("SELECT digest, size, modified, data FROM bodies")
@@ -81,7 +86,7 @@ class Bodies:
 
     def sweep(self) -> None:
         """Delete the bodies that nothing refers to. It commits first, as deleting a file cannot be rolled back."""
-        self._db.execute(f"DELETE FROM bodies WHERE digest NOT IN ({_IN_USE})")
+        self._db.execute(f"DELETE FROM bodies WHERE digest NOT IN ({IN_USE})")
         self._db.commit()
         for file in self._folder.glob("[0-9a-f]" * 64):
             if not self._db.execute("SELECT 1 FROM bodies WHERE digest = ?", (file.name,)).fetchone():

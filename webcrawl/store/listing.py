@@ -6,11 +6,14 @@ from enum import StrEnum
 from itertools import chain
 from typing import Any
 
-from webcrawl.items import NESTED_COLUMNS, StoredItem, spread
-from webcrawl.store import redirects
+from webcrawl.items import CHANGE, NESTED_COLUMNS, StoredItem, spread
+from webcrawl.store import kept_rows, redirects
 from webcrawl.store.database import Store
 
 Item = dict[str, Any]
+
+_PAGE_ITEMS = "FROM latest JOIN items ON url_id = id WHERE outcome = 'fetched' OR items.run = latest.run"
+_IN_ORDER = "ORDER BY depth, place, url, variant, position"
 
 
 class ItemSource(StrEnum):
@@ -60,10 +63,15 @@ def columns(store: Store) -> list[str]:
     if store.meta("items") != ItemSource.URLS:
         for item in items(store):
             names.update(dict.fromkeys(spread(item) if is_nested else item))
+    if kept_rows.is_compared(store):
+        names[CHANGE] = names.pop(CHANGE, None)
     return [name for name in names if not (is_nested and name == NESTED_COLUMNS)]
 
 
 def items(store: Store) -> Iterator[Item]:
+    """The crawl's items: with `key`, as they were compared; after a run that lost them, the last good ones."""
+    if (substitute := kept_rows.substitute(store)) is not None:
+        return (json.loads(item.data) for item in substitute)
     match store.meta("items"):
         case ItemSource.URLS:
             return _url_items(store)
@@ -74,8 +82,22 @@ def items(store: Store) -> Iterator[Item]:
 
 
 def spider_items(store: Store) -> Iterator[StoredItem]:
-    """What the spider gave, as it left the pipelines."""
-    return chain(start_items(store), page_items(store))
+    """What the spider gave, as it left the pipelines, or what stands for that."""
+    return kept_rows.substitute(store) or chain(start_items(store), page_items(store))
+
+
+def rows_with_pages(store: Store) -> Iterator[tuple[int, str, str | None]]:
+    """Yield the latest run's own rows: the id of the page, or 0 for none, the JSON and the class."""
+    if store.meta("items") == ItemSource.RESULTS:
+        return store.db.execute("SELECT 0, data, NULL FROM results ORDER BY position")
+    of_pages = store.db.execute(f"SELECT id, data, class {_PAGE_ITEMS} {_IN_ORDER}")
+    return chain(((0, *item) for item in start_items(store)), of_pages)
+
+
+def count_rows(store: Store) -> int:
+    if store.meta("items") == ItemSource.RESULTS:
+        return int(store.value("SELECT count(*) FROM results"))
+    return sum(1 for _ in start_items(store)) + int(store.value(f"SELECT count(*) {_PAGE_ITEMS}"))
 
 
 def start_items(store: Store) -> Iterator[StoredItem]:
@@ -85,11 +107,7 @@ def start_items(store: Store) -> Iterator[StoredItem]:
 
 
 def page_items(store: Store) -> Iterator[StoredItem]:
-    rows = store.db.execute(
-        """SELECT data, class FROM latest JOIN items ON url_id = id WHERE outcome = 'fetched' OR items.run = latest.run
-           ORDER BY depth, place, url, variant, position"""
-    )
-    return map(StoredItem._make, rows)
+    return map(StoredItem._make, store.db.execute(f"SELECT data, class {_PAGE_ITEMS} {_IN_ORDER}"))
 
 
 def _url_items(store: Store) -> Iterator[Item]:

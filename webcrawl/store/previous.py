@@ -163,7 +163,13 @@ def restore(store: Store, url_ids: Iterable[int]) -> None:
             _forget_stand_ins(store, url_id)
             _put_back(store, url_id, kept[0])
         db.execute("UPDATE urls SET gone = 0, change = NULL, interval = NULL WHERE id = ?", (url_id,))
-        db.execute(f"DELETE FROM history WHERE url_id = ? AND run = {_LATEST_RUN}", (url_id,))
+        # The update may have begun in an earlier run, which was given up.
+        db.execute(
+            f"""DELETE FROM history WHERE url_id = ?1 AND (run = {_LATEST_RUN} OR run > (
+                    SELECT max(history.run) FROM history JOIN urls ON id = url_id
+                    WHERE url_id = ?1 AND history.version = urls.version))""",
+            (url_id,),
+        )
 
 
 def _put_back(store: Store, url_id: int, kept: str) -> None:

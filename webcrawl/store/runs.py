@@ -35,6 +35,7 @@ class Run:
     invocation: dict[str, Any]
     status: Exit | None = None  # None while a command is at work on it, or if that was killed
     headline: str | None = None
+    warning: str | None = None  # of a large drop in its items
 
 
 def last_run(store: Store) -> Run | None:
@@ -43,7 +44,8 @@ def last_run(store: Store) -> Run | None:
         return None
     timing = row["id"], row["started"], row["ended"], State(row["state"]), row["continued"]
     status = None if row["status"] is None else Exit(row["status"])
-    return Run(*timing, row["shape"], row["recipe"], json.loads(row["invocation"]), status, row["headline"])
+    ending = status, row["headline"], row["warning"]
+    return Run(*timing, row["shape"], row["recipe"], json.loads(row["invocation"]), *ending)
 
 
 def begin_run(
@@ -100,10 +102,10 @@ def is_update(store: Store, run: Run) -> bool:
     return bool(store.value("SELECT 1 FROM runs WHERE shape = ? AND id != ?", run.extent_mark, run.id))
 
 
-def end_run(store: Store, run: Run, state: State, status: Exit, headline: str) -> None:
+def end_run(store: Store, run: Run, state: State, status: Exit, headline: str, warning: str = "") -> None:
     store.db.execute(
-        "UPDATE runs SET state = ?, ended = ?, status = ?, headline = ? WHERE id = ?",
-        (state, time.time(), status, headline, run.id),
+        "UPDATE runs SET state = ?, ended = ?, status = ?, headline = ?, warning = ? WHERE id = ?",
+        (state, time.time(), status, headline, warning or None, run.id),
     )
     store.commit()
 
@@ -145,7 +147,8 @@ def mark_unlinked(store: Store, run: Run) -> int:
         {"run": run.id, "mark": run.extent_mark, "reason": UNLINKED.words, "cause": UNLINKED.cause},
     )
     store.db.execute(
-        "INSERT OR IGNORE INTO history SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'",
+        """INSERT OR IGNORE INTO history (url_id, run, at, change)
+           SELECT id, run, ?, change FROM urls WHERE run = ? AND change = 'removed'""",
         (time.time(), run.id),
     )
     return unlinked.rowcount

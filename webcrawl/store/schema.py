@@ -128,6 +128,46 @@ UPDATE pages SET etag = NULL, modified = NULL WHERE url_id IN (SELECT id FROM ur
 CREATE VIEW latest AS
     SELECT * FROM urls WHERE run = (SELECT max(id) FROM runs) AND state != 1 AND variant != 'sitemap'
     AND NOT (cause IS 'combination' AND EXISTS (SELECT 1 FROM urls WHERE state = 1));
+ALTER TABLE runs ADD COLUMN warning TEXT;
+CREATE INDEX due ON urls (run, iif(retry OR interval IS NULL, 0, checked + interval))
+    WHERE state = 2 AND NOT (gone AND status IS NULL);
+ALTER TABLE history ADD COLUMN is_noise INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE history ADD COLUMN calm_interval REAL;
+ALTER TABLE history ADD COLUMN version TEXT;
+ALTER TABLE history ADD COLUMN digest TEXT;
+ALTER TABLE history ADD COLUMN content_type TEXT;
+ALTER TABLE history ADD COLUMN charset TEXT;
+ALTER TABLE history ADD COLUMN size INTEGER;
+INSERT INTO history (url_id, run, at, change) SELECT id, run, coalesce(checked, 0), 'added' FROM urls
+    WHERE version NOT NULL AND NOT gone AND id NOT IN (SELECT url_id FROM history);
+UPDATE history SET (version, digest, content_type, charset, size) = (
+    SELECT version, coalesce(rendered, digest), content_type, iif(rendered IS NULL, charset, 'utf-8'), size
+    FROM urls LEFT JOIN pages ON pages.url_id = id AND redirect IS NULL WHERE id = history.url_id)
+    WHERE change != 'removed' AND (url_id, run) IN (SELECT url_id, max(run) FROM history GROUP BY url_id);
+CREATE TABLE deltas (digest TEXT PRIMARY KEY, base TEXT, data BLOB NOT NULL);
+CREATE TABLE news (
+    position INTEGER PRIMARY KEY, url_id INTEGER NOT NULL REFERENCES urls, change TEXT NOT NULL, passages TEXT NOT NULL
+);
+CREATE TABLE noise (
+    url_id INTEGER NOT NULL, slot TEXT NOT NULL, looks INTEGER NOT NULL, run INTEGER NOT NULL REFERENCES runs,
+    PRIMARY KEY (url_id, slot)
+) WITHOUT ROWID;
+CREATE TABLE shared_changes (mark TEXT PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs) WITHOUT ROWID;
+CREATE TABLE kept_rows (
+    position INTEGER PRIMARY KEY, url_id INTEGER NOT NULL, run INTEGER NOT NULL REFERENCES runs,
+    selection TEXT NOT NULL, data TEXT NOT NULL, class TEXT
+);
+CREATE TABLE compared_rows (position INTEGER PRIMARY KEY, data TEXT NOT NULL, class TEXT);
+INSERT INTO kept_rows SELECT NULL, url_id, latest.run, '', data, class FROM latest JOIN items ON url_id = id
+    WHERE outcome = 'fetched' AND (SELECT state FROM runs ORDER BY id DESC LIMIT 1) = 'complete'
+    ORDER BY depth, place, url, variant, position;
+INSERT INTO kept_rows SELECT NULL, 0, (SELECT max(id) FROM runs), '', data, NULL FROM results
+    WHERE (SELECT value FROM meta WHERE key = 'spider') != '"check"' AND NOT EXISTS (SELECT 1 FROM kept_rows)
+    AND (SELECT state FROM runs ORDER BY id DESC LIMIT 1) = 'complete' ORDER BY position;
+INSERT INTO meta SELECT 'last good run', json_array(
+        shape, recipe, '', json(coalesce((SELECT value FROM meta WHERE key = 'columns'), '[]')),
+        (SELECT count(*) FROM kept_rows))
+    FROM runs WHERE id = (SELECT max(run) FROM kept_rows);
 """
 
 # To change the format, append a script here and a fixture of the old version to the tests. Never edit one.

@@ -1,0 +1,190 @@
+"""Compare many pages, and let the site decide what one page cannot: what is noise, and what all pages share.
+
+The edits wait in temporary tables, so memory does not grow with the site.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from webcrawl.changes.edits import Edit, edits_between
+from webcrawl.changes.noise import Judgement
+from webcrawl.changes.paragraphs import Paragraph, Region, paragraphs_of
+from webcrawl.changes.values import Moments
+from webcrawl.messages.words import counted
+from webcrawl.reading.page import MAX_PARSE_SIZE, Page
+from webcrawl.store import history
+from webcrawl.store.database import Store
+from webcrawl.store.history import Version
+from webcrawl.web import media, urls
+
+FEWEST_PAGES = 3  # that show something to be true of the site
+FEWEST_LOOKS = 3  # in a row at which a part of the frame has changed, before that is noise
+WHOLE_SITE = 0  # in the table `noise`, in place of a URL's id
+
+_TABLES = """
+    DROP TABLE IF EXISTS temp.compared; DROP TABLE IF EXISTS temp.edits; DROP TABLE IF EXISTS temp.shared;
+    CREATE TEMP TABLE compared (page INTEGER PRIMARY KEY, url_id, url, change, old_id, old_run, is_noise);
+    CREATE TEMP TABLE edits (page, old, new, region, judgement, slot, mark, has_money, pages DEFAULT 1);
+    CREATE INDEX temp.edits_by_page ON edits (page);
+    CREATE TEMP TABLE shared (mark PRIMARY KEY, pages, first_page)"""
+_MAY_BE_NOISE = f"(region = '{Region.FRAME}' AND NOT has_money OR judgement < {Judgement.REAL:d})"
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two versions of a page."""
+
+    store: Store
+    url: str
+    version: Version
+
+    def paragraphs(self) -> list[Paragraph] | None:
+        """None for a file that is no text, or a body that is not kept."""
+        version = self.version
+        if version.size is None and version.mark and "://" in version.mark:
+            target = version.mark.removeprefix(urls.split(self.url).origin)
+            return [Paragraph("redirects to", (target,))]
+        if not version.digest or not media.is_text(version.content_type) or (version.size or 0) > MAX_PARSE_SIZE:
+            return None
+        body = history.body(self.store, version.digest)
+        return None if body is None else paragraphs_of(Page(self.url, body, version.content_type, version.charset))
+
+    def in_brief(self) -> str:
+        version = self.version
+        if version.size is None or (version.content_type in media.HTML and not version.digest):
+            return "(a version that is not kept)"
+        digest = f", SHA-256 {version.mark[:12]}" if version.mark and " " not in version.mark else ""
+        return f"({version.content_type or 'a file'}, {counted(version.size, 'byte')}{digest})"
+
+    def mark_at(self, target: str) -> str | None:
+        """A mark of the content of a link's target, if the crawl has fetched it."""
+        query = "SELECT version FROM urls WHERE url = ? AND variant = ''"
+        mark: str | None = self.store.value(query, urls.address(target, self.url))
+        return mark
+
+
+class Passage(NamedTuple):
+    """A paragraph before and after. One of the two may be empty."""
+
+    old: str
+    new: str
+    pages: int = 1  # how many pages have this same change
+
+    def masked(self, mask: Callable[[str], str]) -> "Passage":
+        return Passage(mask(self.old), mask(self.new), self.pages)
+
+
+class PageChange(NamedTuple):
+    url_id: int
+    url: str
+    change: str
+    passages: list[Passage]
+
+
+class Comparison:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        """`db` is the newer store's. Only temporary tables are written, until `learn` is called."""
+        self._db = db
+        for statement in _TABLES.split(";"):
+            db.execute(statement)
+
+    def add(self, old: Side | None, new: Side | None) -> None:
+        """Add a page that may differ. A change that pages share goes to the first of them that was added."""
+        side = new or old
+        assert side
+        change = "changed" if old and new else "added" if new else "removed"
+        row = side.version.url_id, side.url, change, *(old.version[:2] if old else (None, None))
+        page = self._db.execute("INSERT INTO compared VALUES (NULL, ?, ?, ?, ?, ?, 0)", row).lastrowid
+        if old and new:
+            rows = ((page, *edit) for edit in _edits(old, new))
+            self._db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)", rows)
+
+    def settle(self, pages_seen: int, *, run: int | None = None) -> None:
+        """Drop the noise, and keep each shared change once. `pages_seen` includes the pages that did not differ.
+
+        With `run`, the store remembers for later runs what this one has shown.
+        """
+        db, most = self._db, max(FEWEST_PAGES, pages_seen // 2 + 1)
+        # What differs on most pages, and on each in its own way, is made anew for every request.
+        erratic = f"""SELECT slot FROM edits WHERE {_MAY_BE_NOISE} GROUP BY slot HAVING count(DISTINCT page) >= {most}
+                      AND (2 * count(DISTINCT mark) > count(*) OR max(judgement) = {Judgement.CLOCK:d})"""
+        if run:
+            self._learn(run, erratic)
+        db.execute(
+            f"""INSERT INTO shared SELECT mark, count(DISTINCT page), min(page) FROM edits
+                WHERE region != '{Region.FILE}' AND judgement != {Judgement.CLOCK:d} GROUP BY mark
+                HAVING count(DISTINCT page) >= iif(region = '{Region.CONTENT}', {most}, {FEWEST_PAGES})"""
+        )
+        db.execute(
+            f"""DELETE FROM edits WHERE {_MAY_BE_NOISE} AND (slot IN ({erratic}) AND NOT EXISTS (
+                    SELECT 1 FROM shared WHERE shared.mark = edits.mark AND pages >= {most})
+                OR mark NOT IN (SELECT mark FROM shared) AND EXISTS (
+                    SELECT 1 FROM compared, noise WHERE compared.page = edits.page AND noise.slot = edits.slot
+                    AND noise.url_id IN (compared.url_id, {WHOLE_SITE}) AND looks >= {FEWEST_LOOKS}))"""
+        )
+        db.execute("UPDATE compared SET is_noise = page NOT IN (SELECT page FROM edits)")
+        if run:
+            self._drop_changes_given_before(run)
+        db.execute("DELETE FROM edits WHERE page != (SELECT first_page FROM shared WHERE shared.mark = edits.mark)")
+        db.execute("UPDATE edits SET pages = shared.pages FROM shared WHERE shared.mark = edits.mark")
+        db.execute(
+            "UPDATE compared SET change = NULL WHERE change = 'changed' AND page NOT IN (SELECT page FROM edits)"
+        )
+
+    def _learn(self, run: int, erratic: str) -> None:
+        """Count the looks in a row at which each part of a page's frame has changed. This can be done again."""
+        db = self._db
+        changing = f"""SELECT DISTINCT url_id, slot FROM edits JOIN compared USING (page)
+                       WHERE region = '{Region.FRAME}' AND NOT has_money AND slot NOT IN ({erratic})"""
+        db.execute(
+            f"""INSERT INTO noise SELECT url_id, slot, 1, :run FROM ({changing}) WHERE true
+                ON CONFLICT DO UPDATE SET looks = looks + (run != :run), run = :run""",
+            {"run": run},
+        )
+        db.execute(f"REPLACE INTO noise SELECT {WHOLE_SITE}, slot, {FEWEST_LOOKS}, ? FROM ({erratic})", (run,))
+        db.execute(
+            """DELETE FROM noise WHERE run != :run AND url_id IN (
+                   SELECT id FROM latest WHERE checked >= (SELECT started FROM runs WHERE id = :run))""",
+            {"run": run},
+        )
+
+    def _drop_changes_given_before(self, run: int) -> None:
+        """Pages come due at different times, and those that are asked later would give a shared change again."""
+        self._db.execute(
+            """DELETE FROM edits WHERE EXISTS (
+                   SELECT 1 FROM shared_changes AS given, compared WHERE given.mark = edits.mark
+                   AND compared.page = edits.page AND given.run > old_run AND given.run < ?)""",
+            (run,),
+        )
+        self._db.execute(
+            "REPLACE INTO shared_changes SELECT mark, ? FROM shared WHERE mark IN (SELECT mark FROM edits)", (run,)
+        )
+
+    def unchanged(self) -> Iterator[sqlite3.Row]:
+        """The new id, the old id and `is_noise` of each page that differs only in noise or in a shared change."""
+        return self._db.execute("SELECT url_id, old_id, is_noise FROM compared WHERE change IS NULL")
+
+    def changes(self) -> Iterator[PageChange]:
+        rows = self._db.execute("SELECT page, url_id, url, change FROM compared WHERE change NOT NULL ORDER BY page")
+        for page, url_id, url, change in rows:
+            passages = self._db.execute("SELECT old, new, pages FROM edits WHERE page = ? ORDER BY rowid", (page,))
+            yield PageChange(url_id, url, change, list(map(Passage._make, passages)))
+
+
+def _edits(old: Side, new: Side) -> list[Edit]:
+    def is_same_content(was: str, now: str) -> bool:
+        """As for a picture whose address has a new version number. Two pages that look alike are still two."""
+        is_same_file = was.partition("?")[0] == now.partition("?")[0] and "#" not in was + now
+        return is_same_file and (mark := old.mark_at(was)) is not None and mark == new.mark_at(now)
+
+    olds, news = old.paragraphs(), new.paragraphs()
+    is_page = new.version.content_type in media.HTML or new.version.size is None
+    if olds is None or news is None or (olds == news and not is_page):
+        old_text, new_text = (
+            f"{found[0].text} <{found[0].targets[0]}>" if found and side.version.size is None else side.in_brief()
+            for side, found in ((old, olds), (new, news))
+        )
+        return [Edit(old_text, new_text, Region.FILE, Judgement.REAL, "", "", False)]
+    return list(edits_between(olds, news, Moments(old.version.fetched, new.version.fetched), is_same_content))

@@ -1,0 +1,84 @@
+"""Show which words of a paragraph changed: as text for a terminal or a mail, and as a table of the report."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from webcrawl.changes.alignment import stretches
+from webcrawl.changes.comparison import PageChange, Passage
+from webcrawl.crawl.summary import MOST_TABLE_ROWS, ReportTable
+from webcrawl.messages.errors import harmless
+from webcrawl.messages.words import counted
+
+CONTEXT = 80  # characters that are shown on each side of a change
+LONGEST_PIECE = 2000
+MOST_PASSAGES_OF_A_PAGE = 20  # in the report
+
+_PIECES = re.compile(r"<\S+>|\s+|\d+(?:[.,:]\d+)+|[^\W\u2e80-\u9fff]+|.")
+_COLOURS = {"removed": "\x1b[31m", "added": "\x1b[32m", "changed": "\x1b[1m"}
+_PLAIN = "\x1b[0m"
+
+
+class Piece(NamedTuple):
+    """A stretch of a paragraph. It is unchanged if `old` equals `new`."""
+
+    old: str
+    new: str
+
+
+def pieces_of(passage: Passage) -> list[Piece]:
+    """Split a paragraph where it changes. Long stretches are shortened."""
+    olds, news = (_PIECES.findall(text) for text in (passage.old, passage.new))
+    pieces: list[Piece] = []
+    for _, old_part, new_part in stretches(olds, news, str):
+        piece = Piece("".join(olds[old_part]), "".join(news[new_part]))
+        if len(pieces) > 1 and pieces[-1].old == pieces[-1].new and pieces[-1].old.isspace():
+            space, earlier = pieces.pop().old, pieces.pop()  # words that change together are one change
+            piece = Piece(earlier.old + space + piece.old, earlier.new + space + piece.new)
+        pieces.append(piece)
+    return [_shortened(piece, is_first=n == 0, is_last=n == len(pieces) - 1) for n, piece in enumerate(pieces)]
+
+
+def _shortened(piece: Piece, *, is_first: bool, is_last: bool) -> Piece:
+    if piece.old != piece.new:
+        return Piece(*(text if len(text) <= LONGEST_PIECE else f"{text[:LONGEST_PIECE]}…" for text in piece))
+    if len(text := piece.old) > 2 * CONTEXT:
+        text = f"{'' if is_first else text[:CONTEXT]}…{'' if is_last else text[-CONTEXT:]}"
+    return Piece(text, text)
+
+
+def lines_of(page: PageChange, *, in_colour: bool) -> Iterator[str]:
+    """Without colour, changes are marked as `git diff --word-diff` marks them."""
+
+    def marked(text: str, change: str, marks: str) -> str:
+        text = harmless(text)
+        return text and (f"{_COLOURS[change]}{text}{_PLAIN}" if in_colour else marks.replace(" ", text, 1))
+
+    yield marked(f"{page.change} {page.url}", page.change, " ")
+    for passage in page.passages:
+        words = (
+            harmless(old) if old == new else marked(old, "removed", "[- -]") + marked(new, "added", "{+ +}")
+            for old, new in pieces_of(passage)
+        )
+        yield f"    {''.join(words)}{f'  ({_elsewhere(passage)})' if passage.pages > 1 else ''}"
+
+
+def report_table(changes: Iterable[PageChange], masked: Callable[[str], str]) -> ReportTable:
+    """Each changed paragraph, the old beside the new. It is masked first, as a secret in pieces is not recognised."""
+    rows = (
+        (page.url, _side(passage, 0), _side(passage, 1), _elsewhere(passage) if passage.pages > 1 else None)
+        for page in changes
+        for passage in (each.masked(masked) for each in page.passages[:MOST_PASSAGES_OF_A_PAGE])
+    )
+    columns = {"Page": "url", "Before": "del", "After": "ins", "": "text"}
+    shown = list(islice(rows, MOST_TABLE_ROWS))
+    return ReportTable("edits", "What changed", columns, shown, rest="webcrawl diff OUT shows them all")
+
+
+def _side(passage: Passage, side: int) -> list[tuple[str, bool]]:
+    return [(piece[side], piece.old != piece.new) for piece in pieces_of(passage) if piece[side]]
+
+
+def _elsewhere(passage: Passage) -> str:
+    return f"and on {counted(passage.pages - 1, 'other page')}"

@@ -1,0 +1,135 @@
+"""The paragraphs in which two versions of a page differ, without those that differ in plain noise."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from webcrawl.changes import values
+from webcrawl.changes.alignment import stretches
+from webcrawl.changes.noise import Judgement, judge_address, judge_word
+from webcrawl.changes.paragraphs import Paragraph, Region
+from webcrawl.changes.values import Kind, Moments
+
+LONGEST_JUDGED = 20_000  # characters; a longer paragraph, such as a minified script, is only compared as a whole
+
+SameContent = Callable[[str, str], bool]
+"""Whether an old address and a new one are known to give the same bytes."""
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+    region: Region
+    judgement: Judgement
+    slot: str  # a hash of where it is: equal for the same part of a template, on any page and in any run
+    mark: str  # a hash of what changed: equal for the same edit on several pages
+    has_money: bool
+
+
+class _Difference(NamedTuple):
+    judgement: Judgement
+    old: str
+    new: str
+    is_value: bool = False
+
+
+def edits_between(
+    old: Sequence[Paragraph], new: Sequence[Paragraph], moments: Moments, is_same_content: SameContent
+) -> Iterator[Edit]:
+    for was, now in _pairs(old, new):
+        differences = [
+            *_text_differences(was, now, moments),
+            *_target_differences(was.targets, now.targets, moments, is_same_content),
+        ]
+        if differences := [each for each in differences if each.judgement is not Judgement.NOISE]:
+            yield _edit(was, now, differences)
+
+
+def _pairs(old: Sequence[Paragraph], new: Sequence[Paragraph]) -> Iterator[tuple[Paragraph, Paragraph]]:
+    """Pair the paragraphs that differ. One that has no counterpart gets an empty one."""
+    for is_same, old_part, new_part in stretches(old, new, lambda each: (each.text, each.targets)):
+        olds, news = ((), ()) if is_same else (old[old_part], new[new_part])
+        # In a list whose every row has aged, this keeps a new row from shifting the others.
+        for _, old_rest, new_rest in stretches(olds, news, _shape):
+            for was, now in zip_longest(olds[old_rest], news[new_rest]):
+                if was and now and was.region is now.region:
+                    yield was, now
+                else:
+                    yield from [(was, _emptied(was))] if was else ()
+                    yield from [(_emptied(now), now)] if now else ()
+
+
+def _emptied(paragraph: Paragraph) -> Paragraph:
+    return paragraph._replace(text="", targets=(), steady_text="")
+
+
+def _shape(paragraph: Paragraph) -> tuple[str, ...]:
+    return tuple(word.shape for word in values.words_of((paragraph.steady_text or paragraph.text)[:500]))
+
+
+def _text_differences(old: Paragraph, new: Paragraph, moments: Moments) -> list[_Difference]:
+    if old.text == new.text or (old.steady_text == new.steady_text and old.text and new.text and old.steady_text):
+        return []
+    if max(len(old.text), len(new.text)) > LONGEST_JUDGED:
+        return [_Difference(Judgement.REAL, old.text, new.text)]
+    found = list(_word_differences(old.text, new, moments))
+    if new.steady_text and new.steady_text != new.text:
+        steady = list(_word_differences(old.steady_text, new._replace(text=new.steady_text), moments))
+        return min(found, steady, key=lambda differences: sum(each.judgement for each in differences))
+    return found or [_Difference(Judgement.REAL, old.text, new.text)]  # only the spacing differs
+
+
+def _word_differences(old_text: str, new: Paragraph, moments: Moments) -> Iterator[_Difference]:
+    old_words, new_words = values.words_of(old_text), values.words_of(new.text)
+    for _, old_part, new_part in stretches(old_words, new_words, lambda word: word.shape):
+        olds, news = old_words[old_part], new_words[new_part]
+        if len(olds) != len(news):
+            yield _Difference(Judgement.REAL, " ".join(w.text for w in olds), " ".join(w.text for w in news))
+            continue
+        for was, now in zip(olds, news, strict=True):
+            if was.text != now.text:
+                yield _Difference(judge_word(was, now, new, moments), was.text, now.text, now.kind is not Kind.WORD)
+
+
+def _target_differences(
+    old: Sequence[str], new: Sequence[str], moments: Moments, is_same_content: SameContent
+) -> Iterator[_Difference]:
+    if len(old) != len(new):
+        # Without their queries, or a token in one of them would make this edit look different on every page.
+        olds, news = ({each.partition("?")[0] for each in side} for side in (old, new))
+        yield _Difference(Judgement.REAL, " ".join(sorted(olds - news)), " ".join(sorted(news - olds)))
+        return
+    for was, now in zip(old, new, strict=True):
+        if was != now and (judgement := judge_address(was, now, moments)) and not is_same_content(was, now):
+            yield _Difference(judgement, was, now, is_value=judgement is not Judgement.REAL)
+
+
+def _edit(old: Paragraph, new: Paragraph, differences: list[_Difference]) -> Edit:
+    is_of_values = all(each.is_value for each in differences)
+    slot = _hash(new.region, new.place, _shape(new) if is_of_values else ())
+    # Outside the content, the same words may change in paragraphs that differ, as the version does in each title.
+    surroundings = _shape(new) if new.region in (Region.CONTENT, Region.FILE) else ()
+    return Edit(
+        _written(old, new),
+        _written(new, old),
+        new.region,
+        max(each.judgement for each in differences),
+        slot,
+        _hash(new.region, surroundings, [(each.old, each.new) for each in differences]),
+        bool(values.MONEY.search(old.text + new.text)),
+    )
+
+
+def _written(paragraph: Paragraph, other: Paragraph) -> str:
+    """The text, and the targets that the other version lacks. Of a new or deleted paragraph, the text is enough."""
+    others = set(other.targets)
+    is_alone = paragraph.text and not (other.text or others)
+    targets = [] if is_alone else [each for each in paragraph.targets if each not in others]
+    if paragraph.text == other.text and set(paragraph.targets) == others:  # only their order differs
+        targets = list(paragraph.targets)
+    return " ".join([paragraph.text, *(f"<{each}>" for each in targets)]).strip("\n ") if targets else paragraph.text
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha1(ascii(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,210 @@
+"""A page as a reader sees it: paragraphs of text, each with the targets of its links and its pictures."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from turbohtml import Element, Node, Text
+from turbohtml.etree import ElementView
+
+from webcrawl.changes import values
+from webcrawl.reading.elements import squeeze
+from webcrawl.reading.page import Page
+from webcrawl.reading.visible_text import INLINE, is_unseen
+from webcrawl.web import urls
+
+CELL_SEPARATOR = " | "
+
+_WITHIN_A_LINE = INLINE | {"img", "picture", "source", "label", "input", "button", "td", "th", "strike", "dfn"}
+_WITH_TEXT_TO_SEE = ("select", "svg")  # a size's price in a menu, or a chart's labels
+_SOURCES = {
+    **dict.fromkeys(("img", "source"), ("data-src", "src", "data-srcset", "srcset")),
+    **dict.fromkeys(("iframe", "frame", "embed", "audio", "video"), ("src", "poster")),
+    **dict.fromkeys(("a", "area"), ("href",)),
+    "object": ("data",),
+}
+_FRAME_TAGS = ("header", "footer", "nav", "aside")
+_FRAME_ROLES = ("banner", "contentinfo", "navigation", "complementary")
+_FRAME_NAME = re.compile(
+    r"(?:^|\s)(?:(?:site|page|global|main)[-_]?|\w+__)?(?:header|footer|foot|sidebar|nav|navbar|masthead|colophon)(?:\s|$)",
+    re.I,
+)
+_MAIN = "main, [role=main]"
+_BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
+_TIMESTAMP = re.compile(r"\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
+_COUNTER_NAME = re.compile(r"(?<![a-z])(?:(?:page|post)?views|(?:view|hit|visit(?:or)?)s?[-_]?count(?:er)?)\b", re.I)
+_NUMBER = re.compile(r"\d[\d.,]*[kKM]?")
+_LONGEST_LABEL = 40
+_WIDEST_TABLE = 100
+
+
+class Region(StrEnum):
+    CONTENT = auto()
+    FRAME = auto()  # what surrounds the content: header, footer, menus and sidebars
+    TITLE = auto()
+    FILE = auto()  # a line of a file that is not HTML
+
+
+class Paragraph(NamedTuple):
+    text: str
+    targets: tuple[str, ...] = ()  # without the origin, where that is the page's own
+    region: Region = Region.CONTENT
+    place: str = ""  # its element's tag and class, which are the same on all pages of a template
+    steady_text: str = ""  # the text without what the markup declares to be an age or a count of views
+
+
+class _Context(NamedTuple):
+    """What an element's text inherits from its ancestors."""
+
+    region: Region
+    place: str = ""
+    is_in_article: bool = False
+    keeps_lines: bool = False
+    stand_in: str | None = None  # what takes the place of numbers and words in `steady_text`
+
+
+def paragraphs_of(page: Page) -> list[Paragraph]:
+    if not page.is_html:
+        return [Paragraph(line, region=Region.FILE) for line in page.text.splitlines()]
+    return _Reader(page).read()
+
+
+class _Reader:
+    def __init__(self, page: Page) -> None:
+        self._page, self._origin = page, f"{urls.split(page.url).origin}/"
+        self._paragraphs = [Paragraph(page.title, region=Region.TITLE)] if page.title else []
+        self._texts: list[str] = []
+        self._steady_texts: list[str] = []
+        self._targets: list[str] = []
+        self._headings: dict[Node | None, list[str]] = {}
+
+    def read(self) -> list[Paragraph]:
+        document = self._page.document
+        for refresh in document.select("meta[http-equiv=refresh i][content*=url i]"):
+            self._paragraphs.append(Paragraph(f"forwards: {refresh.attr('content')}"))
+        outermost = _Context(Region.FRAME if document.select_one(_MAIN) else Region.CONTENT)
+        # A stack and no recursion, as a page may be nested deeper than Python's calls.
+        stack: list[tuple[Iterator[Node], _Context, bool]] = [
+            (iter(document.select("body, frameset")[:1]), outermost, True)
+        ]
+        while stack:
+            children, context, is_block = stack[-1]
+            for node in children:
+                if isinstance(node, Text):
+                    self._add_text(node.data, context)
+                elif isinstance(node, Element) and _is_seen(node):
+                    opens_block = node.tag not in _WITHIN_A_LINE and "-" not in node.tag
+                    if opens_block:
+                        self._end_paragraph(context)
+                    stack.append((iter(node.children), self._enter(node, context, opens_block), opens_block))
+                    break
+            else:
+                stack.pop()
+                if is_block:
+                    self._end_paragraph(context)
+        return self._paragraphs
+
+    def _enter(self, element: Element, context: _Context, is_block: bool) -> _Context:
+        tag = element.tag
+        if tag in ("td", "th"):
+            if "".join(self._texts).strip():
+                self._add_text(CELL_SEPARATOR, context)
+            if len(element.text) < _LONGEST_LABEL and values.VIEWS.fullmatch(self._heading_of(element)):
+                context = context._replace(stand_in="")
+        elif tag == "input" and (element.attr("type") or "").lower() in ("submit", "button"):
+            self._add_text(f" {element.attr('value') or ''} ", context)
+        if is_block:
+            context = _inside_block(element, context)
+        if not element.attrs:
+            return context
+        self._targets += map(self._target, _addresses_in(element))
+        if (stand_in := _stand_in(element)) is not None:
+            self._steady_texts.append(stand_in)
+            return context._replace(stand_in=stand_in)
+        return context
+
+    def _heading_of(self, cell: Element) -> str:
+        table, row = cell.closest("table"), cell.parent
+        if table not in self._headings:
+            first = table.select_one("tr") if table else None
+            self._headings[table] = [squeeze(each.text[:200]) for each in _cells(first)[:_WIDEST_TABLE]]
+        headings = self._headings[table]
+        if not any(map(values.VIEWS.fullmatch, headings)) or len(cells := _cells(row)) != len(headings):
+            return ""
+        return headings[cells.index(cell)] if cell in cells else ""
+
+    def _target(self, written: str) -> str:
+        if written.startswith("data:"):
+            return f"data:{hashlib.sha1(written.encode(errors='replace')).hexdigest()[:12]}"
+        if written.startswith("#"):
+            return written
+        url = self._page.resolve(written) or written
+        return url[len(self._origin) - 1 :] if url.startswith(self._origin) else url
+
+    def _add_text(self, text: str, context: _Context) -> None:
+        *whole_lines, last = text.split("\n") if context.keeps_lines else (text,)
+        for line in whole_lines:
+            self._texts.append(line)
+            self._steady_texts.append(line)
+            self._end_paragraph(context)
+        self._texts.append(last)
+        if not context.stand_in:
+            self._steady_texts.append(last if context.stand_in is None else _NUMBER.sub("", last))
+
+    def _end_paragraph(self, context: _Context) -> None:
+        text = "".join(self._texts)
+        if self._targets or text.strip():
+            tidy = str.rstrip if context.keeps_lines else squeeze
+            steady = tidy("".join(self._steady_texts))
+            text = tidy(text).removesuffix(CELL_SEPARATOR.rstrip())
+            self._paragraphs.append(Paragraph(text, tuple(self._targets), context.region, context.place, steady))
+        self._texts, self._steady_texts, self._targets = [], [], []
+
+
+def _is_seen(element: Element) -> bool:
+    if element.tag in _WITH_TEXT_TO_SEE:
+        return element.attr("hidden") is None
+    if element.tag == "img" and {element.attr("width"), element.attr("height")} & {"0", "1"}:
+        return False  # a pixel that counts visits
+    return not is_unseen(ElementView(element))
+
+
+def _inside_block(element: Element, outer: _Context) -> _Context:
+    tag, role, classes = element.tag, element.attr("role"), element.attr("class") or ""
+    region, is_in_article = outer.region, outer.is_in_article
+    if tag == "main" or role == "main" or (tag == "article" and region is Region.CONTENT):
+        region, is_in_article = Region.CONTENT, True
+    elif not is_in_article and tag != "body":
+        names = f"{element.attr('id') or ''} {classes}"
+        if tag in _FRAME_TAGS or role in _FRAME_ROLES or _FRAME_NAME.search(names):
+            region = Region.FRAME
+    name = _NUMBER.sub("", element.attr("id") or classes.partition(" ")[0])
+    place = f"{tag}.{name}" if name or tag in _FRAME_TAGS else f"{outer.place.partition(' ')[0]} {tag}"
+    return _Context(region, place, is_in_article, outer.keeps_lines or tag == "pre", outer.stand_in)
+
+
+def _addresses_in(element: Element) -> Iterator[str]:
+    for name in _SOURCES.get(element.tag, ()):
+        if written := (element.attr(name) or "").strip():
+            yield written.split()[0] if name.endswith("srcset") else written
+            break
+    if "url(" in (style := element.attr("style") or ""):
+        yield from _BACKGROUND.findall(style)
+
+
+def _stand_in(element: Element) -> str | None:
+    """The exact time behind an age such as "5 min.", in any language; "" for a count of views; otherwise None."""
+    exact = element.attr("datetime") or element.attr("title") or ""
+    is_time = _TIMESTAMP.search(exact[:100])
+    is_counter = not is_time and _COUNTER_NAME.search(f"{element.attr('class') or ''} {element.attr('id') or ''}")
+    if not (is_time or is_counter) or len(text := squeeze(element.text)) > _LONGEST_LABEL:
+        return None
+    if is_counter:
+        return "" if len(_NUMBER.findall(text)) == 1 and not values.MONEY.search(text) else None
+    return exact if values.may_be_age(text) else None
+
+
+def _cells(row: Node | None) -> list[Element]:
+    return [each for each in row.children if isinstance(each, Element)] if row else []
