@@ -93,32 +93,41 @@ def _content(page: Page, template: Template | None) -> _Content | None:
     content = furniture.marked_content(body)
     heading = headline(content, page.title or "")
     claim = claim_of(page)
-    furniture.remove_furniture(content, heading, article_body(content, heading) if claim >= Claim.DATED else None)
+    text = article_body(content, heading) if claim >= Claim.DATED else None
+    furniture.remove_furniture(content, heading, text if text and size(text) >= furniture.SHORTEST_ARTICLE else None)
     if template:
         neighbours = (link.attr("title") or "" for link in page.document.select("link[title], a[accesskey][title]"))
         template.remove_from(content, heading, [page.title or "", *neighbours])
-    if claim < Claim.DECLARED and (_is_reference(content, claim) or furniture.is_discussion(content)):
-        return _Content(content, heading, False)
-    # Without the site's template, little else tells the text from what is around it.
-    may_guess = claim >= Claim.DATED or not (template and template.repeated)
-    if may_guess and (article := article_body(content, heading)) and _stands_alone(article, content, claim):
-        remove_inserts(article, heading, is_dated=claim >= Claim.DATED)
+    is_prose = claim >= Claim.DECLARED or not (_is_reference(content, claim) or furniture.is_discussion(content))
+    # Once the site's template is gone, what is left is the page's own. Only news has teasers besides.
+    may_guess = claim is Claim.NEWS or not (template and template.repeated)
+    article = article_body(content, heading) if may_guess else None
+    if article and is_prose and _stands_alone(article, content, claim):
+        remove_inserts(article, heading, is_story=claim >= Claim.DATED and not _is_like_manual(article, claim))
         return _Content(article, heading or headline(body, page.title or ""), True)
-    furniture.remove_comments(content, heading)
+    if article and content == body and size(article) >= furniture.SHORTEST_ARTICLE:
+        furniture.remove_surroundings(content, common_ancestor([article, heading or article]))
+    if is_prose:
+        furniture.remove_comments(content, heading)
     return _Content(content, heading, False)
+
+
+def _is_like_manual(text: Element, claim: Claim) -> bool:
+    has_code = bool(text.find("pre")) or len(text.select("code, tt, kbd")) > 2
+    return has_code or (claim is not Claim.NEWS and len(text.select("h2[id], h3[id]")) > 1)
 
 
 def _is_reference(content: Element, claim: Claim) -> bool:
     """Whether the page is like a manual's, where a short line or a list of links matters as much as prose."""
     if 4 * sum(map(size, outermost(content.select("table:has(> * > tr > th), dl")))) > size(content):
         return True
-    return claim < Claim.DATED and (bool(content.find("pre")) or len(content.select("code, tt, kbd")) > 2)
+    return claim < Claim.DATED and _is_like_manual(content, claim)
 
 
 def _stands_alone(article: Element, content: Element, claim: Claim) -> bool:
     """Whether the text is what the page is about, so that all around it can go."""
     own, whole = size(article), size(content)
-    if claim is Claim.DECLARED:
+    if claim >= Claim.DECLARED:
         return own >= furniture.SHORTEST_ARTICLE or 5 * own > whole
     if own < furniture.SHORTEST_ARTICLE:
         return False

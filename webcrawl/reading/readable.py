@@ -17,6 +17,7 @@ _UNFOLDS = re.compile(r"\b(?:accordion|collaps\w+|tabs?|tabbed|tabpanel|pane|faq
 _CONTROLLING = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNFOLDING_BUTTON = f"[aria-expanded], [aria-controls], [role=tab], :is({HEADINGS}, dt, summary, p, td, th) button"
 _PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "\uf0c1"])
+_SHORTEST_HIDDEN_PAGE = 500  # characters
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 
@@ -34,7 +35,7 @@ def make_readable(root: Element) -> None:
     _remove_hidden(root)
     for button in root.select("button"):
         is_caption = button.matches(_UNFOLDING_BUTTON) or _UNFOLDS.search(words(button.attr("class")))
-        if is_caption and not button.closest("pre"):
+        if is_caption and button.text.strip() and not button.closest("pre"):
             button.tag = "span" if button.closest(f"{HEADINGS}, p, td, th") else "div"
         else:
             button.extract()
@@ -55,8 +56,9 @@ def _remove_hidden(root: Element) -> None:
     controls = root.select("[aria-controls], [data-target], [data-bs-target], a[href^='#']")
     named = (control.attr(attribute) or "" for control in controls for attribute in _CONTROLLING)
     controlled = {name.lstrip("#") for names in named for name in names.split()}
+    most = max(_SHORTEST_HIDDEN_PAGE, 0.9 * len(squeeze(root.text)))  # some pages hide it all until a script has run
     for element in hidden:
-        if element.attr("id") in controlled or _can_be_unfolded(element):
+        if element.attr("id") in controlled or len(squeeze(element.text)) > most or _can_be_unfolded(element):
             element.attrs.pop("hidden", None)
             element.attrs.pop("style", None)
         else:

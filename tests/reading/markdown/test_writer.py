@@ -24,6 +24,8 @@ def written(markup):
         ("<p><b>Note:</b> <code>&lt;em>x&lt;/em></code> <b><a href=x>y:</a></b>",
          "**Note:** `<em>x</em>` **[y:](http://h.test/d/x)**"),
         ("<p><code><a href=f>f()</a></code> <tt>a</tt><code>b</code>", "[`f()`](http://h.test/d/f) `ab`"),
+        ("<p><a id=x></a><p><i>&lt;n></i> a<span> </span>b", "*\\<n>* a b"),
+        ("<h2><a href=#t>T</a></h2><span class=b>final</span><span class=b>const</span>", "## T\n\nfinal const"),
         ("<a href=x><h2>Card</h2><p>Text</p></a>", "## [Card](http://h.test/d/x)\n\nText"),
         ("<h2>Tea<a href=#tea>¶</a></h2><h3></h3>", "## Tea"),
         ("<p><a href='javascript:go()'>Go</a><span hidden>key</span></p><button>Copy</button>", "Go"),
@@ -46,6 +48,7 @@ def written(markup):
         ("<p><span class=MathJax_Preview>x2</span><script type='math/tex; mode=display'>x^2</script>", "$$x^2$$"),
         ("<p><math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac></math>", r"$\frac{1}{x^{2}}$"),
         # tables
+        ("<hr><table><tr><td>a<td>b<tr><td>c</table><hr>", "|  |  |\n| --- | --- |\n| a | b |\n| c |  |"),
         ("<table><caption>C</caption><tr><th colspan=2>A<tr><td rowspan=2>r<td>1<tr><td>2|3</table>",
          "C\n\n| A |  |\n| --- | --- |\n| r | 1 |\n| r | 2\\|3 |"),
         ("<table><tr><th>A<th>B<tr><td><p>x<p>y<td><ol><li><p>i<li>j</ol></table>",
@@ -78,7 +81,7 @@ def test_the_deepest_page_keeps_its_text():
 WRAPPERS = [
     *(f"<{tag}>%s</{tag}>" for tag in "p div b em code sup span blockquote pre h2 details li".split()),  # noqa: SIM905
     *("<a href=x>%s</a>", "<a id=x></a>%s", "<ul><li>%s</li></ul>", "<ol><li>%s</li></ol>", "<dl><dt>%s</dt></dl>"),
-    *("<table><tr><th>h</th></tr><tr><td>%s</td></tr></table>", "<table><tr><td>%s</td><td>c</td></tr></table>"),
+    *("<table><tr><th>h</th></tr><tr><td>%s</td></tr></table>", "<table><tr><td>%s</td><td>c<tr><td>c</table>"),
 ]
 TEXTS = st.sampled_from(["a", " b ", "*", "_", "c_d", "`", "|", "&lt;i>", "&amp;", "# ", "1. ", "<br>", "&nbsp;", "\n"])
 MARKUP = st.recursive(

@@ -112,7 +112,8 @@ class Corpus:
 
     def _add(self, stored: pages.StoredPage, variant: str, duplicate_of: str | None) -> None:
         """A page's rank decides whether it is in a sample. It does not change as the site does."""
-        rank = short_hash(stored.url) if stored.content_type in media.HTML and not duplicate_of else None
+        is_typical = stored.content_type in media.HTML and not duplicate_of and stored.id not in self._forwards
+        rank = short_hash(stored.url) if is_typical else None
         original = duplicate_of and pages.by_url(self.store, duplicate_of)
         row = (stored.id, stored.url, variant, rank, original.id if original else None)
         self.db.execute("INSERT INTO pages (id, url, variant, rank, original) VALUES (?, ?, ?, ?, ?)", row)

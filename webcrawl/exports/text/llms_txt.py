@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable
+from itertools import groupby, islice
 from urllib.parse import quote
 
 from webcrawl.exports.text.corpus import Corpus
@@ -48,17 +48,18 @@ def llms_txt(corpus: Corpus, path_of: Callable[[int], str]) -> bytes:
 
 
 def _place_by_links(corpus: Corpus) -> None:
-    """Number the pages as a reader would meet them: the start pages, what those link to, and so on."""
+    """Number the pages as a reader would meet them: the front page, what those link to, and so on."""
     db, placed, followed = corpus.db, 0, 0
-    targets: Iterable[str] = (url for (url,) in corpus.store.db.execute(_STARTS))
+    starts = (url for (url,) in corpus.store.db.execute(_STARTS))
     while True:
+        if followed < placed:
+            (page_id,) = db.execute("SELECT id FROM listed WHERE place = ?", (followed,)).fetchone()
+            targets, followed = [url for (url,) in corpus.store.db.execute(_TARGETS, (page_id,))], followed + 1
+        elif not (targets := list(islice(starts, 1))):
+            return
         for found in filter(None, map(corpus.find, targets)):
             query = "UPDATE listed SET place = ? WHERE id = ? AND place IS NULL"
             placed += db.execute(query, (placed, found[0])).rowcount
-        if followed == placed:
-            return
-        (page_id,) = db.execute("SELECT id FROM listed WHERE place = ?", (followed,)).fetchone()
-        targets, followed = [url for (url,) in corpus.store.db.execute(_TARGETS, (page_id,))], followed + 1
 
 
 def _text(title: str) -> str:

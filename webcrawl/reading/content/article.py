@@ -14,6 +14,7 @@ from webcrawl.reading.content.measures import Paragraph, common_ancestor, lineag
 
 _MARKED_BODY = "[itemprop~=articleBody]"
 _NAMED_APART = re.compile(r"\b(?:comments?|commentlist|disqus|cookies?|consent|gdpr|modal|popup|footer)\b")
+_NAMED_ASIDE = re.compile(r"(?<!with )(?<!has )(?<!no )\b(?:sidebar|related)\b")
 _LIST_TAGS = ("ul", "ol", "li", "dl", "dd", "blockquote", "span", "font")
 _MOST_CANDIDATES = 12
 
@@ -29,7 +30,9 @@ def article_body(content: Element, heading: Element | None) -> Element | None:
         named = "" if element in holders else f"{element.tag} {names(element)}"
         if _NAMED_APART.search(named) or NAMED_CAPTION.search(named) or element.tag == "figcaption":
             return 0.1
-        return 0.4 if NAMED_INSERT.search(named) or named.startswith("aside") else 1
+        if element.tag == "aside" or _NAMED_ASIDE.search(named):
+            return 0.2
+        return 0.4 if NAMED_INSERT.search(named) else 1
 
     if not (core := _core(found, content, heading, trust)):
         return None
@@ -46,8 +49,11 @@ def _box(paragraph: Paragraph) -> Element:
 
 def _kind(box: Element) -> tuple[object, ...]:
     """What the boxes of one text have in common, if advertisements or pictures cut it into several."""
-    classes = (re.sub(r"\d+", "", (each.attr("class") or "").strip().partition(" ")[0]) for each in lineage(box))
-    return box.closest("article, li"), box.tag, *classes
+    return box.closest("article, li"), box.tag, *map(_first_class, lineage(box))
+
+
+def _first_class(element: Element) -> str:
+    return re.sub(r"\d+", "", (element.attr("class") or "").strip().partition(" ")[0])
 
 
 def _core(
@@ -96,28 +102,34 @@ def _widened(
 ) -> Element:
     """Return the ancestor of `core` that adds much text and few links, if there is one."""
     line = lineage(core)
-    around = set(line)
+    around, trusted = set(line), {_first_class(each) for each in (*line, *core.select("div:has(> p)"))} - {""}
     worth: defaultdict[Element, float] = defaultdict(float)
     direct: defaultdict[Element, float] = defaultdict(float)  # of the <p> children alone
+    alike: defaultdict[Element, float] = defaultdict(float)  # of the boxes that have the class of `core`
+    kind = next(filter(None, map(_first_class, line[:2])), "")
     for paragraph in found:
         own_line = lineage(paragraph.element)
-        if any(trust(each) < 1 for each in own_line if each not in around):
+        if any(trust(each) < 1 and _first_class(each) not in trusted for each in own_line if each not in around):
             continue  # it would be removed
         if paragraph.is_prose:
-            value = paragraph.size
+            value: float = paragraph.size
         elif paragraph.element.closest("td, th, li, dl, pre"):
             value = paragraph.size - paragraph.linked
         else:
-            value = -paragraph.linked - paragraph.size // 2
+            value = paragraph.size / 2 - paragraph.linked
         for each in own_line:
             worth[each] += value
         if paragraph.element.tag == "p" and paragraph.is_prose and not paragraph.element.attr("class"):
             direct[own_line[1]] += value
+        if paragraph.is_prose and kind and kind in map(_first_class, own_line[:3]):
+            for each in own_line:
+                alike[each] += value
     best = core
     for each in line:
         continues = direct[each] > 0 and each not in holders and worth[each] > worth[best]
-        if continues or worth[each] > 1.4 * worth[best] > 0:
+        if continues or alike[each] > 1.1 * alike[best] > 0 or worth[each] > 1.25 * worth[best] > 0:
             best = each
-        if each in holders or each.matches(_MARKED_BODY):
+        is_in_story = isinstance(each.parent, Element) and each.parent.closest("article")
+        if (each in holders and not is_in_story) or each.matches(_MARKED_BODY):
             break
     return best

@@ -4,6 +4,7 @@ A name such as `share` is only a hint. The element must also look like furniture
 """
 
 import re
+from itertools import takewhile
 
 from turbohtml import Element
 
@@ -15,7 +16,7 @@ _LANDMARKS = (
     "nav, dialog, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo], [role=search], "
     "[role=dialog], [role=alertdialog], [role=complementary]"
 )
-_BOXES = "div, ul, ol, section, table, header, p, form, dl, center"
+_BOXES = "div, ul, ol, section, table, header, p, form, dl, center, details"
 _NEVER_CONTENT = re.compile(
     r"\b(?:cookies? (?:banner|bar|notice|consent|law|popup|message|notification)|consent|gdpr|advert\w*|sphinxsidebar|"
     r"breadcrumbs?|mainmenu|navbar|navheader|navfooter|pagination|pager|quickview|skip ?(?:links?|to|nav))\b"
@@ -24,7 +25,7 @@ _AROUND_CONTENT = re.compile(r"\b(?:cookies?|newsletter|ads?|side ?bar|footer|ma
 _OF_LINKS = re.compile(r"\b(?:share|sharing|social|related|menu|nav|navigation|toc|toolbar)\b")
 _CONTENTS = re.compile(r"\btoc\b")
 _SHARING = re.compile(r"\b(?:share|sharing|social)\b")
-_NOTE = re.compile(r"note|admonition|callout|topic|warning|\btip\b|caution")
+NAMED_NOTE = re.compile(r"note|admonition|callout|\btopic\b|warning|\btip\b|caution|danger")
 _PAGER_LINKS = "a:is([rel~=next], [rel~=prev], [rel~=previous], [rel~=up], [accesskey=n], [accesskey=p], [accesskey=u])"
 _NAMED_COMMENTS = re.compile(r"\b(?:comments?|commentlist|comtr|disqus|responses|respond)\b")
 _NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
@@ -38,6 +39,8 @@ def marked_content(body: Element) -> Element:
     marked = outermost(body.select("main, [role=main]"))
     if len(marked) != 1 or not marked[0].text.strip():
         return body
+    if not marked[0].find("h1") and body.find("h1") and _prose(body) > max(5 * size(marked[0]), 3 * SHORTEST_ARTICLE):
+        return body  # a page builder has marked only its first row
     articles = outermost(marked[0].select("article, [role=main]"))
     is_all = len(articles) == 1 and articles[0].find("h1") and size(marked[0]) - size(articles[0]) < _LONGEST_LABEL
     return articles[0] if is_all else marked[0]
@@ -72,7 +75,7 @@ def _is_landmark(element: Element, is_in_text: bool, whole: int) -> bool:
     if 2 * size(element) > whole > SHORTEST_ARTICLE or element.find("pre"):  # a tag was left open, or is misused
         return False
     if element.tag in ("aside", "footer") and not element.attr("role"):
-        if _NOTE.search(names(element)) or element.closest("blockquote, figure"):
+        if NAMED_NOTE.search(names(element)) or element.closest("blockquote, figure"):
             return False
         is_text = is_in_text and size(element) > linked_size(element)
         return not (is_text and (element.tag == "aside" or element.closest("article")))
@@ -119,6 +122,24 @@ def _is_named_furniture(element: Element, is_in_text: bool, whole: int) -> bool:
     if is_in_text:
         return is_links and bool(element.tag == "form" or _SHARING.search(named) or _AROUND_CONTENT.search(named))
     return element.tag == "form" or bool(_AROUND_CONTENT.search(named) or (is_links and _OF_LINKS.search(named)))
+
+
+def remove_surroundings(content: Element, holder: Element) -> None:
+    """Remove the boxes of links around `holder`, which has the page's heading and text. They may have any name."""
+    whole = length(holder.text)
+    for element in takewhile(lambda each: each != content, lineage(holder)):
+        for siblings, is_before in ((element.previous_siblings, True), (element.next_siblings, False)):
+            for box in [each for each in siblings if isinstance(each, Element)]:
+                own, linked = size(box), linked_size(box)
+                if 2 * own > whole or box.find("pre") or is_data_table(box):
+                    continue
+                is_like_holder = box.attr("class") and (box.tag, box.attr("class")) == (
+                    element.tag,
+                    element.attr("class"),
+                )
+                is_more = not is_before and (is_like_holder or _CONTENTS.search(names(box)))
+                if not is_more and linked and (3 * linked > own or (is_before and own < _LONGEST_PAGER)):
+                    box.extract()
 
 
 def is_data_table(element: Element) -> bool:

@@ -20,7 +20,8 @@ class Claim(IntEnum):
     NONE = 0
     CALLED = 1  # many sites call every page an article
     DATED = 2
-    DECLARED = 3
+    DECLARED = 3  # called an article, and dated
+    NEWS = 4  # or a blog post, by its schema.org type
 
 
 def claim_of(page: Page) -> Claim:
@@ -30,7 +31,7 @@ def claim_of(page: Page) -> Claim:
     types = [element.attr("itemtype") or "" for element in document.select("[itemtype]")]
     posts = max(sum(len(_NEWS_OR_POST.findall(text)) for text in texts) for texts in (data, types))
     if posts and (is_called or posts < _FEWEST_OF_LISTING):
-        return Claim.DECLARED
+        return Claim.NEWS
     is_fixed_page = document.select_one("body.page, body.home")  # WordPress dates these too
     if not is_fixed_page and (document.select_one(_DATED) or any("datePublished" in text for text in data)):
         return Claim.DECLARED if is_called else Claim.DATED

@@ -1,19 +1,22 @@
 """Remove what a publisher inserts in an article's body: bylines, offers, teasers and the labels of advertisements."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from turbohtml import Element
 
-from webcrawl.reading.content.furniture import SHORTEST_ARTICLE, is_data_table
-from webcrawl.reading.content.measures import length, lineage, linked_size, names, paragraphs, size
+from webcrawl.reading.content.furniture import NAMED_NOTE, SHORTEST_ARTICLE, is_data_table
+from webcrawl.reading.content.measures import length, lineage, linked_size, names, outermost, paragraphs, size
 from webcrawl.reading.readable import HEADINGS
 
+_NAMED_OFFER = re.compile(
+    r"\b(?:related\w*|share\w*|sharing|social|newsletter|subscribe|subscription|promo\w*|advert\w*|ads?|adsense|"
+    r"sponsor\w*|outbrain|taboola|byline|bio|read ?more|more stories|teaser|donat\w+|comments?)\b"
+)
 NAMED_INSERT = re.compile(
-    r"\b(?:related\w*|share\w*|sharing|social|newsletter|subscribe|subscription|sign ?up|promo\w*|advert\w*|ads?|"
-    r"adsense|sponsor\w*|recommend\w*|popular|trending|outbrain|taboola|author|byline|bio|tags|meta|dateline|"
-    r"timestamp|date|read ?more|more stories|teaser|cta|donat\w+|footer|sidebar|widget|nav|navigation|toolbar|print|"
-    r"disclaimer|copyright|rating|sr only|screen reader|visually ?hidden|nocontent|comments?)\b"
+    rf"{_NAMED_OFFER.pattern}|\b(?:sign ?up|recommend\w*|popular|trending|author|tags|meta|dateline|timestamp|date|cta|"
+    r"footer|sidebar|widget|nav|navigation|toolbar|print|disclaimer|copyright|rating|sr only|screen reader|"
+    r"visually ?hidden|nocontent)\b"
 )
 NAMED_CAPTION = re.compile(r"\b(?:captions?|credits?|gallery|slideshow|carousel)\b")
 
@@ -31,39 +34,50 @@ _STRUCTURES = f"{HEADINGS}, ul, ol, dl, table, pre, blockquote, img, iframe, vid
 _LONGEST_LABEL = 30
 
 
-def remove_inserts(body: Element, heading: Element | None, *, is_dated: bool) -> None:
-    """An article that `is_dated` is news or a post. Only there are lines of links likely to be teasers."""
+def remove_inserts(body: Element, heading: Element | None, *, is_story: bool) -> None:
+    """Only in a story, and not in a manual, are asides, lines of links and loose words likely to be inserts."""
     holders = set(lineage(heading)) if heading else set()
-    _remove_named(body, holders)
-    if is_dated:
+    _remove_named(body, holders, NAMED_INSERT if is_story else _NAMED_OFFER)
+    if is_story:
+        for aside in body.select("aside, footer, form"):
+            is_text = aside.closest("blockquote, figure") or NAMED_NOTE.search(names(aside)) or aside.find("pre")
+            if aside not in holders and not is_text and 3 * size(aside) < size(body):
+                aside.extract()
         _remove_link_boxes(body, holders)
         _remove_labels(body, holders)
         _remove_closing_lines(body, holders)
 
 
 def remove_captions(body: Element) -> None:
+    """Remove captions, unless they are the text, as in a gallery."""
+    found = body.select("figcaption, figure:not(:has(table, pre, blockquote, ul, ol)), [class]")
+    named = [each for each in found if each.tag.startswith("fig") or NAMED_CAPTION.search(names(each))]
     whole = size(body)
-    for element in body.select("figcaption, figure:not(:has(table, pre, blockquote, ul, ol)), [class]"):
-        is_caption = element.tag.startswith("fig") or NAMED_CAPTION.search(names(element))
-        if is_caption and whole - size(element) > min(whole / 2, SHORTEST_ARTICLE) and not element.closest("table"):
-            element.extract()
+    captions = outermost([each for each in named if not each.closest("table") and _leaves_text(size(each), whole)])
+    if _leaves_text(sum(map(size, captions)), whole):
+        for caption in captions:
+            caption.extract()
 
 
-def _remove_named(body: Element, holders: set[Element]) -> None:
-    named = [each for each in body.select("aside, footer, form, [class], [id]") if _is_insert(each, holders)]
-    # A name that much of the text has, such as `subscribe-only`, is that of the text.
-    sizes: Counter[str] = Counter()
-    for element in named:
-        sizes[element.attr("class") or element.tag] += _prose_size(element)
+def _leaves_text(removed: int, whole: int) -> bool:
+    return whole - removed > min(whole / 2, 2 * SHORTEST_ARTICLE)
+
+
+def _remove_named(body: Element, holders: set[Element], wanted: re.Pattern[str]) -> None:
+    by_name = defaultdict(list)
+    for element in body.select("[class], [id]"):
+        if (found := wanted.search(names(element))) and _is_insert(element, holders):
+            by_name[found[0]].append(element)
     whole = _prose_size(body)
-    for element in named:
-        if 2 * sizes[element.attr("class") or element.tag] < whole:
+    for elements in by_name.values():
+        # A name that much of the text has, such as a page builder's `widget`, is that of the text.
+        if 2 * sum(map(_prose_size, outermost(elements))) >= whole:
+            continue
+        for element in elements:
             element.extract()
 
 
 def _is_insert(element: Element, holders: set[Element]) -> bool:
-    if element.tag not in ("aside", "footer", "form") and not NAMED_INSERT.search(names(element)):
-        return False
     if (
         element in holders
         or element.closest("pre, blockquote, td, th")

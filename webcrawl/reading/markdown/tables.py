@@ -27,10 +27,12 @@ def fit_tables(root: Element) -> None:
         needs_lines = table.select_one(_NEEDS_LINES) or any("\n" in code.text for code in table.select("pre"))
         if not rows:
             table.tag = "div"
-        elif needs_lines or (not has_head and _is_layout(table, rows)):
-            _write_as_blocks(table, _grid(rows) if has_head else rows, has_head)
+        elif not has_head and (needs_lines or _is_layout(table, rows)):
+            _write_as_blocks(table, rows, has_head)
         else:
-            _write_as_grid(table, _grid(rows), has_head)
+            grid = _grid(rows)
+            is_too_ragged = len(grid) * max(map(len, grid)) > sum(map(len, rows)) * 10 + _MOST_SPANNED_CELLS
+            (_write_as_blocks if needs_lines or is_too_ragged else _write_as_grid)(table, grid, has_head)
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
@@ -72,14 +74,15 @@ def _write_as_grid(table: Element, grid: list[list[Element]], has_head: bool) ->
         for cell in (cell for row in grid for cell in row):
             _put_on_one_line(cell)
     width = max((column + 1 for row in grid for column, cell in enumerate(row) if _has_content(cell)), default=0)
-    head = grid[0] if has_head else []
-    lines = [[*head, *(Element("td") for _ in range(width - len(head)))], *grid[has_head:]]
-    rows = []
-    for line in lines:
+    rows: list[Element] = []
+    for cells in grid if has_head else [[], *grid]:
+        if cells and not any(map(_has_content, cells)) and rows:
+            continue
+        line = [*cells, *(Element("td") for _ in range(width - len(cells)))]
         for cell in line:
             cell.tag = "td"
-            cell.attrs.pop("colspan", None)
-            cell.attrs.pop("rowspan", None)
+            for attribute in ("colspan", "rowspan", "style"):
+                cell.attrs.pop(attribute, None)
         name = line[0].parent.attr("id") if line and isinstance(line[0].parent, Element) else None
         rows.append(Element("tr", {"id": name} if name else {}, children=[cell.extract() for cell in line[:width]]))
     table.clear()
@@ -102,6 +105,7 @@ def _put_on_one_line(cell: Element) -> None:
             block.insert_after(Element("br"))
     for block in blocks:
         block.tag = "span"
+        block.attrs.pop("style", None)
 
 
 def _follows_marker(block: Element) -> bool:

@@ -24,8 +24,10 @@ _WITHIN_WORD = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
 _ODD_SPACE = re.compile(r"[^\S \t\n]")
 _NEEDS_PROTECTION = re.compile(rf"[_>\u200b]|{_ODD_SPACE.pattern}")
 _BETWEEN_SPACES = re.compile(
-    rf"(?<![^\s(\[])<(em|strong)>(?!{_LITERAL})([^\s<*][^<*\n]*(?<![\s\\]))</\1>(?![^\s.,;:)\]])"
+    rf"(?<![^\s(\[])<(em|strong)>(?![{_LITERAL}\s])((?:[^<*\\\n]|\\.)++)(?<!\s)</\1>(?![^\s.,;:)\]])"
 )
+_OUTER_RULES = re.compile(r"\A(?:\s*^---$)+|(?:\n\n---)+\s*\Z", re.MULTILINE)  # they set off furniture that is gone
+_WHOLE_WORD = re.compile(r"[A-Za-z]{3,}")
 _BLOCKS_IN_LINK = f"{HEADINGS}, p, li, pre, table"
 _EMPHASIS = "em, i, strong, b"
 _OPTIONS = Markdown(
@@ -64,21 +66,24 @@ def write_markdown(root: Element, page: Page, spell_link: Callable[[str], str] =
     _link_embedded_files(root)
     _move_links_into_blocks(root)
     _tidy_inline(root)
+    for item in root.select("li:not(ul li, ol li, menu li)"):
+        item.wrap(Element("ul"))
     fit_tables(root)
     _resolve_addresses(root, page, spell_link)
     headings, anchors = _mark_headings(root)
     _protect_text(root)
-    _tidy_lists(root)
-    markdown = _BETWEEN_SPACES.sub(_with_asterisks, root.to_markdown(_OPTIONS))
+    _remove_anchors(root)
+    markdown = _BETWEEN_SPACES.sub(_with_asterisks, _OUTER_RULES.sub("", root.to_markdown(_OPTIONS)))
     return _in_sections(markdown.replace(_UNDERSCORE, "_").replace(_LITERAL, ""), headings, anchors)
 
 
-def _tidy_lists(root: Element) -> None:
-    for item in root.select(":not(ul, ol, menu) > li"):
-        if not item.closest("ul, ol, menu"):
-            item.wrap(Element("ul"))
-    for item in root.select("li:has(> :is(a, span, div, p):first-child:empty)"):
-        item.remove(":is(a, span, div, p):empty")  # a blank line after its marker would end the item
+def _remove_anchors(root: Element) -> None:
+    """Remove empty elements, whose blank lines could end a list item."""
+    for anchor in root.select("a:empty, span:empty"):
+        if anchor.text:  # white space counts as empty
+            anchor.unwrap()
+        else:
+            anchor.extract()
 
 
 def _protect_text(root: Element) -> None:
@@ -155,6 +160,14 @@ def _tidy_inline(root: Element) -> None:
         # Markdown cannot emphasise punctuation that touches a word
         if not any(map(str.isalnum, emphasis.text)):
             emphasis.tag = "span"
+    for link in root.select(f":is({HEADINGS}) a[href^='#']"):  # to itself, or back to the table of contents
+        if not link.closest("sup") and not link.find("sup"):
+            del link.attrs["href"]
+    for badge in root.select("span[class] + span[class]:not(pre *, code *)"):  # a stylesheet sets them apart
+        before = badge.previous_sibling
+        is_alike = isinstance(before, Element) and before.attr("class") == badge.attr("class")
+        if before and is_alike and _WHOLE_WORD.fullmatch(before.text) and _WHOLE_WORD.fullmatch(badge.text):
+            badge.insert_before(Text(" "))
     for label in root.select("label + label"):  # the captions of tabs
         label.insert_before(Text(" "))
     for term in root.select(f"dt:not(:has({_EMPHASIS}, code, a[href], p, div, {HEADINGS})), summary:not(:has(*))"):

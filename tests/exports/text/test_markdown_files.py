@@ -1,0 +1,98 @@
+import json
+import re
+
+from tests.support.sites import Answer, html, linking, moved, text
+
+
+def chapter(name, more=""):
+    return html(
+        f"<div><a href=/>Home</a></div><div><h1>{name}</h1><p>About {name}.</p>{more}</div>", f"<title>{name}</title>"
+    )
+
+
+def files(run):
+    folder = run.folder / "md"
+    return {
+        re.sub(r"^127[^/]*/", "", file.relative_to(folder).as_posix()): file.read_text()
+        for file in folder.rglob("*.md")
+    }
+
+
+def export(run):
+    return run("export", "out", "markdown", "-o", "md")
+
+
+def test_links_lead_through_redirects_and_duplicates_to_the_file_and_its_section(run, serve):
+    owls = chapter("Owls", "<h2>Food</h2><h2>Food</h2><p id=mice>Mice")
+    site = serve(
+        {
+            "/": linking("/old#mice", "/birds/owls?print=1", "/fwd", "/Birds/Owls", "/a (1)", "/missing", "/notes.txt"),
+            "/old": moved("/birds/owls"),
+            "/fwd": html("Moved", "<meta http-equiv=refresh content='0; url=/birds/owls'>"),
+            "/birds/owls": owls,
+            "/birds/owls?print=1": owls + "<!-- printed -->",
+            "/Birds/Owls": chapter('Other: "owls"'),
+            "/a (1)": chapter("A"),
+            "/notes.txt": text("# no heading"),
+        }
+    )
+    run.crawl("follow", site.url)
+    assert export(run).code == 0
+    written = files(run)
+    (owls_file,) = (name for name in written if name.startswith("birds/owls-"))
+    assert set(written) == {"index.md", owls_file, "Birds/Owls.md", "a (1).md", "notes.txt.md"}
+    assert re.findall(r"\]\((.*?)\)", written["index.md"]) == [
+        *(f"{owls_file}#food-1", owls_file, owls_file, "Birds/Owls.md", "a%20%281%29.md"),
+        *(f"{site.url}/missing", "notes.txt.md"),
+    ]
+    assert 'title: "Other: \\"owls\\""' in written["Birds/Owls.md"]
+    assert written["notes.txt.md"].endswith("```\n# no heading\n```\n")
+
+
+def test_llms_txt_follows_the_site_s_folders_and_order(run, serve):
+    pages = {"/z": "Zed", "/guide/": "Guide", "/guide/b": "Bee", "/guide/a": "[A]", "/about/": "About"}
+    run.crawl(
+        "follow", serve({"/": chapter("Trust", linking(*pages)), **{k: chapter(v) for k, v in pages.items()}}).url
+    )
+    export(run)
+    lines = re.sub(r"\(127.*", "", (run.folder / "md/llms.txt").read_text()).split("\n")
+    assert list(filter(None, lines)) == [
+        *("# Trust", "## Pages", "- [Trust]", "- [Zed]", "- [About]"),
+        *("## Guide", "- [Guide]", "- [Bee]", r"- [\[A\]]"),
+    ]
+
+
+def test_an_update_deletes_a_removed_page_and_keeps_a_failing_one(run, serve):
+    routes = {f"/{n}": chapter(f"Page{n}") for n in range(25)}  # enough for the readers
+    site = serve({"/": linking(*routes), **routes})
+    run.crawl("mirror", site.url)
+    export(run)
+    before = run("export", "out", "chunks").stdout.splitlines()
+    site.routes.update({"/1": Answer(status=404), "/2": Answer(status=403), "/3": chapter("Page3", "<p>New")})
+    run.crawl("mirror", site.url)
+    result = export(run)
+    assert (result.code, "1.md" in files(run), "2.md" in files(run)) == (4, False, True)
+    assert "3 files written, 23 unchanged, 1 deleted" in result.stderr
+    new = {json.loads(line)["title"] for line in set(run("export", "out", "chunks").stdout.splitlines()) - set(before)}
+    assert new == {"Page3"}
+
+
+def test_a_file_that_is_not_text_is_counted_and_named(run, serve):
+    site = serve({"/": linking("/a.pdf"), "/a.pdf": Answer(b"%PDF-1.4", "application/pdf")})
+    run.crawl("mirror", site.url)
+    result = export(run)
+    assert (result.code, f"{site.url}/a.pdf" in result.stderr, "1 file: left out" in result.stderr) == (4, True, True)
+
+
+def test_bad_usage_is_named(run, serve):
+    run.crawl("follow", serve({"/": html()}).url)
+    for words, status, message in (
+        (["markdown"], 2, "needs -o FOLDER"),
+        (["chunks", "--chunk-size", "0"], 2, "--chunk-size 0"),
+        (["items", "--chunk-size", "9"], 2, "only for chunks"),
+        (["chunks", "-o", "c.nope"], 2, "unknown format"),
+        (["markdown", "-o", "md"], 1, "no page with text"),
+    ):
+        result = run("export", "out", *words)
+        assert (result.code, message in result.stderr) == (status, True)
+    assert not (run.folder / "md").exists()
