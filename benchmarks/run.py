@@ -8,6 +8,7 @@ from pathlib import Path
 
 import against_released
 import batches
+import changes
 import hosts
 import ordinary
 import recrawl
@@ -35,6 +36,9 @@ BENCHMARKS = {
     "batch-sites": batches.sites,
     "batch-memory": batches.memory,
     "recrawl": recrawl.recrawl,
+    "history": changes.history,
+    "changed-pages": changes.pages,
+    "keyed-rows": changes.keyed_rows,
     "rendering": rendering.rendering,
     "rendering-memory": rendering.rendering_memory,
     "rows": rows.memory,

@@ -3,12 +3,13 @@
 The edits wait in temporary tables, so memory does not grow with the site.
 """
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from webcrawl.changes.edits import Edit, edits_between
+from webcrawl.changes.edits import Edit, Part, edits_between
 from webcrawl.changes.noise import Judgement
 from webcrawl.changes.paragraphs import Paragraph, Region, paragraphs_of
 from webcrawl.changes.values import Moments
@@ -23,13 +24,16 @@ FEWEST_PAGES = 3  # that show something to be true of the site
 FEWEST_LOOKS = 3  # in a row at which a part of the frame has changed, before that is noise
 WHOLE_SITE = 0  # in the table `noise`, in place of a URL's id
 
-_TABLES = """
-    DROP TABLE IF EXISTS temp.compared; DROP TABLE IF EXISTS temp.edits; DROP TABLE IF EXISTS temp.shared;
-    CREATE TEMP TABLE compared (page INTEGER PRIMARY KEY, url_id, url, change, old_id, old_run, is_noise);
-    CREATE TEMP TABLE edits (page, old, new, region, judgement, slot, mark, has_money, pages DEFAULT 1);
-    CREATE INDEX temp.edits_by_page ON edits (page);
-    CREATE TEMP TABLE shared (mark PRIMARY KEY, pages, first_page)"""
-_MAY_BE_NOISE = f"(region = '{Region.FRAME}' AND NOT has_money OR judgement < {Judgement.REAL:d})"
+_RANDOM = re.compile(r"[/:=?](?:random|zuf%C3%A4llige|page_au_hasard|aleatori[ao])[\w-]*/?$", re.I)
+_TABLES = {
+    "compared": "(page INTEGER PRIMARY KEY, url_id, url, change, old_id, old_run, is_noise)",
+    "edits": "(edit INTEGER PRIMARY KEY, old, new)",
+    "parts": "(page, edit, judgement, slot, mark, is_of_frame, pages DEFAULT 1)",
+    "erratic": "(slot PRIMARY KEY)",
+    "shared": "(mark PRIMARY KEY, pages, first_page)",
+}
+_SHARED = "(SELECT mark FROM shared)"
+_MAY_BE_NOISE = f"(is_of_frame OR judgement < {Judgement.REAL:d})"
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class Side:
         version = self.version
         if version.size is None and version.mark and "://" in version.mark:
             target = version.mark.removeprefix(urls.split(self.url).origin)
-            return [Paragraph("redirects to", (target,))]
+            # A link to a random page is the same link wherever it leads.
+            return [Paragraph("redirects to", ("anywhere" if _RANDOM.search(self.url) else target,))]
         if not version.digest or not media.is_text(version.content_type) or (version.size or 0) > MAX_PARSE_SIZE:
             return None
         body = history.body(self.store, version.digest)
@@ -87,8 +92,10 @@ class Comparison:
     def __init__(self, db: sqlite3.Connection) -> None:
         """`db` is the newer store's. Only temporary tables are written, until `learn` is called."""
         self._db = db
-        for statement in _TABLES.split(";"):
-            db.execute(statement)
+        for name, columns in _TABLES.items():
+            db.execute(f"DROP TABLE IF EXISTS temp.{name}")
+            db.execute(f"CREATE TEMP TABLE {name} {columns}")
+        db.execute("CREATE INDEX temp.parts_by_page ON parts (page)")
 
     def add(self, old: Side | None, new: Side | None) -> None:
         """Add a page that may differ. A change that pages share goes to the first of them that was added."""
@@ -97,9 +104,13 @@ class Comparison:
         change = "changed" if old and new else "added" if new else "removed"
         row = side.version.url_id, side.url, change, *(old.version[:2] if old else (None, None))
         page = self._db.execute("INSERT INTO compared VALUES (NULL, ?, ?, ?, ?, ?, 0)", row).lastrowid
-        if old and new:
-            rows = ((page, *edit) for edit in _edits(old, new))
-            self._db.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)", rows)
+        for edit in _edits(old, new) if old and new else ():
+            edit_id = self._db.execute("INSERT INTO edits VALUES (NULL, ?, ?)", (edit.old, edit.new)).lastrowid
+            is_of_frame = edit.region is Region.FRAME and not edit.has_money
+            # No file is a template, so its changes get no mark, and are never shared.
+            parts = (each._replace(mark="") if edit.region is Region.FILE else each for each in edit.parts)
+            rows = ((page, edit_id, *part, is_of_frame) for part in parts)
+            self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, nullif(?, ''), ?, 1)", rows)
 
     def settle(self, pages_seen: int, *, run: int | None = None) -> None:
         """Drop the noise, and keep each shared change once. `pages_seen` includes the pages that did not differ.
@@ -107,60 +118,62 @@ class Comparison:
         With `run`, the store remembers for later runs what this one has shown.
         """
         db, most = self._db, max(FEWEST_PAGES, pages_seen // 2 + 1)
-        # What differs on most pages, and on each in its own way, is made anew for every request.
-        erratic = f"""SELECT slot FROM edits WHERE {_MAY_BE_NOISE} GROUP BY slot HAVING count(DISTINCT page) >= {most}
-                      AND (2 * count(DISTINCT mark) > count(*) OR max(judgement) = {Judgement.CLOCK:d})"""
-        if run:
-            self._learn(run, erratic)
         db.execute(
-            f"""INSERT INTO shared SELECT mark, count(DISTINCT page), min(page) FROM edits
-                WHERE region != '{Region.FILE}' AND judgement != {Judgement.CLOCK:d} GROUP BY mark
-                HAVING count(DISTINCT page) >= iif(region = '{Region.CONTENT}', {most}, {FEWEST_PAGES})"""
+            """INSERT INTO shared SELECT mark, count(DISTINCT page), min(page) FROM parts
+               WHERE mark NOT NULL AND judgement != ? GROUP BY mark HAVING count(DISTINCT page) >= ?""",
+            (Judgement.CLOCK, most),
         )
+        # What differs on most pages, and on each in its own way, is made anew for every request.
         db.execute(
-            f"""DELETE FROM edits WHERE {_MAY_BE_NOISE} AND (slot IN ({erratic}) AND NOT EXISTS (
-                    SELECT 1 FROM shared WHERE shared.mark = edits.mark AND pages >= {most})
-                OR mark NOT IN (SELECT mark FROM shared) AND EXISTS (
-                    SELECT 1 FROM compared, noise WHERE compared.page = edits.page AND noise.slot = edits.slot
+            f"""INSERT INTO erratic SELECT slot FROM parts WHERE {_MAY_BE_NOISE} AND mark NOT IN {_SHARED} GROUP BY slot
+                HAVING count(DISTINCT page) >= ?
+                AND (2 * count(DISTINCT mark) > count(DISTINCT page) OR max(judgement) = ?)""",
+            (most, Judgement.CLOCK),
+        )
+        if run:
+            self._learn(run, has_seen_the_site=pages_seen >= FEWEST_PAGES)
+        db.execute(
+            f"""DELETE FROM parts WHERE {_MAY_BE_NOISE} AND mark NOT IN {_SHARED} AND (slot IN erratic OR EXISTS (
+                    SELECT 1 FROM compared, noise WHERE compared.page = parts.page AND noise.slot = parts.slot
                     AND noise.url_id IN (compared.url_id, {WHOLE_SITE}) AND looks >= {FEWEST_LOOKS}))"""
         )
-        db.execute("UPDATE compared SET is_noise = page NOT IN (SELECT page FROM edits)")
+        db.execute("UPDATE compared SET is_noise = page NOT IN (SELECT page FROM parts)")
         if run:
             self._drop_changes_given_before(run)
-        db.execute("DELETE FROM edits WHERE page != (SELECT first_page FROM shared WHERE shared.mark = edits.mark)")
-        db.execute("UPDATE edits SET pages = shared.pages FROM shared WHERE shared.mark = edits.mark")
+        db.execute("DELETE FROM parts WHERE page != (SELECT first_page FROM shared WHERE shared.mark = parts.mark)")
+        db.execute("UPDATE parts SET pages = shared.pages FROM shared WHERE shared.mark = parts.mark")
         db.execute(
-            "UPDATE compared SET change = NULL WHERE change = 'changed' AND page NOT IN (SELECT page FROM edits)"
+            "UPDATE compared SET change = NULL WHERE change = 'changed' AND page NOT IN (SELECT page FROM parts)"
         )
 
-    def _learn(self, run: int, erratic: str) -> None:
+    def _learn(self, run: int, *, has_seen_the_site: bool) -> None:
         """Count the looks in a row at which each part of a page's frame has changed. This can be done again."""
-        db = self._db
-        changing = f"""SELECT DISTINCT url_id, slot FROM edits JOIN compared USING (page)
-                       WHERE region = '{Region.FRAME}' AND NOT has_money AND slot NOT IN ({erratic})"""
+        db, of_run = self._db, {"run": run, "site": WHOLE_SITE, "enough": FEWEST_LOOKS}
         db.execute(
-            f"""INSERT INTO noise SELECT url_id, slot, 1, :run FROM ({changing}) WHERE true
-                ON CONFLICT DO UPDATE SET looks = looks + (run != :run), run = :run""",
-            {"run": run},
+            f"""INSERT INTO noise SELECT DISTINCT url_id, slot, 1, :run FROM parts JOIN compared USING (page)
+                WHERE is_of_frame AND slot NOT IN erratic AND mark NOT IN {_SHARED}
+                ON CONFLICT (url_id, slot) DO UPDATE SET looks = looks + (run != :run), run = :run""",
+            of_run,
         )
-        db.execute(f"REPLACE INTO noise SELECT {WHOLE_SITE}, slot, {FEWEST_LOOKS}, ? FROM ({erratic})", (run,))
+        db.execute("REPLACE INTO noise SELECT :site, slot, :enough, :run FROM erratic", of_run)
         db.execute(
             """DELETE FROM noise WHERE run != :run AND url_id IN (
                    SELECT id FROM latest WHERE checked >= (SELECT started FROM runs WHERE id = :run))""",
-            {"run": run},
+            of_run,
         )
+        if has_seen_the_site:
+            db.execute("DELETE FROM noise WHERE url_id = :site AND slot NOT IN (SELECT slot FROM parts)", of_run)
 
     def _drop_changes_given_before(self, run: int) -> None:
         """Pages come due at different times, and those that are asked later would give a shared change again."""
         self._db.execute(
-            """DELETE FROM edits WHERE EXISTS (
-                   SELECT 1 FROM shared_changes AS given, compared WHERE given.mark = edits.mark
-                   AND compared.page = edits.page AND given.run > old_run AND given.run < ?)""",
+            """DELETE FROM parts WHERE EXISTS (
+                   SELECT 1 FROM shared_changes AS given, compared WHERE given.mark = parts.mark
+                   AND compared.page = parts.page AND given.run > old_run AND given.run < ?)""",
             (run,),
         )
-        self._db.execute(
-            "REPLACE INTO shared_changes SELECT mark, ? FROM shared WHERE mark IN (SELECT mark FROM edits)", (run,)
-        )
+        given = "SELECT mark, ? FROM shared WHERE mark IN (SELECT mark FROM parts)"
+        self._db.execute(f"REPLACE INTO shared_changes {given}", (run,))
 
     def unchanged(self) -> Iterator[sqlite3.Row]:
         """The new id, the old id and `is_noise` of each page that differs only in noise or in a shared change."""
@@ -169,7 +182,10 @@ class Comparison:
     def changes(self) -> Iterator[PageChange]:
         rows = self._db.execute("SELECT page, url_id, url, change FROM compared WHERE change NOT NULL ORDER BY page")
         for page, url_id, url, change in rows:
-            passages = self._db.execute("SELECT old, new, pages FROM edits WHERE page = ? ORDER BY rowid", (page,))
+            passages = self._db.execute(
+                "SELECT old, new, min(pages) FROM parts JOIN edits USING (edit) WHERE page = ? GROUP BY edit",
+                (page,),
+            )
             yield PageChange(url_id, url, change, list(map(Passage._make, passages)))
 
 
@@ -179,6 +195,8 @@ def _edits(old: Side, new: Side) -> list[Edit]:
         is_same_file = was.partition("?")[0] == now.partition("?")[0] and "#" not in was + now
         return is_same_file and (mark := old.mark_at(was)) is not None and mark == new.mark_at(now)
 
+    if old.version.mark == new.version.mark:  # only a token in its address differs
+        return []
     olds, news = old.paragraphs(), new.paragraphs()
     is_page = new.version.content_type in media.HTML or new.version.size is None
     if olds is None or news is None or (olds == news and not is_page):
@@ -186,5 +204,5 @@ def _edits(old: Side, new: Side) -> list[Edit]:
             f"{found[0].text} <{found[0].targets[0]}>" if found and side.version.size is None else side.in_brief()
             for side, found in ((old, olds), (new, news))
         )
-        return [Edit(old_text, new_text, Region.FILE, Judgement.REAL, "", "", False)]
+        return [Edit(old_text, new_text, Region.FILE, [Part(Judgement.REAL, "", "")])]
     return list(edits_between(olds, news, Moments(old.version.fetched, new.version.fetched), is_same_content))

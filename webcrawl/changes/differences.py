@@ -95,9 +95,7 @@ def _gaps_of(store: Store) -> list[Gap]:
     if run and run.state is runs.State.COMPLETE:
         return []
     why = run.headline.partition(": ")[2] if run and run.headline else "it is unfinished"
-    return [
-        Gap(Cause.OTHER, f"the last run in {store.folder} is not complete, so this may not be the whole truth: {why}")
-    ]
+    return [Gap(Cause.OTHER, f"the last run in {store.folder} is not complete, so changes may be missing: {why}")]
 
 
 def _named(store: Store, run: int) -> str:

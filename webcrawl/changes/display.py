@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from webcrawl.changes.alignment import stretches
@@ -66,18 +65,21 @@ def lines_of(page: PageChange, *, in_colour: bool) -> Iterator[str]:
 
 def report_table(changes: Iterable[PageChange], masked: Callable[[str], str]) -> ReportTable:
     """Each changed paragraph, the old beside the new. It is masked first, as a secret in pieces is not recognised."""
-    rows = (
-        (page.url, _side(passage, 0), _side(passage, 1), _elsewhere(passage) if passage.pages > 1 else None)
-        for page in changes
-        for passage in (each.masked(masked) for each in page.passages[:MOST_PASSAGES_OF_A_PAGE])
-    )
+    rows: list[tuple[object, ...]] = []
+    total = 0
+    for page in changes:
+        total += len(page.passages)
+        for passage in page.passages[: min(MOST_PASSAGES_OF_A_PAGE, MOST_TABLE_ROWS - len(rows))]:
+            pieces = pieces_of(passage.masked(masked))
+            rows.append(
+                (page.url, _side(pieces, 0), _side(pieces, 1), _elsewhere(passage) if passage.pages > 1 else None)
+            )
     columns = {"Page": "url", "Before": "del", "After": "ins", "": "text"}
-    shown = list(islice(rows, MOST_TABLE_ROWS))
-    return ReportTable("edits", "What changed", columns, shown, rest="webcrawl diff OUT shows them all")
+    return ReportTable("edits", "What changed", columns, rows, total, "webcrawl diff OUT shows them all")
 
 
-def _side(passage: Passage, side: int) -> list[tuple[str, bool]]:
-    return [(piece[side], piece.old != piece.new) for piece in pieces_of(passage) if piece[side]]
+def _side(pieces: list[Piece], side: int) -> list[tuple[str, bool]]:
+    return [(piece[side], piece.old != piece.new) for piece in pieces if piece[side]]
 
 
 def _elsewhere(passage: Passage) -> str:

@@ -17,21 +17,30 @@ SameContent = Callable[[str, str], bool]
 """Whether an old address and a new one are known to give the same bytes."""
 
 
+class Part(NamedTuple):
+    """One value of an edit, or all its other words. Each is judged apart, so that noise cannot hide an edit."""
+
+    judgement: Judgement
+    slot: str  # a hash of where it is: equal for the same part of a template, on any page and in any run
+    mark: str  # a hash of what changed: equal for the same edit on several pages
+
+
 class Edit(NamedTuple):
     old: str
     new: str
     region: Region
-    judgement: Judgement
-    slot: str  # a hash of where it is: equal for the same part of a template, on any page and in any run
-    mark: str  # a hash of what changed: equal for the same edit on several pages
-    has_money: bool
+    parts: list[Part]
+
+    @property
+    def has_money(self) -> bool:
+        return bool(values.MONEY.search(self.old) or values.MONEY.search(self.new))
 
 
 class _Difference(NamedTuple):
     judgement: Judgement
     old: str
     new: str
-    is_value: bool = False
+    position: str = ""  # of a value, among the paragraph's words or targets
 
 
 def edits_between(
@@ -87,9 +96,10 @@ def _word_differences(old_text: str, new: Paragraph, moments: Moments) -> Iterat
         if len(olds) != len(news):
             yield _Difference(Judgement.REAL, " ".join(w.text for w in olds), " ".join(w.text for w in news))
             continue
-        for was, now in zip(olds, news, strict=True):
+        for n, (was, now) in enumerate(zip(olds, news, strict=True), new_part.start):
             if was.text != now.text:
-                yield _Difference(judge_word(was, now, new, moments), was.text, now.text, now.kind is not Kind.WORD)
+                position = "" if Kind.WORD in (was.kind, now.kind) else f"word {n}"
+                yield _Difference(judge_word(was, now, new, moments), was.text, now.text, position)
 
 
 def _target_differences(
@@ -100,25 +110,27 @@ def _target_differences(
         olds, news = ({each.partition("?")[0] for each in side} for side in (old, new))
         yield _Difference(Judgement.REAL, " ".join(sorted(olds - news)), " ".join(sorted(news - olds)))
         return
-    for was, now in zip(old, new, strict=True):
+    for n, (was, now) in enumerate(zip(old, new, strict=True)):
         if was != now and (judgement := judge_address(was, now, moments)) and not is_same_content(was, now):
-            yield _Difference(judgement, was, now, is_value=judgement is not Judgement.REAL)
+            yield _Difference(judgement, was, now, "" if judgement is Judgement.REAL else f"target {n}")
 
 
 def _edit(old: Paragraph, new: Paragraph, differences: list[_Difference]) -> Edit:
-    is_of_values = all(each.is_value for each in differences)
-    slot = _hash(new.region, new.place, _shape(new) if is_of_values else ())
+    where, shape = (new.region, new.place), _shape(new)
     # Outside the content, the same words may change in paragraphs that differ, as the version does in each title.
-    surroundings = _shape(new) if new.region in (Region.CONTENT, Region.FILE) else ()
-    return Edit(
-        _written(old, new),
-        _written(new, old),
-        new.region,
-        max(each.judgement for each in differences),
-        slot,
-        _hash(new.region, surroundings, [(each.old, each.new) for each in differences]),
-        bool(values.MONEY.search(old.text + new.text)),
-    )
+    surroundings = where if new.region in (Region.FRAME, Region.TITLE) else (new.region, shape)
+    parts = [
+        Part(each.judgement, _hash(where, shape, each.position), _hash(surroundings, each.old, each.new))
+        for each in differences
+        if each.position
+    ]
+    if words := [each for each in differences if not each.position]:
+        parts.append(Part(max(each.judgement for each in words), _hash(where), _hash(surroundings, words)))
+    if len(old.targets) == len(new.targets):  # a target that differs only in noise is not shown
+        real = {(each.old, each.new) for each in differences}
+        shown = [pair for pair in zip(old.targets, new.targets, strict=True) if pair in real]
+        old, new = (side._replace(targets=tuple(pair[n] for pair in shown)) for n, side in enumerate((old, new)))
+    return Edit(_written(old, new), _written(new, old), new.region, parts)
 
 
 def _written(paragraph: Paragraph, other: Paragraph) -> str:

@@ -18,7 +18,8 @@ _VALUE = re.compile(r"(?<==)[^&;]*")
 _LONG_NUMBER = re.compile(r"\d{8,}")
 _MOST_TWINS_TRIED = 5
 _IS_PAGE = "NOT asset AND outcome = 'fetched' AND content_type LIKE '%html%'"
-_PRESENT = """FROM urls WHERE version NOT NULL AND NOT gone AND variant != 'sitemap' AND outcome != 'outside'
+_PRESENT = """FROM urls WHERE (version NOT NULL OR outcome = 'failed') AND NOT gone
+              AND variant != 'sitemap' AND outcome != 'outside'
               AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1))"""
 
 
@@ -77,7 +78,7 @@ def pairs_of_crawls(old_store: Store, new_store: Store) -> Iterator[Pair]:
         taking = "DELETE FROM unpaired WHERE rowid = (SELECT rowid FROM unpaired WHERE key = ?) RETURNING url_id, url"
         row = new_store.db.execute(taking, (key,)).fetchone()
         old, new = row and _side(old_store, row[0], row[1], _NOW), _side(new_store, url_id, url, _NOW)
-        if new and not (old and _are_alike(old, new)):
+        if new and (not row or (old and not _are_alike(old, new))):  # of a URL that failed, nothing is known
             yield old, new
     for url_id, url in new_store.db.execute("SELECT url_id, url FROM unpaired ORDER BY url"):
         if old := _side(old_store, url_id, url, _NOW):

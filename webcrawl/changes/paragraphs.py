@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from enum import StrEnum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
@@ -32,12 +33,13 @@ _FRAME_NAME = re.compile(
     re.I,
 )
 _MAIN = "main, [role=main]"
+_NOTABLE = "[href], [hidden], [style], [title], [datetime], [id], [class*=view i], [class*=count i]"
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
-_TIMESTAMP = re.compile(r"\d{4}.*\d:\d\d|\d:\d\d.*\d{4}")
+_TIMESTAMP = re.compile(r"(?:\d{4}|\d[-/.]\d).*\d:\d\d|\d:\d\d.*\d{4}")
 _COUNTER_NAME = re.compile(r"(?<![a-z])(?:(?:page|post)?views|(?:view|hit|visit(?:or)?)s?[-_]?count(?:er)?)\b", re.I)
 _NUMBER = re.compile(r"\d[\d.,]*[kKM]?")
 _LONGEST_LABEL = 40
-_WIDEST_TABLE = 100
+_WIDEST_ROW = 30
 
 
 class Region(StrEnum):
@@ -65,6 +67,15 @@ class _Context(NamedTuple):
     stand_in: str | None = None  # what takes the place of numbers and words in `steady_text`
 
 
+class _Column(NamedTuple):
+    """Where a cell is: in a table, or in a grid of other elements."""
+
+    table: Node | None
+    tag: str
+    position: int
+    of: int
+
+
 def paragraphs_of(page: Page) -> list[Paragraph]:
     if not page.is_html:
         return [Paragraph(line, region=Region.FILE) for line in page.text.splitlines()]
@@ -78,13 +89,14 @@ class _Reader:
         self._texts: list[str] = []
         self._steady_texts: list[str] = []
         self._targets: list[str] = []
-        self._headings: dict[Node | None, list[str]] = {}
+        self._view_headings: dict[_Column, set[str]] = {}  # each with its classes
 
     def read(self) -> list[Paragraph]:
         document = self._page.document
         for refresh in document.select("meta[http-equiv=refresh i][content*=url i]"):
             self._paragraphs.append(Paragraph(f"forwards: {refresh.attr('content')}"))
         outermost = _Context(Region.FRAME if document.select_one(_MAIN) else Region.CONTENT)
+        notable = set(document.select(_NOTABLE))
         # A stack and no recursion, as a page may be nested deeper than Python's calls.
         stack: list[tuple[Iterator[Node], _Context, bool]] = [
             (iter(document.select("body, frameset")[:1]), outermost, True)
@@ -93,8 +105,15 @@ class _Reader:
             children, context, is_block = stack[-1]
             for node in children:
                 if isinstance(node, Text):
-                    self._add_text(node.data, context)
-                elif isinstance(node, Element) and _is_seen(node):
+                    self._add_text(text := node.data, context)
+                    if len(text) < 200 and values.VIEWS.fullmatch(text.strip()):
+                        self._note_heading(node)
+                elif not isinstance(node, Element):
+                    continue
+                elif node.tag in INLINE and node not in notable and not self._view_headings:
+                    stack.append((iter(node.children), context, False))  # on the Python docs this saves a third
+                    break
+                elif _is_seen(node):
                     opens_block = node.tag not in _WITHIN_A_LINE and "-" not in node.tag
                     if opens_block:
                         self._end_paragraph(context)
@@ -108,11 +127,10 @@ class _Reader:
 
     def _enter(self, element: Element, context: _Context, is_block: bool) -> _Context:
         tag = element.tag
-        if tag in ("td", "th"):
-            if "".join(self._texts).strip():
-                self._add_text(CELL_SEPARATOR, context)
-            if len(element.text) < _LONGEST_LABEL and values.VIEWS.fullmatch(self._heading_of(element)):
-                context = context._replace(stand_in="")
+        if self._view_headings and self._is_count_of_views(element):
+            context = context._replace(stand_in="")
+        if tag in ("td", "th") and "".join(self._texts[-50:]).strip():
+            self._add_text(CELL_SEPARATOR, context)
         elif tag == "input" and (element.attr("type") or "").lower() in ("submit", "button"):
             self._add_text(f" {element.attr('value') or ''} ", context)
         if is_block:
@@ -125,15 +143,17 @@ class _Reader:
             return context._replace(stand_in=stand_in)
         return context
 
-    def _heading_of(self, cell: Element) -> str:
-        table, row = cell.closest("table"), cell.parent
-        if table not in self._headings:
-            first = table.select_one("tr") if table else None
-            self._headings[table] = [squeeze(each.text[:200]) for each in _cells(first)[:_WIDEST_TABLE]]
-        headings = self._headings[table]
-        if not any(map(values.VIEWS.fullmatch, headings)) or len(cells := _cells(row)) != len(headings):
-            return ""
-        return headings[cells.index(cell)] if cell in cells else ""
+    def _note_heading(self, label: Text) -> None:
+        for cell in islice(label.ancestors, 3):
+            if isinstance(cell, Element) and cell.text.strip() == label.data.strip() and (column := _column_of(cell)):
+                self._view_headings[column] = set((cell.attr("class") or "").split())
+
+    def _is_count_of_views(self, cell: Element) -> bool:
+        """Whether it is a number under the heading "Views". In a grid it must also have a class of that heading."""
+        classes = self._view_headings.get(column) if (column := _column_of(cell)) else None
+        if classes is None or not (cell.tag == "td" or classes & set((cell.attr("class") or "").split())):
+            return False
+        return bool(_NUMBER.fullmatch(cell.text.strip()))
 
     def _target(self, written: str) -> str:
         if written.startswith("data:"):
@@ -151,7 +171,7 @@ class _Reader:
             self._end_paragraph(context)
         self._texts.append(last)
         if not context.stand_in:
-            self._steady_texts.append(last if context.stand_in is None else _NUMBER.sub("", last))
+            self._steady_texts.append(last if context.stand_in is None else _NUMBER.sub("#", last))
 
     def _end_paragraph(self, context: _Context) -> None:
         text = "".join(self._texts)
@@ -206,5 +226,11 @@ def _stand_in(element: Element) -> str | None:
     return exact if values.may_be_age(text) else None
 
 
-def _cells(row: Node | None) -> list[Element]:
-    return [each for each in row.children if isinstance(each, Element)] if row else []
+def _column_of(cell: Element) -> _Column | None:
+    siblings = (each for each in cell.parent.children if isinstance(each, Element)) if cell.parent else ()
+    if cell not in (cells := list(islice(siblings, _WIDEST_ROW))) or len(cells) == 1:
+        return None
+    is_in_table = cell.tag in ("td", "th")
+    return _Column(
+        cell.closest("table") if is_in_table else None, "td" if is_in_table else cell.tag, cells.index(cell), len(cells)
+    )

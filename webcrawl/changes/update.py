@@ -1,5 +1,7 @@
 """What the closing of a run does about changes, step by step. Each step can be done again until `conclude`."""
 
+import shlex
+
 from webcrawl.changes import due
 from webcrawl.changes.rows import RowReview
 from webcrawl.crawl import outcomes
@@ -50,7 +52,7 @@ class Update:
             summary.changes = outcomes.by_change(self._store)
             summary.tables.append(display.report_table(news.stored_news(self._store), self._plan.secrets.shown))
             if summary.changes.keys() - {"unchanged"}:
-                summary.results.append(f"webcrawl diff {self._store.folder} shows the changes")
+                summary.results.append(f"webcrawl diff {shlex.quote(str(self._store.folder))} shows the changes")
 
     def holds_files(self, summary: Summary) -> bool:
         """Whether exports stay as they are: the last good rows, or the last news if nothing was due."""

@@ -32,7 +32,7 @@ _KINDS = {
     "date": _DATE,
     "time": r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]\.?m\b\.?)?",
     "duration": r"\d{1,9}(?:[.,]\d+)? ?(?:[mµμ]?s|m?secs?|(?:milli)?se[ck][ou]nd[eo]?[ns]?|segundos)\b",
-    "views": rf"""{_COUNT} {_VIEWS}\b(?! of) | (?:{_VIEWS}:?|(?:hits|visits):) ?{_COUNT}
+    "views": rf"""{_COUNT} {_VIEWS}\b(?! of) | (?:{_VIEWS}(?::| \|)?|(?:hits|visits):) ?{_COUNT}
         | (?:viewed|accessed|visited|read|seen):? (?:{_COUNT} times?|once)\b""",
     "number": r"\d+(?:[.,]\d+)*(?!\w)",
     "word": r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[^\W\u2e80-\u9fff]+|\S",

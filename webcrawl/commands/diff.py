@@ -50,16 +50,17 @@ def main(words: list[str]) -> Exit:
             differences = Differences.of_crawls(*stores)
         else:
             differences = Differences.of_update(stores[0]) if since is None else Differences.since(stores[0], since)
-        counts = Counter[str]()
+        counts, unwritten = Counter[str](), []
         changes = _counted(differences.changes, counts)
         if parsed.output:
-            differences.gaps += write_items(parsed.output, project_settings(), COLUMNS, map(differences.row, changes))
+            unwritten = write_items(parsed.output, project_settings(), COLUMNS, map(differences.row, changes))
         else:
             print_changes(changes)
     found = ", ".join(f"{count:,} {change}" for change, count in sorted(counts.items()))
-    for line in (f"{found or 'no differences'} {differences.span}", *map(str, differences.gaps)):
+    for line in (f"{found or 'no differences'} {differences.span}", *map(str, differences.gaps + unwritten)):
         print(f"diff: {harmless(line)}", file=sys.stderr)
-    return judge([*differences.gaps, *([Gap(Cause.DIFFERENCES, found)] if found else [])]).status
+    # Differences are there whatever else is missing. To say that there are none takes a complete run.
+    return judge([*unwritten, *([Gap(Cause.DIFFERENCES, found)] if found else differences.gaps)]).status
 
 
 def print_changes(changes: Iterable[PageChange], heading: str = "") -> None:

@@ -34,7 +34,7 @@ from webcrawl.messages.errors import Exit, WebcrawlError, complain, harmless
 from webcrawl.options.table import Options
 from webcrawl.report.page import write_report
 from webcrawl.report.summary import stop_gap, summarize
-from webcrawl.store import gaps, guesses, listing, runs, url_keys
+from webcrawl.store import gaps, guesses, history, listing, runs, url_keys
 from webcrawl.store.database import Store, store_failure
 from webcrawl.store.runs import Run, State
 from webcrawl.web.reasons import Cause, Gap
@@ -230,6 +230,7 @@ class ClosingExtension:
                 write_report(store, summary, self._plan.secrets)
         update.conclude(summary)
         self._record_verdict(store, run.run, summary)
+        history.shrink(store)
 
     def _record_verdict(self, store: Store, run: Run, summary: Summary) -> None:
         """An exception's message or an example may hold a secret."""

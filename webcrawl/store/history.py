@@ -1,6 +1,7 @@
 """Earlier versions of pages. Each is kept as its difference from a later one, so that many cost little."""
 
 import sqlite3
+from contextlib import suppress
 from typing import NamedTuple
 
 from webcrawl.store.bodies import IN_USE, digest_of
@@ -8,6 +9,7 @@ from webcrawl.store.compression import difference, patched
 from webcrawl.store.database import Store
 
 _COLUMNS = "url_id, history.run, at, history.version, digest, coalesce(content_type, ''), charset, size"
+_LEAST_FREE_PAGES = 32
 _KEPT = "SELECT digest FROM history WHERE digest NOT NULL"
 
 
@@ -96,6 +98,13 @@ def tidy(store: Store, most: int | None) -> None:
     for row in db.execute("SELECT * FROM to_encode"):
         _keep_as_delta(store, row)
     db.execute(f"DELETE FROM deltas WHERE digest NOT IN ({_KEPT})")
+
+
+def shrink(store: Store) -> None:
+    """Give the disk back the room of replaced bodies, if that is much of the store. Call it between transactions."""
+    if store.value("PRAGMA freelist_count") > max(_LEAST_FREE_PAGES, store.value("PRAGMA page_count") // 4):
+        with suppress(sqlite3.OperationalError):  # the disk is full, or the store is being read
+            store.db.execute("VACUUM")
 
 
 def _keep_as_delta(store: Store, version: sqlite3.Row) -> None:
