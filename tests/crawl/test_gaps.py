@@ -222,7 +222,7 @@ def test_a_304_does_not_stand_for_a_request_with_other_headers(serve, crawl, hea
     assert site.log[-1].status == 304, [(a.target, a.status, dict(a.headers)) for a in site.log]
 
 
-def test_views_and_session_ids_are_told_by_the_page_that_links_to_them(serve, crawl):
+def test_a_name_alone_makes_no_view_or_session_id_a_trap(serve, crawl):
     session, talk = f"sid={'f' * 32}", f"/talk?sessionid={uuid.UUID(int=7)}"
     routes = {
         "/": linking("/wiki", "/forum", "/endless", "/firm?action=history", talk),
@@ -233,7 +233,8 @@ def test_views_and_session_ids_are_told_by_the_page_that_links_to_them(serve, cr
     site = serve(routes | {"*": lambda asked: html(asked.target)})
     assert crawl("follow", site).status == 0
     asked = {target for target in site.targets if "?" in target and not target.startswith("/endless")}
-    assert (asked, len(site.targets) < 12) == ({"/firm?action=history", talk, "/t?n=1", "/t?n=2"}, True)
+    assert asked == {"/firm?action=history", "/w?title=A&action=history", talk, "/t?n=1", "/t?n=2"}
+    assert len(site.targets) < 13
 
 
 def test_a_local_file_is_checked_whatever_it_is_called(crawl, tmp_path):

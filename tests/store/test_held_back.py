@@ -53,7 +53,7 @@ def test_every_good_is_reached_with_few_of_millions_of_combinations(run, serve, 
     result = run.crawl("follow", site.url + address((), 1), max_pages=900)
     assert (goods_asked(site), result.code) == (len(GOODS), 0)
     assert len(site.targets) < 300
-    assert "skipped: a combination of filters" in result.stderr
+    assert "skipped: a filter, order or copy of a page" in result.stderr
 
 
 def test_goods_that_only_filters_show_are_reached(run, serve):

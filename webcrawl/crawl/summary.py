@@ -62,6 +62,7 @@ class Summary:
     results: list[str] = field(default_factory=list)  # what was made, and where it is
     to_open: Path | None = None
     tables: list[ReportTable] = field(default_factory=list)  # the spider's own, which the report shows first
+    families: ReportTable | None = None
     side_by_side: list[SideBySide] = field(default_factory=list)
 
     @property

@@ -63,6 +63,8 @@ class Network:
         self.robots_token = robots.product_token(
             settings["ROBOTSTXT_USER_AGENT"] or self.options.user_agent or "webcrawl"
         )
+        self.named_sitemap = ""
+        """The first that a robots.txt has named."""
         self.jars: Mapping[object, Jar] = defaultdict(Jar)
         """By the meta key `cookiejar`."""
         self.on_sent: dict[Request, Callable[[], None]] = {}

@@ -32,7 +32,7 @@ class RobotsMiddleware:
     """Every request, each redirect hop and the browser's too, waits here until its origin's rules are known."""
 
     def __init__(self, network: Network) -> None:
-        self._crawler, self._limiter = network.crawler, network.limiter
+        self._network, self._crawler, self._limiter = network, network.crawler, network.limiter
         self._obeys, self._token = network.options.robots == "obey", network.robots_token
         self._pace = network.options.pace
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
@@ -91,6 +91,8 @@ class RobotsMiddleware:
                 Reason(Cause.ROBOTS, f"robots.txt answers HTTP {response.status}, which forbids everything", retry=True)
             )
         rules = Robots(response.body if response.status < 300 else b"", self._token)
+        if not self._network.named_sitemap and self._network.rules.scope.has_host(origin):
+            self._network.named_sitemap = next(iter(rules.sitemaps), "")
         if rules.crawl_delay and self._obeys:
             if refusal := pacing.crawl_delay_refusal(rules.crawl_delay, self._pace):
                 return SkippedError(refusal)

@@ -19,16 +19,41 @@ _ADVICE: dict[str | None, str] = {
     Cause.ROBOTS: "robots.txt forbids them; on a site of your own, robots=ignore overrides it",
     **dict.fromkeys(TRAPS - {Cause.NOISE}, "they look like traps; traps=follow follows them"),
 }
+_INDEX_LABELS = (
+    "all pages", "page index", "title index", "index", "sitemap", "site map", "alle seiten", "toutes les pages",
+    "plan du site", "todas las páginas", "mapa del sitio",
+)  # fmt: skip
 
 
 def hints(store: Store) -> Iterator[str]:
     links = start_links.on_the_web(store)
     advice = Counter(filter(None, map(_advice, links)))
+    if any(link.cause is None for link in links):  # a menu of languages, say, beside links that work
+        del advice[_ADVICE[Cause.SCRIPT_ADDRESS]]
     if 2 * advice.total() > len(links):
         commonest = advice.most_common(1)[0][0]
         yield f"{advice.total():,} of the {len(links):,} links on the start page were left out: {commonest}"
+    if index := _hidden_index(store):
+        remedy = "if the site's owner agrees, robots=ignore gets them"
+        yield f"nofollow hides pages behind {index}, which looks like the site's index; {remedy}"
     if (url := start_links.only_page(store)) and _has_unrun_scripts(store, url):
         yield "only one page was found, and it has scripts: if they make the links, try render=always"
+
+
+def _hidden_index(store: Store) -> str | None:
+    """Find a link labelled as an index of all pages, if nofollow holds back that page or pages that it lists."""
+    if not store.value("SELECT 1 FROM latest WHERE cause = ?", Cause.NOFOLLOW):
+        return None
+    found: str | None = store.value(
+        f"""SELECT url FROM latest AS page WHERE id IN (
+                SELECT target FROM links WHERE lower(text) IN ({", ".join("?" * len(_INDEX_LABELS))}))
+            AND (cause = '{Cause.NOFOLLOW}' OR EXISTS (
+                SELECT 1 FROM links JOIN urls ON urls.id = target
+                WHERE source = page.id AND cause = '{Cause.NOFOLLOW}'))
+            ORDER BY depth, url""",
+        *_INDEX_LABELS,
+    )
+    return found
 
 
 def _advice(link: StartLink) -> str | None:

@@ -7,6 +7,7 @@ from webcrawl.crawl.sign_in_walls import sign_in_walls
 from webcrawl.crawl.summary import Summary
 from webcrawl.crawl.url_gaps import url_gaps
 from webcrawl.messages.words import counted
+from webcrawl.report.families import family_notes, family_table, large_families
 from webcrawl.report.hints import hints
 from webcrawl.store import clicks, gaps, listing
 from webcrawl.store.database import Store
@@ -33,6 +34,9 @@ def summarize(store: Store, scope: Scope, *, others: Sequence[Gap] = (), has_siz
         summary.gaps.append(Gap(Cause.NOT_DONE, f"{preface}{summary.failure}"))
     if summary.verdict.may_remove and store.meta("items") != listing.ItemSource.ITEMS:
         summary.notes += hints(store)
+    families = large_families(store)
+    summary.notes += family_notes(families)
+    summary.families = family_table(families)
     if summary.verdict.may_remove and not outcomes.was_limited(store):
         summary.orphans = clicks.orphans(store)
     return summary

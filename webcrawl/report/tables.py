@@ -57,6 +57,8 @@ def _outcomes(store: Store, summary: Summary) -> Iterator[ReportTable]:
     columns = {"Outcome": "tag", "Why": "text", "URLs": "number", "Such as": "url"}
     total = len(reasons) if len(reasons) > MOST_TABLE_ROWS else 0
     yield ReportTable("reasons", "What was not fetched", columns, reasons[:MOST_TABLE_ROWS], total)
+    if summary.families:
+        yield summary.families
     if summary.changes:
         columns = {"URL": "url", "Since the last run": "tag"}
         yield ReportTable("changes", "Changes", columns, *outcomes.changed(store, MOST_TABLE_ROWS))

@@ -147,6 +147,8 @@ class MirrorSpider(FollowSpider, built_in=True):
             prune=bool(self.options.prune),
             force=self.options.prune == values.FORCE,
         )
+        if (sitemap := self._this_crawl.network.named_sitemap) and not self.options.sitemap:
+            summary.notes.append(f"robots.txt names {sitemap}; sitemap=yes also takes the pages that no link leads to")
         if self._repaired:
             summary.notes.append(f"verifying fetched {counted(self._repaired.fetched, 'URL')} that pages asked for")
             self._repaired.findings.add_to(summary)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from webcrawl.store import pages, redirects, schema
 from webcrawl.store.database import Store
+from webcrawl.store.equivalents import Equivalents
 from webcrawl.store.pages import StoredPage
 from webcrawl.web.reasons import Cause
 
@@ -99,13 +100,23 @@ def change_path(store: Store, url_id: int, path: str, *, is_shared: bool) -> Non
 
 
 def adopt_layout(store: Store) -> None:
-    """Copy the layout to urls.path. A redirect gets the path of the page where it ends."""
+    """Copy the layout to urls.path. A redirect gets the path of the page where it ends.
+
+    A link that was skipped gets no path of its own, but `saved_targets` leads it to its nearest equivalent.
+    """
     redirects.tabulate_landings(store)
     store.db.execute("UPDATE urls SET path = NULL WHERE path NOT NULL")
     store.db.execute("UPDATE urls SET path = layout.path FROM layout WHERE url_id = id")
     store.db.execute(
         """UPDATE urls SET path = layout.path FROM landings JOIN layout ON url_id = landing
            WHERE urls.id = landings.id AND urls.path IS NULL"""
+    )
+    store.db.execute("CREATE TEMP TABLE IF NOT EXISTS stand_ins (id INTEGER PRIMARY KEY, stand_in TEXT)")
+    store.db.execute("DELETE FROM stand_ins")
+    store.db.executemany(
+        """INSERT INTO stand_ins SELECT skipped.id, saved.path FROM urls AS skipped, urls AS saved
+           WHERE skipped.url = ? AND saved.url = ? AND skipped.variant = '' AND saved.variant = ''""",
+        Equivalents(store).all(),
     )
 
 
@@ -154,9 +165,10 @@ def note_written(store: Store, path: str, written: Written) -> None:
 def saved_targets(store: Store, source: int) -> list[SavedTarget]:
     """Return a page's links that have a file. It uses one query, since a cache would stop helping on large sites."""
     return store.plain_rows(
-        """SELECT url, path, coalesce(landing_url, ''), coalesce(landing_fragment, '')
+        """SELECT url, coalesce(path, stand_in), coalesce(landing_url, ''), coalesce(landing_fragment, '')
            FROM links JOIN urls ON urls.id = target LEFT JOIN landings ON landings.id = target
-           WHERE source = ? AND path NOT NULL ORDER BY position""",
+           LEFT JOIN stand_ins ON stand_ins.id = target
+           WHERE source = ? AND coalesce(path, stand_in) NOT NULL ORDER BY position""",
         source,
     )
 

@@ -1,142 +1,194 @@
-"""Faceted URLs that are held back until all else is fetched, then tried for as long as they show new content.
+"""Variants of known pages wait until all else is fetched, and are then tried in rounds.
 
-web/combinations.py decides which URLs these are. They are stored as skipped, so a resumed run finds them.
+web/families.py finds them, and web/sampling.py chooses. They are stored as skipped, so a resumed run finds them.
 """
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import defaultdict
+from typing import NamedTuple
 
-from webcrawl.reading.novelty import Content, Novelty, content_of
-from webcrawl.store import pages
 from webcrawl.store.database import Store
-from webcrawl.web import combinations, media
-from webcrawl.web.combinations import Allowance, choices_in
+from webcrawl.store.samples import Samples
+from webcrawl.web import choices, families, urls
+from webcrawl.web.families import Kind, Variant, revision_view
 from webcrawl.web.reasons import Cause, Reason
+from webcrawl.web.sampling import MOST_COPIES, Family
 
-NOT_HELD = 20  # this many of each family are never held, so a small site is crawled in the usual order
-MOST_READ_TO_COMPARE = 500
-MOST_READ_IN_A_ROUND = 100
+MOST_READ_IN_A_ROUND = 100  # of each family
+MOST_PAGES_IN_VAIN = 3  # in a row, of a filtered or sorted listing
+
+REASONS = {
+    Kind.CHOICES: Reason(Cause.COMBINATION, "a filter, order or copy of a page, of which samples showed nothing new"),
+    Kind.VIEW: Reason(Cause.COMBINATION, "another view of a page, of which samples showed nothing new"),
+    Kind.REVISION: Reason(Cause.COMBINATION, "another view of a revision, of which samples showed nothing new"),
+    Kind.GROWING: Reason(Cause.COMBINATION, "an address that grows at each step, while the pages show nothing new"),
+}
+ENDLESS = Reason(Cause.GUESSED, f"given up after {MOST_COPIES:,} addresses of its kind in a row repeated other pages")
 
 _TABLES = (
-    "known_choices (family TEXT, choice TEXT, PRIMARY KEY (family, choice)) WITHOUT ROWID",
-    """held (family TEXT, url TEXT, page TEXT, turns_page INTEGER, is_tried INTEGER DEFAULT 0,
-             PRIMARY KEY (family, url)) WITHOUT ROWID""",
+    "revisions (name TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID",
+    """variants (url TEXT PRIMARY KEY, page TEXT, root TEXT, kind TEXT, step TEXT, family TEXT, turns_page INTEGER,
+                 is_waiting INTEGER) WITHOUT ROWID""",
 )
-_LINKS_OF = "(SELECT max(position) FROM links WHERE source = {})"
 
 
-@dataclass
-class _Trial:
-    allowance: Allowance
-    novelty: Novelty | None = None
-    tried: list[str] = field(default_factory=list)  # the URLs of the last round, not yet judged
+class _Tried(NamedTuple):
+    variant: Variant
+    pages_in_vain: int  # in a row, up to this one, if it should show nothing new
 
 
 class HeldBack:
     def __init__(self, store: Store, run_id: int) -> None:
-        self._store, self._db, self._run_id = store, store.db, run_id
-        self._let_through: Counter[str] = Counter()
-        self._trials: dict[str, _Trial] = {}
+        self._store, self._db = store, store.db
+        self._samples = Samples(store)
+        self._families: dict[str, Family] = {}
         self._open: set[str] = set()  # the families that may have more to try
+        self._tried: dict[str, dict[str, _Tried]] = defaultdict(dict)  # the last round, by family and URL
+        self._have_led_on: set[str] = set()  # the tried pages that linked to something new
+        self._on_trial: set[str] = set()
+        self._main_views: set[str] = set()  # those by which the site has introduced a revision
         for table in _TABLES:
             self._db.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table}")
+        self._db.execute("CREATE INDEX IF NOT EXISTS temp.waiting_variants ON variants (family) WHERE is_waiting")
         earlier = "SELECT url, referrer FROM urls WHERE cause = ? AND run = ?"
         for url, page in self._db.execute(earlier, (Cause.COMBINATION, run_id)).fetchall():
-            self._hold(url, page, turns_page=False)
+            self._note(self._variant(url, "", page) or Variant(url, page, page, Kind.VIEW), is_waiting=True)
 
     def reason_to_wait(self, url: str, text: str, page: str) -> Reason | None:
         """Return why a link on `page` is held back, or None to fetch it now."""
-        if combinations.names_a_file(url) or not (choices := choices_in(url)).made:
+        variant = self._variant(url, text, page)
+        is_known = bool(variant and self._store.value("SELECT 1 FROM variants WHERE url = ?", url))
+        if page in self._on_trial and not is_known and (not variant or _may_be_entry(variant, page)):
+            self._have_led_on.add(page)
+        if not variant:
             return None
-        known = [(choices.family, choice) for choice in choices.made]
-        if record := combinations.record_in(url):
-            known.append((choices.family, record))  # other records say nothing about this one
-        is_new = self._db.executemany("INSERT OR IGNORE INTO known_choices VALUES (?, ?)", known).rowcount > 0
-        grows = combinations.grows(url, page)
-        if not grows and (is_new or choices.size < 2 or not combinations.is_variation(url, page)):
-            return None
-        turns_page = combinations.turns_page(url, page, says_next=_says_next(text))
-        # always follow an ordinary listing's pager, or entries on later pages could be lost
-        if turns_page and not self._is_on_trial(page):
-            return None
-        if self._let_through[choices.family] < NOT_HELD:
-            self._let_through[choices.family] += 1
-            return None
-        self._hold(url, page, turns_page=turns_page)
-        return combinations.GROWING if grows else combinations.COMBINED
-
-    def _is_on_trial(self, url: str) -> bool:
-        query = "SELECT is_tried FROM held WHERE family = ? AND url = ?"
-        return bool(self._store.value(query, choices_in(url).family, url))
-
-    def _hold(self, url: str, page: str, *, turns_page: bool) -> None:
-        family = choices_in(url).family
-        self._db.execute(
-            """INSERT INTO held VALUES (?, ?, ?, ?, 0)
-               ON CONFLICT DO UPDATE SET page = excluded.page, turns_page = 1 WHERE excluded.turns_page""",
-            (family, url, page, turns_page),
-        )
-        self._open.add(family)
+        # Always follow an ordinary listing's pager, or the entries on its later pages would be lost.
+        shown = page if _stays_with(variant, page) else variant.root
+        turns_page = variant.kind is Kind.CHOICES and choices.turns_page(url, shown, says_next=_says_next(text))
+        is_free = shown not in self._on_trial if turns_page else self._family(variant).is_worth_it(variant)
+        if turns_page or not (is_free or is_known):
+            self._note(variant, is_waiting=not is_free, turns_page=turns_page)
+        return None if is_free else REASONS[variant.kind]
 
     def next_round(self) -> list[str]:
         """The URLs to fetch, now that nothing is pending."""
-        chosen = {family: self._choose(family) for family in sorted(self._open)}
-        self._open = {family for family, urls in chosen.items() if urls}
-        return [url for urls in chosen.values() for url in urls]
+        # Samples are slow to read, so they are left until a link waits for what they show.
+        awaited = [name for name in sorted(self._tried) if self._has_waiting(name)]
+        in_vain = {url: pages for name in awaited for url, pages in self._judge(name).items()}
+        chosen = {name: self._choose(name, in_vain) for name in sorted(self._open)}
+        self._open = {name for name, some in chosen.items() if some}
+        return [url for some in chosen.values() for url in some]
 
-    def _choose(self, family: str) -> list[str]:
-        # Choose a family's next URLs. Links from the fullest pages come first, as those most likely omit entries.
-        waiting = self._db.execute(
-            f"""SELECT held.url, page, turns_page FROM held
-                CROSS JOIN urls ON urls.url = held.url AND urls.variant = '' AND urls.cause = ?
-                LEFT JOIN urls AS source ON source.url = page AND source.variant = ''
-                WHERE family = ? ORDER BY {_LINKS_OF.format("source.id")} DESC, urls.depth, held.url""",
-            (Cause.COMBINATION, family),
-        ).fetchall()
-        if not waiting:
-            return []
-        trial = self._trials.setdefault(family, _Trial(Allowance(family)))
-        yielding = self._judge(family, trial)
-        further_pages = [url for url, page, turns_page in waiting if turns_page and page in yielding]
-        trial.tried = trial.allowance.spend(
-            (url, page) for url, page, turns in waiting if not (turns and page in yielding)
-        )
-        marking = "UPDATE held SET is_tried = 1 WHERE family = ? AND url = ?"
-        self._db.executemany(marking, ((family, url) for url in trial.tried))
-        return further_pages + trial.tried
+    def _variant(self, url: str, text: str, page: str) -> Variant | None:
+        revision = families.revision_in(url)
+        if revision and (revision not in page or url.partition("?")[0] != page.partition("?")[0]):
+            self._db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?)", (revision, url))
+            first, view = self._store.value("SELECT url FROM revisions WHERE name = ?", revision), revision_view(url)
+            if first == url:
+                self._main_views.add(view)
+            return None if view in self._main_views else Variant(url, page, first, Kind.REVISION)
+        return families.variant_of(url, text, page, self._root_of(page) if "?" in url else page, self._is_known)
 
-    def _judge(self, family: str, trial: _Trial) -> set[str]:
-        """Reward and return the last round's URLs that showed new content. A large round is sampled."""
-        if not trial.tried:
-            return set()
-        if not trial.novelty:
-            trial.novelty = self._seen_before(family, set(trial.tried))
-        step = 1 + len(trial.tried) // MOST_READ_IN_A_ROUND
-        contents = {url: content for url in trial.tried[::step] if (content := self._content(url))}
-        verdicts = trial.novelty.judge(list(contents.values()))
-        yielding = {url for url, is_news in zip(contents, verdicts, strict=True) if is_news}
-        for url in yielding:
-            trial.allowance.reward(url, step)
-        return yielding
+    def _root_of(self, page: str) -> str:
+        address = page.partition("?")[0]
+        root: str | None = self._store.value("SELECT root FROM variants WHERE url = ?", page)
+        if root and address.startswith(root.partition("?")[0]):
+            return root
+        # A filtered listing may be met before the listing itself.
+        return address if "&" in page and self._is_known(address) else page
 
-    def _seen_before(self, family: str, tried: set[str]) -> Novelty:
+    def _has_waiting(self, family: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM variants WHERE family = ? AND is_waiting", family))
+
+    def _is_known(self, url: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM urls WHERE url = ? AND variant = ''", url))
+
+    def _family(self, variant: Variant) -> Family:
+        if variant.family not in self._families:
+            self._families[variant.family] = Family(variant.kind)
+        return self._families[variant.family]
+
+    def _note(self, variant: Variant, *, is_waiting: bool, turns_page: bool = False) -> None:
+        row = (*variant, variant.family, turns_page, is_waiting)
+        self._db.execute("REPLACE INTO variants VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if is_waiting:
+            self._family(variant)
+            self._open.add(variant.family)
+
+    def _choose(self, name: str, in_vain: dict[str, int]) -> list[str]:
+        family = self._families[name]
+        # Links from the fullest pages come first, as those most likely leave entries out.
         rows = self._db.execute(
-            f"""SELECT url FROM urls WHERE url >= :family AND url < :family || '@' AND variant = '' AND run = :run
-                AND outcome = 'fetched' ORDER BY {_LINKS_OF.format("urls.id")} DESC, url LIMIT :most""",
-            {"family": family, "run": self._run_id, "most": MOST_READ_TO_COMPARE + len(tried)},
-        )
-        novelty = Novelty()
-        for (url,) in rows.fetchall():
-            if url not in tried and (content := self._content(url)):
-                novelty.learn(content)
-        return novelty
+            """SELECT variants.url, page, root, kind, step, turns_page FROM variants
+               CROSS JOIN urls ON urls.url = variants.url AND urls.variant = '' AND urls.cause = ?
+               LEFT JOIN urls AS source ON source.url = page AND source.variant = ''
+               WHERE family = ? AND is_waiting
+               ORDER BY (SELECT max(position) FROM links WHERE source = source.id) DESC, length(variants.url), 1""",
+            (Cause.COMBINATION, name),
+        ).fetchall()
+        tried: dict[str, _Tried] = {}
+        waiting = []
+        for url, page, root, kind, step, turns_page in rows:
+            variant = Variant(url, page, root, Kind(kind), "" if turns_page else step)
+            if turns_page and in_vain.get(page, MOST_PAGES_IN_VAIN) < MOST_PAGES_IN_VAIN:
+                tried[url] = _Tried(variant, in_vain[page] + 1)
+            else:
+                waiting.append(variant)
+        for variant, is_new in family.choose(waiting):
+            tried[variant.url] = _Tried(variant, 1 if is_new else MOST_PAGES_IN_VAIN)
+        if family.is_endless:
+            giving_up = "UPDATE urls SET cause = ?, reason = ? WHERE url = ? AND variant = ''"
+            left = (each.url for each in waiting if each.url not in tried)
+            self._db.executemany(giving_up, ((ENDLESS.cause, ENDLESS.words, url) for url in left))
+        self._db.executemany("UPDATE variants SET is_waiting = 0 WHERE url = ?", ((url,) for url in tried))
+        self._on_trial.update(tried)
+        self._tried[name] |= tried
+        return list(tried)
 
-    def _content(self, url: str) -> Content | None:
-        """Return the hashes of a URL's content, or None if it was not fetched."""
-        if not (stored := pages.fetched_at(self._store, url)):
-            return None
-        page = pages.read(self._store, stored) if stored.content_type in media.HTML else None
-        return content_of(page) if page else Content(hash(stored.digest or stored.url))
+    def _judge(self, name: str) -> dict[str, int]:
+        """Learn from the last round, of which a large one is sampled. Return each URL's pages in vain."""
+        tried = list(self._tried.pop(name).values())
+        in_vain = {each.variant.url: 0 for each in tried}
+        weight = 1 + len(tried) // MOST_READ_IN_A_ROUND
+        steps_seen: set[str] = set()
+        for number, (variant, pages_in_vain) in enumerate(tried):
+            has_led_on = variant.url in self._have_led_on
+            if has_led_on or number % weight == 0 or variant.step not in steps_seen:
+                steps_seen.add(variant.step)
+                sample = self._samples.of(variant)
+                sample = sample._replace(is_news=sample.is_news or has_led_on)
+                self._families[name].learn(variant, sample, weight=weight)
+                in_vain[variant.url] = 0 if sample.is_news or sample.has_new_facts else pages_in_vain
+            if (
+                has_led_on
+                and variant.kind is Kind.CHOICES
+                and pages_in_vain == 1
+                and not urls.split(variant.root).query
+            ):
+                self._make_root(variant)
+        return in_vain
+
+    def _make_root(self, variant: Variant) -> None:
+        """A page such as index.php?board=3 has entries of its own, so its filters are judged apart from others'."""
+        rows = self._db.execute(
+            "SELECT url, step, turns_page FROM variants WHERE family = ? AND is_waiting AND page = ? AND root = ?",
+            (variant.family, variant.url, variant.root),
+        ).fetchall()
+        self._db.execute("UPDATE variants SET root = url WHERE url = ?", (variant.url,))
+        for url, step, turns_page in rows:
+            if not turns_page and variant.choices <= choices.choices_in(url).made:
+                self._note(Variant(url, variant.url, variant.url, variant.kind, step), is_waiting=True)
+
+
+def _may_be_entry(variant: Variant, page: str) -> bool:
+    """As index.php?topic=9 is, on index.php?board=3."""
+    is_same_script = variant.url.partition("?")[0] == page.partition("?")[0]
+    return variant.kind is Kind.CHOICES and is_same_script and not _stays_with(variant, page)
+
+
+def _stays_with(variant: Variant, page: str) -> bool:
+    """Whether the link changes the choices of its own page, rather than leading to another page's variant."""
+    ours, theirs = (choices.choices_in(url).made - choices.choices_in(variant.root).made for url in (variant.url, page))
+    return variant.root == page or (page.startswith(variant.root.partition("?")[0]) and bool(ours & theirs))
 
 
 def _says_next(text: str) -> bool:

@@ -18,17 +18,11 @@ class TrapEvidence:
 
     def reason_to_skip(self, url: str, page: str) -> Reason | None:
         """Return why the link to `url` on `page` is a trap, or None."""
-        if traps.may_be_view(url) and self._has_editing_view(page, urls.split(url).path):
-            return traps.VIEW
         if (session := traps.possible_session_id(url)) and (
             self._is_on_most_links(session, page) or self._repeats(page)
         ):
             return traps.SESSION_ID
         return None
-
-    def _has_editing_view(self, page: str, path: str) -> bool:
-        """Whether the page also links to an editing view of this path, as a wiki has "edit" beside "history"."""
-        return any(urls.split(url).path == path and traps.is_editing_view(url) for url in self._links_on(page))
 
     def _is_on_most_links(self, session: str, page: str) -> bool:
         """Whether most of the page's links carry the id.

@@ -77,7 +77,7 @@ class Cause(StrEnum):
     NO_HTTPS = "no_https", GapClass.NEEDLESS
     UNLINKED = "unlinked", GapClass.NEEDLESS
     TRAP = "trap", GapClass.NEEDLESS
-    COMBINATION = "combination", GapClass.NEEDLESS  # of filters; while a run lasts, it may yet be tried
+    COMBINATION = "combination", GapClass.NEEDLESS  # a variant of a known page; while a run lasts, it may yet be tried
     NOISE = "noise", GapClass.NEEDLESS  # a session id or tracking parameter
     WRONG_GUESS = "wrong_guess", GapClass.NEEDLESS  # a script seemed to name it
     ENDLESS_STREAM = "endless_stream", GapClass.NEEDLESS

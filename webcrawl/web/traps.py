@@ -13,7 +13,7 @@ MAX_REPEATS = 3
 SIGN_OUT = Reason(Cause.SIGN_OUT, "a sign-out link")
 NOISE = Reason(Cause.NOISE, "a session id or tracking parameter; the plain address is used")
 SESSION_ID = Reason(Cause.NOISE, "a session id that the site puts in its links; the plain address is used")
-VIEW = Reason(Cause.TRAP, "an edit, history or sign-in view")
+FORM = Reason(Cause.TRAP, "a form to edit a page or to sign in")
 
 _SIGN_OUT_WORDS = r"(?:user|do|customer)?[\s_-]?(?:log|sign)[\s_+-]?(?:out|off)|abmelden|ausloggen|d[eé]connexion"
 _SIGN_OUT_TEXT = re.compile(rf"{_SIGN_OUT_WORDS}|se d[eé]connecter|cerrar sesi[oó]n|uitloggen|выйти|выход", re.I)
@@ -22,20 +22,9 @@ _SIGN_OUT_PAGE = re.compile(rf"/(?:{_SIGN_OUT_WORDS})\.html?$", re.I)
 _SIGN_OUT_QUERY = re.compile(
     rf"(?:^|[&;])(?:(?!(?:q|s|query|search|tag)=)\w+=)?(?:special:)?(?:{_SIGN_OUT_WORDS})(?:[&;=]|$)", re.I
 )
-_EDITING_VIEW = re.compile(
-    r"(?:^|[&;])(?:(?:action|do|veaction)=(?:edit|editsource|revert|delete|purge|watch|unwatch|login|resendpwd"
-    r"|lostpassword|reply|newreply|newthread)|mode=(?:login|reply|edit|sendpassword)|(?:oldid|replytocom)=\d+"
-    r"|diff=(?:prev|next|cur))(?:[&;]|$)",
+_EDITING_FORM = re.compile(
+    r"(?:^|[&;])(?:\w*action|do|mode)=(?:edit(?:source)?|(?:new)?reply|newthread|revert|purge|(?:un)?watch)(?:[&;]|$)",
     re.I,
-)
-# Ordinary pages use these names too: a company's history, a product's info, a blog's post.
-_POSSIBLE_VIEW = re.compile(
-    r"[?&;](?:(?:action|do)=(?:history|diff|revisions|recall|info|backlink|register|quote|post)"
-    r"|mode=(?:register|quote|post))(?:[&;]|$)",
-    re.I,
-)
-_SPECIAL_PAGE = re.compile(
-    r"[/=]Special:(?:UserLogin|CreateAccount|RecentChanges|WhatLinksHere|MobileDiff|Diff|History|Contributions|Log\b)"
 )
 # the sort links of Apache's and nginx's folder listings
 _LISTING_ORDER = re.compile(r"C=[NMSD](?:[;&]O=[AD])?(?:[;&][FV]=\d)*|[NMSD]=[AD]")
@@ -71,20 +60,11 @@ def trap_reason(url: str, text: str = "", *, signed_in: bool = False, referrer: 
         or _SIGN_OUT_TEXT.fullmatch(text)
     ):
         return SIGN_OUT
-    is_view = query and (is_editing_view(url) or (_RETURN_ADDRESS.search(query) and is_sign_in_page(url)))
-    if is_view or _SPECIAL_PAGE.search(f"{path}?{query}"):
-        return VIEW
+    if query and (_EDITING_FORM.search(query) or (_RETURN_ADDRESS.search(query) and is_sign_in_page(url))):
+        return FORM
     if parts.query and path.endswith("/") and _LISTING_ORDER.fullmatch(parts.query):
         return Reason(Cause.TRAP, "a folder's listing in another order")
     return _endless_reason(url, referrer)
-
-
-def is_editing_view(url: str) -> bool:
-    return bool(_EDITING_VIEW.search(unquote_plus(urls.split(url).query)))
-
-
-def may_be_view(url: str) -> bool:
-    return "?" in url and bool(_POSSIBLE_VIEW.search(url))
 
 
 def possible_session_id(url: str) -> str | None:

@@ -13,6 +13,7 @@ from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.store import copy_files, pages, served
 from webcrawl.store.crawl_folder import SITE
 from webcrawl.store.database import Store
+from webcrawl.store.equivalents import Equivalents
 from webcrawl.store.served import Recorded
 from webcrawl.web import media, urls
 from webcrawl.web.served import ABSENT, ServedAddresses
@@ -55,6 +56,8 @@ class Replier:
         for url in self._other_readings(target, asked):
             if recorded_for(self.store, asked._replace(url=url)):
                 return self._moved(url, HTTPStatus.TEMPORARY_REDIRECT)
+        if asked.is_navigation and (nearest := Equivalents(self.store).of(asked.url)):
+            return self._moved(nearest)
         return self._absent(asked)
 
     def _file_of_copy(self, target: str) -> ServedReply | None:
