@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from webcrawl.mirror.filenames import _mended_name, distinguished, file_name, folded
+from webcrawl.files.names import folded
+from webcrawl.mirror.filenames import _mended_name, distinguished, file_name
 from webcrawl.web import urls
 
 

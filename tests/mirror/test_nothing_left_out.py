@@ -47,6 +47,12 @@ def test_what_markup_names_for_scripts(markup, expected):
     assert named(markup) == expected
 
 
+PERIODS = """<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" mediaPresentationDuration="PT12S">
+<Period duration="PT4S"><AdaptationSet><Representation><SegmentTemplate media="a$Number$" duration="4">
+<Initialization sourceURL="init"/></SegmentTemplate></Representation></AdaptationSet></Period>
+<Period><AdaptationSet><Representation><SegmentTemplate media="b$Time$"><SegmentTimeline>
+<S t="0" d="2" r="-1"/><S t="4" d="4" r="-1"/></SegmentTimeline></SegmentTemplate>
+</Representation></AdaptationSet></Period></MPD>"""
 DASH = """<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" mediaPresentationDuration="PT5S"><BaseURL>v/</BaseURL><Period>
 <AdaptationSet><SegmentTemplate initialization="$RepresentationID$.mp4" media="s$Number%02d$" duration="4"/>
 <Representation id="lo"/></AdaptationSet><AdaptationSet><Representation><SegmentTemplate media="t$Time$">
@@ -59,6 +65,8 @@ DASH = """<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" mediaPresentationDuration="
     [
         ("audio/mpegurl", '#EXTM3U\r\n#EXT-X-KEY:METHOD=AES-128,URI="k"\r\n#EXTINF:4,\r\n0.ts\r\n', "k 0.ts"),
         ("audio/mpegurl", "#EXTM3U\n/radio", ""),
+        ("application/dash+xml", PERIODS, "init a1 b0 b2 b4"),
+        ("application/x-mpegurl", '#EXT-X-DEFINE:VALUE="v/lo",NAME="q"\n{$q}.ts\n{$imported}.ts', "v/lo.ts"),
         ("application/dash+xml", DASH, "v/lo.mp4 v/s01 v/s02 v/t2 v/t5 v/whole.mp4"),
         (
             "text/vtt",

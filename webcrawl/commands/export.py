@@ -1,9 +1,10 @@
-"""`webcrawl export`: items, the graph, hosts, an archive or Markdown from a stored crawl, with no network."""
+"""`webcrawl export`: items, the graph, hosts, an archive, Markdown or a site from a stored crawl, offline."""
 
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from webcrawl.commands.parser import Parser
 from webcrawl.crawl.verdict import judge
@@ -13,8 +14,9 @@ from webcrawl.exports.staging import locked
 from webcrawl.launch.project import project_settings
 from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.messages.words import counted
-from webcrawl.store import listing, runs
+from webcrawl.store import copy_files, listing, runs, served
 from webcrawl.store.database import Store
+from webcrawl.web import urls
 from webcrawl.web.reasons import Cause, Gap
 
 _CHUNK_SIZE = 2000
@@ -24,7 +26,7 @@ _STALE_PAGES = "pages may be missing or stale"
 def main(words: list[str]) -> Exit:
     parser = Parser(prog="webcrawl export", description="Write part of a stored crawl to a file, offline.")
     parser.add_argument("out", type=Path, metavar="OUT", help="The crawl's folder.")
-    parser.add_argument("what", type=str.lower, choices=[*_EXPORTS, "chunks"], help="What to write.")
+    parser.add_argument("what", type=str.lower, choices=[*_EXPORTS, "chunks", "site"], help="What to write.")
     parser.add_argument(
         "-o",
         "-O",
@@ -32,7 +34,7 @@ def main(words: list[str]) -> Exit:
         metavar="PATH",
         help="The extension picks the format. items and chunks: json, jsonl, csv, xml, xlsx, sqlite, parquet. "
         "graph: csv, json, graphml, gexf, dot. "
-        "hosts: txt, csv, json. warc: warc, warc.gz. wacz: wacz. markdown: a folder. "
+        "hosts: txt, csv, json. warc: warc, warc.gz. wacz: wacz. markdown and site: a folder. "
         "Without it, items, chunks and hosts go to standard output.",
     )
     parser.add_argument(
@@ -41,12 +43,16 @@ def main(words: list[str]) -> Exit:
         metavar="N",
         help=f"The most characters in a chunk, unless one code block or table row has more. Default: {_CHUNK_SIZE}.",
     )
+    parser.add_argument("--base-url", metavar="URL", help="For site: the address at which it will be published.")
     parsed = parser.parse_args(words)
+    if parsed.base_url is not None and parsed.what != "site":
+        raise OptionError("--base-url is only for site")
     if parsed.chunk_size is not None and parsed.what != "chunks":
         raise OptionError("--chunk-size is only for chunks")
     if parsed.chunk_size is not None and not 1 <= parsed.chunk_size < 2**31:
         raise OptionError(f"--chunk-size {parsed.chunk_size}: give a number of characters, such as {_CHUNK_SIZE}")
     exports = _EXPORTS | {"chunks": partial(_chunks, size=parsed.chunk_size or _CHUNK_SIZE)}
+    exports["site"] = partial(_site, base_url=_base_url(parsed.base_url))
     with Store(parsed.out) as store:
         store.freeze_view()  # the crawl may be running
         gaps = exports[parsed.what](store, parsed.output)
@@ -84,9 +90,40 @@ def _markdown(store: Store, target: str | None) -> list[Gap]:
         raise OptionError("export markdown needs -o FOLDER: it cannot go to standard output")
     with corpus_of(store, _tell) as corpus, rewriting(Path(target), "markdown") as folder:
         write_markdown_files(corpus, folder)
-    written, unchanged, deleted = (folder.counts[name] for name in ("written", "unchanged", "deleted"))
-    _tell(f"{target}: {counted(written, 'file')} written, {unchanged:,} unchanged, {deleted:,} deleted")
+    _tell(f"{target}: {folder.summary}")
     return corpus.gaps + folder.gaps + _gaps_of_run(store, _STALE_PAGES)
+
+
+def _site(store: Store, target: str | None, base_url: str) -> list[Gap]:
+    from webcrawl.exports.rewritable_folder import rewriting
+    from webcrawl.mirror.publishing.places import Places
+    from webcrawl.mirror.publishing.site import PublishedSite
+
+    if not target or target == "-":
+        raise OptionError("export site needs -o FOLDER: it cannot go to standard output")
+    if not copy_files.is_mirror(store) or not (home := served.home_url(store)):
+        raise WebcrawlError(f"{store.folder} holds no mirror, and only a mirror saves all that a site needs")
+    with rewriting(Path(target), "site") as folder, TemporaryDirectory() as scratch:
+        places = Places(store, home, ignores_case=folder.ignores_case)
+        site = PublishedSite(store, places, home, base_url, folder.write, Path(scratch))
+        gaps = site.write()
+    _tell(f"{target}: {folder.summary}")
+    ways = ", ".join(f"{count:,} {how}" for how, count in site.counts.most_common())
+    _tell(f"{store.folder / 'addresses.csv'} lists {counted(site.counts.total(), 'URL')}: {ways}")
+    if not site.has_search:
+        _tell("with the extra pagefind installed, the site's search box would search the copy")
+    if served.was_signed_in(store):
+        _tell("the mirror was signed in, so look for private pages before you publish it")
+    return gaps + folder.gaps + _gaps_of_run(store, _STALE_PAGES)
+
+
+def _base_url(given: str | None) -> str:
+    if given is None:
+        return ""
+    url = urls.address(given if "://" in given else f"https://{given}") or ""
+    if not url.startswith(urls.WEB_SCHEMES) or "?" in url:
+        raise OptionError(f"--base-url {given}: give an address such as https://example.org/archive/")
+    return url.rstrip("/") + "/"
 
 
 def _chunks(store: Store, target: str | None, size: int) -> list[Gap]:

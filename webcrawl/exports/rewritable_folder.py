@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+import os
+import shutil
 import sqlite3
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import TextIO
 
 from filelock import FileLock
 
 from webcrawl.files.atomic_write import replacing
-from webcrawl.files.names import at_any_length
+from webcrawl.files.names import at_any_length, folded
 from webcrawl.messages.errors import WebcrawlError
+from webcrawl.messages.words import counted
 from webcrawl.web.reasons import Cause, Gap
 
 MANIFEST = ".webcrawl-{kind}.jsonl"
@@ -29,9 +32,10 @@ class RewritableFolder:
         self.counts: Counter[str] = Counter()  # of files written, unchanged and deleted
         self._in_the_way, self._example = 0, ""
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes | Path) -> None:
         """`name` is a relative path with slashes. Someone else's file of that name stays, and becomes a gap."""
-        path, digest = self._folder / name, hashlib.sha256(content).hexdigest()
+        path = self._folder / name
+        digest = hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else _digest_of(content) or ""
         present = _digest_of(path)
         if present == digest:
             self.counts["unchanged"] += 1
@@ -42,10 +46,20 @@ class RewritableFolder:
             self._manifest.write(_line(name, digest))
             self._manifest.flush()
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                file.write(content)
+            source = BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+            with source, replacing(path) as file:
+                shutil.copyfileobj(source, file)
             self.counts["written"] += 1
         self._db.execute("REPLACE INTO now VALUES (?, ?, ?)", (name, folded(name), digest))
+
+    @property
+    def summary(self) -> str:
+        written, unchanged, deleted = (self.counts[name] for name in ("written", "unchanged", "deleted"))
+        return f"{counted(written, 'file')} written, {unchanged:,} unchanged, {deleted:,} deleted"
+
+    @property
+    def ignores_case(self) -> bool:
+        return Path(self._manifest.name).with_name(Path(self._manifest.name).name.upper()).exists()
 
     @property
     def gaps(self) -> list[Gap]:
@@ -64,7 +78,7 @@ class RewritableFolder:
     def _is_inside(self, name: str) -> bool:
         """Whether the path stays in the folder. A link may lead to files that are not ours."""
         path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name:
+        if path.is_absolute() or ".." in path.parts or "\\" in name or (":" in name and os.name == "nt"):
             return False
         return not any((self._folder / each).is_symlink() for each in (path, *path.parents[:-1]))
 
@@ -107,11 +121,6 @@ def rewriting(folder: Path, kind: str) -> Iterator[RewritableFolder]:
         if written.counts["written"] or _differ(db):
             with replacing(path) as file:
                 file.writelines(_line(*row).encode() for row in db.execute("SELECT name, digest FROM now"))
-
-
-def folded(name: str) -> str:
-    """Return a key that is equal for names that some file system takes for the same."""
-    return unicodedata.normalize("NFD", name.upper().casefold())
 
 
 def _differ(db: sqlite3.Connection) -> bool:

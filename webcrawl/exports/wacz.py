@@ -83,7 +83,7 @@ def _package(store: Store, parts: dict[str, Path]) -> dict[str, object]:
         "software": f"webcrawl/{__version__}",
         "created": _time(datetime.now(UTC).timestamp()),
         "resources": resources,
-        **({"title": first.title or first.url, "mainPageURL": first.url} if first else {}),
+        **({"title": first.title or first.url, "mainPageUrl": first.url} if first else {}),
     }
 
 

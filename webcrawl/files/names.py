@@ -4,6 +4,7 @@ import hashlib
 import ntpath
 import os
 import re
+import unicodedata
 from pathlib import Path
 
 MAX_NAME_BYTES = 120
@@ -21,6 +22,11 @@ def legal_name(stem: str, extension: str = "") -> str:
         head = name.encode()[: MAX_NAME_BYTES - 30].decode(errors="ignore")
         name = f"{head}-{short_hash(stem)}{extension}"
     return name
+
+
+def folded(name: str) -> str:
+    """Return a key that is equal for names that some file system treats as the same (case, Unicode form)."""
+    return unicodedata.normalize("NFD", name.upper().casefold())
 
 
 def short_hash(text: str) -> str:

@@ -1,7 +1,9 @@
 """Sign in, stay signed in, and say so when that fails."""
 
 import asyncio
+from functools import partial
 from typing import TYPE_CHECKING, Self
+from urllib.parse import unquote_plus
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -24,10 +26,12 @@ from webcrawl.web.scope import same_site
 
 if TYPE_CHECKING:
     from webcrawl.reading.forms.signin import SignInForm
+    from webcrawl.reading.forms.submission import Submission
 
 LOST = Reason(Cause.SIGN_IN, "the sign-in was lost or not accepted: the site asks for it", retry=True)
 FORBIDDEN = Reason(Cause.SIGN_IN, "the site asks for a sign-in, though the session is good")
 MOST_FAILED_SIGN_INS = 3
+MOST_AUTOMATIC_FORMS = 5
 
 
 class SignInMiddleware:
@@ -94,9 +98,20 @@ class SignInMiddleware:
             self._session += 1
 
     async def _submit_form(self, password: str) -> None:
+        from webcrawl.reading.forms.signin import name_submission  # slow to import, and few crawls sign in
+
         assert self._login
-        page = _page_of(await self._fetch_page(Request(self._login)))
+        page, username = _page_of(await self._fetch_page(Request(self._login))), self._plan.options.username or ""
         form = _sign_in_form(page)
+        if (
+            not form
+            and (not self._session or self._is_form_page(page.url))
+            and (first := name_submission(page, username))
+        ):
+            self._form_pages.add(page.url.partition("?")[0])
+            page = _page_of(await self._fetch_page(_request_for(first, page)))
+            if not (form := _sign_in_form(page)):
+                raise FetchError(Reason(Cause.SIGN_IN, "the site asks for no password after the name; check username"))
         if not form and self._session:
             return  # many sites send a visitor who is still signed in away from the form
         if not form:
@@ -107,7 +122,7 @@ class SignInMiddleware:
             )
         self._form_words = _words(page)
         self._form_pages.add(page.url.partition("?")[0])
-        filled = form.submission(self._plan.options.username or "", password)
+        filled = form.submission(username, password)
         if filled is None:
             raise FetchError(
                 Reason(Cause.SIGN_IN, "its form cannot be submitted; sign in with a browser and use cookies")
@@ -118,27 +133,39 @@ class SignInMiddleware:
                     Cause.SIGN_IN, "its form would put the password in a URL; sign in with a browser and use cookies"
                 )
             )
-        headers = {**dict(filled.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
         cookies = set(self._jar)
-        landing = await self._fetch_page(Request(filled.url, method="POST", headers=headers, body=filled.body))
+        landing = await self._pass_on(await self._fetch_page(_request_for(filled, page)), password)
         # Some sites keep a sign-in box on every page, so a redirect with a new cookie counts as success too.
         was_redirected = landing.url != filled.url and not self._is_form_page(landing.url)
         if _sign_in_form(_page_of(landing)) and not (was_redirected and cookies != set(self._jar)):
             raise FetchError(Reason(Cause.SIGN_IN, "the site shows the form again; check username and the password"))
 
-    async def _fetch_page(self, request: Request) -> Response:
+    async def _pass_on(self, response: Response, password: str) -> Response:
+        """Send the forms that send themselves. They carry the proof of the sign-in, to the site that is crawled."""
+        from webcrawl.reading.forms.signin import automatic_submission
+
+        for _ in range(MOST_AUTOMATIC_FORMS):
+            if not (sent := automatic_submission(page := _page_of(response))):
+                break
+            has_password = password in unquote_plus(sent.body.decode(errors="replace"))
+            response = await self._fetch_page(_request_for(sent, page), may_reach_start=not has_password)
+        return response
+
+    async def _fetch_page(self, request: Request, *, may_reach_start: bool = False) -> Response:
         request.meta["dont_retry"] = bool(request.body)
         Fetch(purpose=Purpose.SIGN_IN).attach(request)
-        response = await fetch_landing(self._crawler, request, check=self._guard_password)
+        response = await fetch_landing(self._crawler, request, check=partial(self._guard_password, may_reach_start))
         if response.status >= 400:
             raise FetchError(reasons.for_status(response.status))
         return response
 
-    def _guard_password(self, request: Request) -> None:
+    def _guard_password(self, may_reach_start: bool, request: Request) -> None:
         """A request that holds the password stays on the sign-in page's site."""
         assert self._login
         is_downgrade = self._login.startswith("https:") and not request.url.startswith("https:")
-        if request.body and (is_downgrade or not same_site(request.url, self._login)):
+        meant = [self._login, *(self._plan.starts.urls if may_reach_start else ())]
+        is_meant = any(same_site(request.url, each) for each in meant)
+        if request.body and (is_downgrade or not is_meant):
             origin = urls.split(request.url).origin
             raise FetchError(
                 Reason(Cause.SIGN_IN, f"the password would go to {origin}; give that site's page as login")
@@ -164,6 +191,11 @@ class SignInMiddleware:
             return traps.is_sign_in_page(url)
         # Where one script serves every page, only the query tells the sign-in page from the rest.
         return url.startswith(self._login) if "?" in self._login else url.partition("?")[0] in self._form_pages
+
+
+def _request_for(sent: "Submission", page: Page) -> Request:
+    headers = {**dict(sent.headers), "Referer": page.url, "Origin": urls.split(page.url).origin}
+    return Request(sent.url, method=sent.method, headers=headers, body=sent.body)
 
 
 def _page_of(response: Response) -> Page:

@@ -1,13 +1,13 @@
 """Produce the bytes of one file of the mirror from the store."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from webcrawl import __version__
 from webcrawl.mirror import rewriter
-from webcrawl.mirror.rewriter import Saved
+from webcrawl.mirror.rewriter import Saved, Setting
 from webcrawl.mirror.sprites import uses_sprites, with_sprites
 from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
@@ -44,7 +44,13 @@ class Contents:
         self._store = store
         self._page_charset = lru_cache(maxsize=64)(self._read_page_charset)
 
-    def of(self, stored: StoredPage, path: str, targets: Iterable[SavedTarget]) -> bytes | Path | None:
+    def of(
+        self,
+        stored: StoredPage,
+        path: str,
+        targets: Iterable[SavedTarget],
+        settings: Callable[[Page], Iterable[Setting]] | None = None,
+    ) -> bytes | Path | None:
         """Return the file's bytes, or the path of the stored body if it is large.
 
         None if the store has lost the body.
@@ -62,7 +68,13 @@ class Contents:
             page = with_sprites(page, self._read_drawing)
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
         return rewriter.rewrite(
-            page, path, saved_as(targets), rendered=without_scripts, in_utf8_page=in_utf8_page, refresh=refresh
+            page,
+            path,
+            saved_as(targets),
+            rendered=without_scripts,
+            in_utf8_page=in_utf8_page,
+            refresh=refresh,
+            settings=settings(page) if settings and page.is_html else (),
         )
 
     def _read_drawing(self, url: str) -> Page | None:

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import unicodedata
 from urllib.parse import unquote
 
 from webcrawl.files.names import MAX_NAME_BYTES, legal_name, short_hash
@@ -59,9 +58,8 @@ def distinguished(name: str, url: str) -> str:
     return f"{stem}-{short_hash(url)}{extension}"
 
 
-def folded(name: str) -> str:
-    """Return a key that is equal for names that some file system treats as the same (case, Unicode form)."""
-    return unicodedata.normalize("NFD", name.upper().casefold())
+def is_server_side(url: str) -> bool:
+    return posixpath.splitext(urls.split(url).path)[1].lower() in _SERVER_SIDE
 
 
 def is_literal(name: str, url: str) -> bool:

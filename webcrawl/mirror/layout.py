@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from webcrawl.files.names import folded
 from webcrawl.mirror import filenames
 from webcrawl.store import copy_files
 from webcrawl.store.copy_files import PathClash, ProposedPath
@@ -30,7 +31,7 @@ def usual_path(url: str, media_type: str, given: Disposition | None = None) -> s
 def _proposed(keys: UrlKeys, url_id: int, url: str, media_type: str, head: str) -> ProposedPath:
     path = usual_path(keys.hide(url), media_type, disposition_in(head))
     is_literal = filenames.is_literal(path.partition("/")[2], url)
-    return ProposedPath(url_id, path, filenames.folded(path), rank=f"{not is_literal:d}{url}")
+    return ProposedPath(url_id, path, folded(path), rank=f"{not is_literal:d}{url}")
 
 
 def _settle(store: Store, first: PathClash, *others: PathClash) -> None:

@@ -20,6 +20,8 @@ from webcrawl.reading.references.syntax import Scanner
 from webcrawl.web import charsets, media, urls
 
 Edit = tuple[int, int, str]
+Setting = tuple[Element, str, str]
+"""An element, an attribute, and the value that it is to have."""
 
 _OWN_DECLARATION = re.compile(rb"<meta[^>]+charset|^<\?xml|^\xef\xbb\xbf|^\xff\xfe|^\xfe\xff", re.I)
 _SIMPLE_PATH = re.compile(r"(?:\./)?((?:\.\./)*+)((?:[^?:\\%]|%(?!2f|5c))+)", re.I)
@@ -44,6 +46,7 @@ def rewrite(
     rendered: bool = False,
     in_utf8_page: bool = False,
     refresh: str = "",
+    settings: Iterable[Setting] = (),
 ) -> bytes:
     """Return the bytes to save at `path`. Markup must have been parsed with `locations`.
 
@@ -53,7 +56,8 @@ def rewrite(
     """
     rewriter = _Rewriter(page, path, saved)
     if page.is_markup:
-        return _encoded_markup(page, [*rewriter.markup_edits(rendered), *rewriter.forwarding(refresh)])
+        edits = [*rewriter.fix(settings), *rewriter.markup_edits(rendered), *rewriter.forwarding(refresh)]
+        return _encoded_markup(page, edits)
     text = rewriter.relink(page.text, page.scanner) if page.scanner else page.text
     # other formats declare their charset or have a fixed one
     if page.media_type not in (media.CSS, media.MANIFEST, *media.SCRIPTS):
@@ -74,6 +78,15 @@ class _Rewriter:
         self.page, self.saved = page, saved
         self.folder = posixpath.dirname(path)
         self.known: dict[str, tuple[str, bool]] = {}
+        self._fixed: set[tuple[Element, str]] = set()
+
+    def fix(self, settings: Iterable[Setting]) -> Iterator[Edit]:
+        """Set these attributes, or add them. Later edits leave them alone."""
+        for element, attribute, value in settings:
+            if element.attr(attribute) is None:
+                yield from self._add(element, attribute, value)
+            yield from self._set(element, attribute, value)
+            self._fixed.add((element, attribute))
 
     def local(self, written: str) -> str:
         """How the copy spells a URL that the original spells as `written`."""
@@ -95,7 +108,7 @@ class _Rewriter:
         if not fragment and not written.startswith(("/", *urls.WEB_SCHEMES)) and _walk(self.folder, written) == path:
             return written, True
         folder, _, name = path.rpartition("/")
-        relative = _way_between(self.folder, folder) + quote(name, safe=_SAFE_IN_PATHS)
+        relative = _way_between(self.folder, folder) + quote(name, safe=_SAFE_IN_PATHS) or "./"
         return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
 
     def relink(self, text: str, read: Scanner) -> str:
@@ -131,7 +144,7 @@ class _Rewriter:
             for attribute in _obstacles(element):
                 yield from self._set(element, attribute, None)
             if rendered and element.tag == "script" and is_program(element):
-                yield from self._switch_off(element)
+                yield from self._add(element, "type", "text/plain")  # of a repeated attribute, the first counts
 
     def _relink_holders(self, holders: list[Holder]) -> Iterator[Edit]:
         """Rewrite one attribute or text. Each of `holders` finds a different kind of URL in it."""
@@ -152,6 +165,8 @@ class _Rewriter:
 
     def _set(self, element: Element, attribute: str, value: str | None) -> Iterator[Edit]:
         """Yield the edit that sets an attribute, keeping its quotes, or removes it if `value` is None."""
+        if (element, attribute) in self._fixed:
+            return
         location = element.source_location
         if not location or attribute not in location.attrs:
             return  # the parser made this element to repair misnesting, so it has no source
@@ -165,10 +180,10 @@ class _Rewriter:
             escaped = escaped.replace("'", "&#39;") if mark == "'" else escaped.replace('"', "&quot;")
             yield found.start(1), end, mark + escaped + mark
 
-    def _switch_off(self, script: Element) -> Iterator[Edit]:
-        if location := script.source_location:
-            after_name = self._offset(location.start_tag.start_offset) + len("<script")
-            yield after_name, after_name, ' type="text/plain"'  # if an attribute is repeated, browsers use the first
+    def _add(self, element: Element, attribute: str, value: str) -> Iterator[Edit]:
+        if location := element.source_location:
+            after_name = self._offset(location.start_tag.start_offset) + len(f"<{element.tag}")
+            yield after_name, after_name, f' {attribute}="{html.escape(value)}"'
 
     def _offset(self, parsed: int) -> int:
         """Convert a parser offset to an offset in the text. The parser counts CR LF as one character."""

@@ -26,6 +26,7 @@ from webcrawl.reading.references.markup import (
     own_policy,
 )
 from webcrawl.web import charsets, media, urls
+from webcrawl.web.links import Destination
 from webcrawl.web.publication import Publication
 
 MAX_PARSE_SIZE = 32 * 2**20
@@ -308,6 +309,8 @@ class Page:
             url = self.address(written)
             if url and (url, role) not in found:
                 destination = destination_of(element) if role in (Role.ASSET, Role.LIKELY_ASSET) else None
+                if role is Role.LINK and _is_thumbnail(element, url):
+                    destination = Destination.IMAGE
                 policy = own_policy(element) if has_policies and element else None
                 found[url, role] = Reference(url, role, describe(element) if element else "", destination, policy)
         return list(found.values())
@@ -326,6 +329,11 @@ class Page:
                 continue
             named_by = holder.element if holder.attribute and holder.read is not syntax.css else None
             yield from ((each.written, self.role_of(each, holder.role), named_by) for each in holder.read(holder.value))
+
+
+def _is_thumbnail(link: Element | None, url: str) -> bool:
+    """Whether a link shows a picture and leads to one."""
+    return bool(link and link.find("img")) and media.type_by_name(urls.split(url).path).startswith("image/")
 
 
 def describe(element: Element) -> str:

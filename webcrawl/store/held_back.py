@@ -158,12 +158,8 @@ class HeldBack:
                 sample = sample._replace(is_news=sample.is_news or has_led_on)
                 self._families[name].learn(variant, sample, weight=weight)
                 in_vain[variant.url] = 0 if sample.is_news or sample.has_new_facts else pages_in_vain
-            if (
-                has_led_on
-                and variant.kind is Kind.CHOICES
-                and pages_in_vain == 1
-                and not urls.split(variant.root).query
-            ):
+            is_first_choice = pages_in_vain == 1 and not urls.split(variant.root).query
+            if has_led_on and variant.kind is Kind.CHOICES and is_first_choice:
                 self._make_root(variant)
         return in_vain
 

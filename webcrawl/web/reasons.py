@@ -85,6 +85,7 @@ class Cause(StrEnum):
     NO_VALUE = "no_value", GapClass.NEEDLESS  # the page has no number or date there, or no link to a detail page
 
     PROBLEMS_FOUND = "problems_found", GapClass.FINDING  # by check or verify
+    NEEDS_RULES = "needs_rules", GapClass.FINDING  # a published address that a static host cannot answer by itself
     FIELD_MISSING = "field_missing", GapClass.FINDING
     ROWS_VANISHED = "rows_vanished", GapClass.FINDING  # all of them, or a column that was full
     BAD_KEY = "bad_key", GapClass.FINDING  # it is missing from a row, or not unique

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from webcrawl.web import actions, calendars, media, traps, urls
-from webcrawl.web.links import Follow
+from webcrawl.web.links import Destination, Follow
 from webcrawl.web.reasons import Cause, Outcome, Reason
 from webcrawl.web.scope import OTHER_FOLDER, OTHER_SITE, Scope, same_site
 
@@ -72,7 +72,12 @@ class Rules:
 
     def recast(self, candidate: Candidate) -> Candidate:
         """Return the candidate to judge. A subclass may change its role, as `check` does for external links."""
-        return candidate
+        # In a copy, the picture behind a thumbnail belongs to its page, also where the scope or the depth ends.
+        is_picture = (
+            self.follows_downloads and candidate.follow is Follow.PAGE and candidate.destination == Destination.IMAGE
+        )
+        reason = self._outside(candidate) if is_picture else None
+        return candidate._replace(asset=True) if reason in (OTHER_SITE, OTHER_FOLDER, DEPTH_LIMIT) else candidate
 
     def judge(self, candidate: Candidate) -> Refusal | None:
         if candidate.follow is Follow.REDIRECT and candidate.hops > self.max_hops:

@@ -8,10 +8,10 @@ from collections import Counter
 from functools import lru_cache, partial
 from urllib.parse import quote, unquote
 
-from webcrawl.exports.rewritable_folder import RewritableFolder, folded
+from webcrawl.exports.rewritable_folder import RewritableFolder
 from webcrawl.exports.text.corpus import Corpus, Entry
 from webcrawl.exports.text.llms_txt import llms_txt
-from webcrawl.files.names import legal_name, short_hash
+from webcrawl.files.names import folded, legal_name, short_hash
 from webcrawl.reading.markdown.writer import Section
 from webcrawl.web import urls
 

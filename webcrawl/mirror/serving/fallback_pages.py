@@ -15,7 +15,7 @@ from webcrawl.web.served import ServedAddresses
 MOST_RESULTS = 100
 _CONTEXT = 100  # characters on each side of a match
 
-_QUERY_NAME = re.compile(r"q|s|query|search(?:_?(?:query|terms?|word|api_fulltext))?|keys|keywords?|terms?", re.I)
+QUERY_NAME = re.compile(r"q|s|query|search(?:_?(?:query|terms?|word|api_fulltext))?|keys|keywords?|terms?", re.I)
 
 
 class _Result(NamedTuple):
@@ -28,7 +28,7 @@ class _Result(NamedTuple):
 def searched_for(url: str, body: bytes) -> str | None:
     """The words of a search form that was sent, if this looks like one."""
     fields = parse_qsl(urls.split(url).query) + parse_qsl(body.decode(errors="replace"))
-    return next((value for name, value in fields if _QUERY_NAME.fullmatch(name) and value.strip()), None)
+    return next((value for name, value in fields if QUERY_NAME.fullmatch(name) and value.strip()), None)
 
 
 def search_page(store: Store, query: str, addresses: ServedAddresses) -> bytes:

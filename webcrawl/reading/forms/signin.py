@@ -9,6 +9,8 @@ from webcrawl.reading.page import Page
 
 _NAME_TYPES = ("text", "email", "tel")
 _NAME_HINT = re.compile(r"user|login|mail|name|account", re.I)
+_SIGNING_IN = re.compile(r"(?:log|sign)\W?(?:in|on)\b|anmeld|connexion|iniciar sesi|accedi", re.I)
+_SENDS_A_FORM = re.compile(r"\.submit\(\s*\)")
 _NEW_ACCOUNT = re.compile(r"regist|sign.?up|new.?password|create", re.I)
 
 
@@ -33,6 +35,29 @@ def sign_in_form(page: Page) -> SignInForm | None:
     boxes = _named(form, *_NAME_TYPES)
     hinted = (box for box in boxes if _NAME_HINT.search(" ".join(box.element.values())))
     return SignInForm(form, next(hinted, boxes[0] if boxes else None), _named(form, "password")[0])
+
+
+def name_submission(page: Page, username: str) -> Submission | None:
+    """Return the first request of a sign-in that asks for the name alone, and for the password on the next page."""
+    headings = " ".join([page.title or "", *(each.text for each in page.document.select("h1"))])
+    for form in forms_of(page):
+        if len(boxes := _named(form, *_NAME_TYPES)) != 1 or len(form.boxes) != 1 or _makes_an_account(form):
+            continue
+        clues, own = " ".join(boxes[0].element.values()), " ".join(form.element.values())
+        # A newsletter's form also has one box for an address.
+        is_only_form = len(forms_of(page)) == 1 and _SIGNING_IN.search(headings)
+        if "username" in clues or (_NAME_HINT.search(clues) and (is_only_form or _SIGNING_IN.search(own))):
+            return submit(form, form.default_button, {boxes[0]: username})
+    return None
+
+
+def automatic_submission(page: Page) -> Submission | None:
+    """Return the request of a page that is only a form which a script sends, as single sign-on answers a password."""
+    forms = forms_of(page)
+    if len(forms) != 1 or page.anchors or not _SENDS_A_FORM.search(page.text):
+        return None
+    has_no_choice = all(each.kind == "hidden" or each.is_submit for each in forms[0].controls)
+    return submit(forms[0], None, {}) if has_no_choice else None
 
 
 def _named(form: Form, *kinds: str) -> list[FormControl]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from urllib.parse import urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -14,6 +14,8 @@ from webcrawl.reading.references.syntax import Mention
 MOST_SEGMENTS = 500_000  # in one manifest: a day of video in ten qualities, at two seconds each, is fewer
 
 _IN_PLAYLIST = re.compile(r'^[ \t]*([^#\s](?:[^\r\n]*\S)?)|^#EXT[^\r\n]*?[:,]URI="([^"\r\n]+)"', re.M)
+_DEFINITION = re.compile(r'^#EXT-X-DEFINE:(?=.*?\bNAME="([^"]*)")(?=.*?\bVALUE="([^"]*)")', re.M)
+_VARIABLE = re.compile(r"\{\$([\w-]+)\}")
 _THUMBNAIL = re.compile(r"-->.*\r?\n(\S+\.(?:png|jpe?g|webp|gif|avif)(?:[?#]\S*)?)\s*$", re.M | re.I)
 _DURATION = re.compile(r"P(?:0+Y)?(?:0+M)?(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?")
 _FIELD = re.compile(r"\$(\w*)(?:%0(\d{1,2})d)?\$")
@@ -21,9 +23,12 @@ _FIELD = re.compile(r"\$(\w*)(?:%0(\d{1,2})d)?\$")
 
 def hls(text: str) -> Iterator[Mention]:
     """Yield a playlist's URLs. One without HLS tags is skipped, as it may name an endless radio stream."""
+    variables = dict(_DEFINITION.findall(text))
     for found in _IN_PLAYLIST.finditer(text) if "#EXT-X-" in text else ():
         group = found.lastindex or 0
-        yield Mention(found[group], *found.span(group))
+        url = _VARIABLE.sub(lambda name: variables.get(name[1], name[0]), found[group])
+        if not _VARIABLE.search(url):  # its value comes from another playlist, or from the query
+            yield Mention(url, *found.span(group))
 
 
 def thumbnails(text: str) -> Iterator[Mention]:
@@ -43,9 +48,13 @@ def dash(text: str) -> list[Mention]:
 
 def _in_manifest(manifest: Element) -> Iterator[str]:
     periods, total = manifest.findall("{*}Period"), _seconds(manifest.get("mediaPresentationDuration"))
-    ends = [*(_seconds(period.get("start")) for period in periods[1:]), total]
-    for period, end in zip(periods, ends, strict=False):
-        seconds = _seconds(period.get("duration")) or end - _seconds(period.get("start"))
+    start = 0.0
+    for period, following in pairwise([*periods, None]):
+        assert period is not None
+        start = _seconds(period.get("start")) if period.get("start") else start
+        end = total if following is None else _seconds(following.get("start"))
+        seconds = _seconds(period.get("duration")) or end - start
+        start += seconds
         for group in period.findall("{*}AdaptationSet"):
             for quality in group.findall("{*}Representation"):
                 levels, base = (manifest, period, group, quality), ""
@@ -68,7 +77,9 @@ def _segments(levels: tuple[Element, ...], seconds: float) -> Iterator[str]:
     template: dict[str, str] = {}
     timeline: list[Element] = []
     for level in levels:
-        for each in (*level.findall("{*}SegmentList/*"), *level.findall("{*}SegmentBase/*")):
+        for each in (
+            child for kind in ("List", "Base", "Template") for child in level.findall(f"{{*}}Segment{kind}/*")
+        ):
             yield from filter(None, (each.get("sourceURL"), each.get("media")))
         for each in level.findall("{*}SegmentTemplate"):
             template, timeline = template | each.attrib, each.findall("{*}SegmentTimeline/{*}S") or timeline
@@ -83,9 +94,10 @@ def _segments(levels: tuple[Element, ...], seconds: float) -> Iterator[str]:
 def _times(template: dict[str, str], timeline: list[Element], seconds: float) -> Iterator[int]:
     time = int(template.get("presentationTimeOffset", 0))
     end = time + seconds * int(template.get("timescale", 1))
-    for run in [each.attrib for each in timeline] or [{"d": template.get("duration", "0"), "r": "-1"}]:
+    runs = [each.attrib for each in timeline] or [{"d": template.get("duration", "0"), "r": "-1"}]
+    for run, following in pairwise([*runs, {}]):
         time, length, repeats = int(run.get("t", time)), int(run.get("d", 0)), int(run.get("r", 0))
-        for _ in range(repeats + 1 if repeats >= 0 else math.ceil((end - time) / length)):
+        for _ in range(repeats + 1 if repeats >= 0 else math.ceil((float(following.get("t", end)) - time) / length)):
             yield time
             time += length
 

@@ -1,0 +1,1 @@
+"""`export site`: a mirror as a folder that a static host serves at the site's old addresses."""
