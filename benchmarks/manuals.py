@@ -23,7 +23,7 @@ from turbohtml import Element, Text, parse
 from w3lib.url import file_uri_to_path
 
 BLOCKS = "p, div, li, dt, dd, td, th, br, pre, h1, h2, h3, h4, h5, h6, caption, summary, section, sup, sub, text"
-KINDS = {"headings": "h1, h2, h3, h4, h5, h6", "items": "li", "code": "pre"}
+KINDS = {"headings": "h1, h2, h3, h4, h5, h6", "items": "li", "code": "pre:not(pre pre)"}
 NEVER_CONTENT = "script, style, noscript, button, select, svg > title, a.headerlink, [hidden]"
 
 
@@ -46,6 +46,9 @@ MANUALS = {
     "Javadoc": Manual("libcommons-io-java-doc", "libcommons-io-java/api", "main", ".source-line-no"),
     "Node.js": Manual("nodejs-doc", "nodejs/api", "#apicontent", "a.mark"),
     "rustdoc": Manual("cargo-doc", "cargo/doc/syn", "#main-content", "a.anchor"),
+    "mdBook": Manual("rust-doc", "rust-doc/html/book", "main"),
+    "gtk-doc": Manual("libglib2.0-doc", "../gtk-doc/html/glib", "body", ".navigation, .footer, .listing_lines"),
+    "Erlang": Manual("erlang-doc", "erlang-doc/lib/stdlib-4.2/doc/html", "#content", ".footer"),
 }
 
 

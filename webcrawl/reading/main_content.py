@@ -105,8 +105,8 @@ def _content(page: Page, template: Template | None) -> _Content | None:
     if article and is_prose and _stands_alone(article, content, claim):
         remove_inserts(article, heading, is_story=claim >= Claim.DATED and not _is_like_manual(article, claim))
         return _Content(article, heading or headline(body, page.title or ""), True)
-    if article and content == body and size(article) >= furniture.SHORTEST_ARTICLE:
-        furniture.remove_surroundings(content, common_ancestor([article, heading or article]))
+    if article and heading and content == body and size(article) >= furniture.SHORTEST_ARTICLE:
+        furniture.remove_surroundings(content, common_ancestor([article, heading]))
     if is_prose:
         furniture.remove_comments(content, heading)
     return _Content(content, heading, False)

@@ -37,6 +37,7 @@ def written(markup):
         ("<img src=dot.gif alt=a><noscript><img src=real.png></noscript>", "![a](http://h.test/d/real.png)"),
         ("<p>\ufdd07\ufdd0 a\ufdd1b", "7 ab"),
         # code
+        ("<pre>a\n\n\n\nb</pre><a href=#x><div></div></a><p>c", "```\na\n\n\n\nb\n```\n\nc"),
         ("<pre class='brush: js'>a<br>  b</pre>", "```js\na\n  b\n```"),
         ("<pre><code data-lang=go><span class=ln>1</span>x\n<span class=ln>2</span>7</code></pre>", "```go\nx\n7\n```"),
         ("<div class=lang-en><p>Run:<pre>ls</pre></div>", "Run:\n\n```\nls\n```"),

@@ -73,7 +73,8 @@ def write_markdown(root: Element, page: Page, spell_link: Callable[[str], str] =
     headings, anchors = _mark_headings(root)
     _protect_text(root)
     _remove_anchors(root)
-    markdown = _BETWEEN_SPACES.sub(_with_asterisks, _OUTER_RULES.sub("", root.to_markdown(_OPTIONS)))
+    markdown = re.sub("\n{3,}", "\n\n", root.to_markdown(_OPTIONS))
+    markdown = _BETWEEN_SPACES.sub(_with_asterisks, _OUTER_RULES.sub("", markdown))
     return _in_sections(markdown.replace(_UNDERSCORE, "_").replace(_LITERAL, ""), headings, anchors)
 
 
@@ -89,9 +90,12 @@ def _remove_anchors(root: Element) -> None:
 def _protect_text(root: Element) -> None:
     """Keep from turbohtml what it would write badly.
 
-    It escapes underscores within words, which defeats a search, and writes odd spaces as entities. A tag that is only
-    text is marked, to tell it from those that turbohtml writes.
+    It escapes underscores within words, which defeats a search, and writes odd spaces as entities. Tags that are only
+    text, and blank lines in code, are marked, to tell them from those that turbohtml writes.
     """
+    for code in root.select("pre > code"):
+        if "\n\n\n" in code.text:
+            code.set_text(re.sub("\n(?=\n\n)", f"\n{_LITERAL}", code.text))
     if _NEEDS_PROTECTION.search(root.text):
         for node in root.descendants:
             if isinstance(node, Text) and _NEEDS_PROTECTION.search(text := node.data):
