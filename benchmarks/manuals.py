@@ -124,7 +124,7 @@ def run(name: str, site: Path, work: Path, with_speed: bool) -> bool:
     tally = score(MANUALS[name], work / "md")
     shares = [tally[f"{kind} kept"] / tally[kind] if tally[kind] else 1 for kind in KINDS]
     shares += [tally["whole"] / tally["pages"], tally["furniture"] / tally["words"]]
-    speed = f"{cost.seconds:7.1f} s{cost.peak_mb:5.0f} MB{trafilatura_seconds(site):7.1f} s" if with_speed else ""
+    speed = f"{cost.seconds:7.1f} s{trafilatura_seconds(site):7.1f} s" if with_speed else ""
     print(f"{name:12}{tally['pages']:6}{''.join(f'{share:10.1%}' for share in shares)}{speed}", flush=True)
     return min(shares[:-1]) >= 0.98 and shares[-1] <= 0.03
 
@@ -134,9 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", default=list(MANUALS))
     parser.add_argument("--root", type=Path, default=Path("/"))
     parser.add_argument("--keep", type=Path, help="Keep the crawls, the Markdown and a list of losses here.")
-    parser.add_argument(
-        "--speed", action="store_true", help="Add the export's time and memory, and trafilatura's time."
-    )
+    parser.add_argument("--speed", action="store_true", help="Add the times of the export and of trafilatura.")
     given = parser.parse_args()
     print(f"{'':12}{'pages':>6}{''.join(f'{each:>10}' for each in [*KINDS, 'whole', 'furniture'])}")
     passed = []

@@ -8,10 +8,8 @@ from tempfile import TemporaryDirectory
 
 from webcrawl.commands.parser import Parser
 from webcrawl.crawl.verdict import judge
-from webcrawl.exports.feeds import check_feed, has_content, local_path, named_feeds, write_items
 from webcrawl.exports.links import hosts
 from webcrawl.exports.staging import locked
-from webcrawl.launch.project import project_settings
 from webcrawl.messages.errors import Exit, OptionError, WebcrawlError, harmless
 from webcrawl.messages.words import counted
 from webcrawl.store import copy_files, listing, runs, served
@@ -67,6 +65,8 @@ def _tell(line: str) -> None:
 
 def _items(store: Store, target: str | None) -> list[Gap]:
     """The items are those of the last run, so they lack whatever it does."""
+    from webcrawl.exports.feeds import has_content, local_path, named_feeds
+
     run = runs.last_run(store)
     if run and run.state is runs.State.FAILED and target and has_content(local_path(*named_feeds([target]))):
         raise WebcrawlError(f"the crawl's last run failed, so {target} is left as it was. Run the crawl again first.")
@@ -127,8 +127,10 @@ def _base_url(given: str | None) -> str:
 
 
 def _chunks(store: Store, target: str | None, size: int) -> list[Gap]:
+    from webcrawl.exports.feeds import check_feed, named_feeds
     from webcrawl.exports.text.chunks import COLUMNS, chunk_rows
     from webcrawl.exports.text.corpus import corpus_of
+    from webcrawl.launch.project import project_settings
 
     ((uri, feed),) = named_feeds([target or "-"]).items()
     check_feed(uri, feed, project_settings().getwithbase("FEED_EXPORTERS"))  # before the long work
@@ -172,6 +174,10 @@ def _wacz(store: Store, target: str | None) -> list[Gap]:
 
 
 def _write_feed(target: str, columns: list[str], items: Iterable[listing.Item], dates: Iterable[str] = ()) -> list[Gap]:
+    # imported late: these bring in Scrapy, which takes longer than a small site's Markdown does
+    from webcrawl.exports.feeds import write_items
+    from webcrawl.launch.project import project_settings
+
     return write_items(target, project_settings(), columns, items, dates)
 
 
