@@ -92,6 +92,8 @@ class RenderMiddleware:
             return False  # a local file, or an advert or a player in a frame
         if bot_check_in(response):
             return False  # rendering a bot check would solve it, which the site does not want
-        if is_asked_for or self._options.render == "always" or needs_browser(page_of(response).document):
+        if is_asked_for or self._options.render == "always" or urls.route_in(request.url):
+            return True
+        if needs_browser(page_of(response).document):
             return True
         return bool(self._clicker and self._clicker.needs_tab(page_of(response)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from webcrawl import __version__
 from webcrawl.mirror import rewriter
 from webcrawl.mirror.rewriter import Saved, Setting
+from webcrawl.mirror.scriptless import unveiled
 from webcrawl.mirror.sprites import uses_sprites, with_sprites
 from webcrawl.reading.needs_browser import is_taken_over_by_router
 from webcrawl.reading.page import Page
@@ -66,6 +67,8 @@ class Contents:
         without_scripts = bool(stored.rendered) or is_taken_over_by_router(page)
         if uses_sprites(page):
             page = with_sprites(page, self._read_drawing)
+        changes = [*(settings(page) if settings and page.is_html else ())]
+        changes += unveiled(page) if without_scripts and not stored.rendered else ()
         refresh = field_in(replay.response_head(self._store, stored.id) or "", "refresh")
         return rewriter.rewrite(
             page,
@@ -74,7 +77,7 @@ class Contents:
             rendered=without_scripts,
             in_utf8_page=in_utf8_page,
             refresh=refresh,
-            settings=settings(page) if settings and page.is_html else (),
+            settings=changes,
         )
 
     def _read_drawing(self, url: str) -> Page | None:

@@ -46,6 +46,8 @@ def _mended_name(url: str, media_type: str) -> str:
     stem, extension = _with_fitting_extension(last or "index", media_type)
     if parts.query:
         stem += "@" + unquote(parts.query)
+    if route := urls.route_in(url):
+        stem += "~" + unquote(route).lstrip("#!/")
     folder = "/".join(legal_name(name) for name in (parts.host, *folders))
     if len(folder) > MAX_FOLDER_LENGTH:
         folder = f"{folder[:MAX_FOLDER_LENGTH].rpartition('/')[0] or 'deep'}/{short_hash(folder)}"
@@ -65,7 +67,7 @@ def is_server_side(url: str) -> bool:
 def is_literal(name: str, url: str) -> bool:
     """Whether `name` is exactly the URL's path. In a collision, such a URL keeps its name."""
     parts = urls.split(url)
-    return not parts.query and name.partition("/")[2] == unquote(parts.path[1:])
+    return not parts.query and "#" not in url and name.partition("/")[2] == unquote(parts.path[1:])
 
 
 def _with_fitting_extension(name: str, media_type: str) -> tuple[str, str]:

@@ -36,12 +36,11 @@ class Preparation:
 
     def prepare(self, page: Page, links: Sequence[Link]) -> None:
         """Rewrite the page ahead of time. If this fails or is skipped, the page is just rewritten at the end."""
-        if page.is_html and (page.is_mended or uses_sprites(page)):
+        if page.is_html and (page.is_mended or uses_sprites(page) or is_taken_over_by_router(page)):
             return
         with suppress(OSError, sqlite3.Error):
             path, targets = _path(page.url, page.media_type), list(self._forecast(page, links))
-            rendered = is_taken_over_by_router(page)
-            content = rewrite(page, path, saved_as(targets), rendered=rendered, refresh=self.refresh)
+            content = rewrite(page, path, saved_as(targets), refresh=self.refresh)
             _leave(self.store, fingerprint(self.stored, path, targets), content)
 
     def _forecast(self, page: Page, links: Sequence[Link]) -> Iterator[SavedTarget]:

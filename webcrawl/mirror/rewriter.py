@@ -90,6 +90,9 @@ class _Rewriter:
 
     def local(self, written: str) -> str:
         """How the copy spells a URL that the original spells as `written`."""
+        is_route = "#" in written and urls.names_route(written, self.page.url)
+        if is_route and (saved := self.saved.get(f"{self.page.address(written)}{urls.route_in(written)}")):
+            return self._way_to(saved.path)
         target, mark, fragment = written.partition("#")
         if target not in self.known:
             self.known[target] = self._local(target)
@@ -107,9 +110,11 @@ class _Rewriter:
         path, query, fragment = self.saved[address]
         if not fragment and not written.startswith(("/", *urls.WEB_SCHEMES)) and _walk(self.folder, written) == path:
             return written, True
+        return self._way_to(path) + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
+
+    def _way_to(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
-        relative = _way_between(self.folder, folder) + quote(name, safe=_SAFE_IN_PATHS) or "./"
-        return relative + (f"?{query}" if query else "") + (f"#{fragment}" if fragment else ""), not fragment
+        return _way_between(self.folder, folder) + quote(name, safe=_SAFE_IN_PATHS) or "./"
 
     def relink(self, text: str, read: Scanner) -> str:
         return _spliced(text, self._edits(text, read))
@@ -133,9 +138,11 @@ class _Rewriter:
             yield len(self.page.text), len(self.page.text), tag  # it works anywhere, and at the end it shifts nothing
 
     def markup_edits(self, rendered: bool) -> Iterator[Edit]:
+        has_routes = "#" in self.page.url or any("#" in url for url in self.saved)
         for target, anchors in self.page.anchors_by_target.items():
-            for element, attribute, value in anchors if self.local(target) != target else ():
-                yield from self._set(element, attribute, self.local(value))
+            for element, attribute, value in anchors if has_routes or self.local(target) != target else ():
+                if (local := self.local(value)) != value:
+                    yield from self._set(element, attribute, local)
         if self.page.scanner:
             yield from self._edits(self.page.text, self.page.scanner)
         for _, holders in groupby(self.page.holders, key=lambda holder: holder[:2]):

@@ -32,6 +32,7 @@ class Starts:
     folders: list[Path] = field(default_factory=list)  # those that the user named
     crawls: list[Path] = field(default_factory=list)  # folders of stored crawls, whose pages the spider adds to `urls`
     takes_crawls: bool = False  # if not, a crawl's folder is read like any other folder
+    takes_routes: bool = False  # only a browser shows what `#/route` names
     roots: set[Path] = field(default_factory=set)  # the only folders whose files may be read
     base_url: str | None = None  # the URL at which the topmost root will be published
 
@@ -40,7 +41,7 @@ class Starts:
         cls, options: Options, own_urls: Iterable[str] = (), *, local: bool = False, crawls: bool = False
     ) -> "Starts":
         """Read `start` and `start_file` or, if neither is given, the spider's `own_urls`. Raises OptionError."""
-        starts = cls(takes_crawls=crawls)
+        starts = cls(takes_crawls=crawls, takes_routes=options.render != "never")
         given = options.start or ("" if options.start_file else "\n".join(own_urls))
         for line in given.splitlines():
             # A path may hold spaces, so a line is split only if it names no file.
@@ -118,6 +119,7 @@ class Starts:
         if not (resolved and url and url.startswith(urls.WEB_SCHEMES)):
             what = "neither a file that exists nor" if local else "not"
             raise OptionError(f"{where}: {shown} is {what} an http or https URL")
+        url += urls.route_in(resolved) if self.takes_routes else ""
         self.urls[url] = None
         if bare:
             self.bare.add(url)

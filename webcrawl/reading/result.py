@@ -1,16 +1,16 @@
 """Read a page: from its bytes, its URL and the options to plain data. Live, local and stored pages all come here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from webcrawl.messages.errors import PageError
 from webcrawl.reading.calendar_fingerprint import likeness
-from webcrawl.reading.page import Page, Reference
+from webcrawl.reading.page import Page, Reference, describe
 from webcrawl.reading.paging.link_header import loaded_by_header
 from webcrawl.reading.references import syntax
-from webcrawl.reading.references.markup import Role, refresh_role
+from webcrawl.reading.references.markup import Role, acting_links, refresh_role
 from webcrawl.web import referrers, robots, urls
 from webcrawl.web.links import GUESS, ONLY_COUNTED, Destination, Follow, Link
 
@@ -50,15 +50,17 @@ def read_page(
     refresh: str = "",
     link_header: Iterable[bytes] = (),
     loaded: Iterable[str] = (),
+    with_routes: bool = False,
 ) -> Reading:
     """Return a page's title, links and other basic facts. Without `robots_token`, nofollow is not obeyed.
 
     `directives`, `referrer_policy`, `refresh` and `link_header` come from the response's headers. `loaded` are the
-    assets that a browser requested.
+    assets that a browser requested. `with_routes` makes each `#/route` a page of its own.
     """
     token = None if page.root else robots_token
     may_follow = token is None or not robots.forbids_following([*directives, *page.meta("robots", token)], token)
     references = page.references() + [Reference(url, Role.ASSET, "", Destination.OTHER) for url in loaded]
+    references += _routes(page) if with_routes and page.is_html else ()
     forwards = (urls.address(each.written, page.url) for each in syntax.refresh(refresh))
     references += [Reference(url, refresh_role(refresh)) for url in forwards if url]
     references += [
@@ -68,6 +70,15 @@ def read_page(
     if policy := referrers.policy_of_page(referrer_policy, page.meta("referrer")):
         links = [link if link.policy else link._replace(policy=policy) for link in links]
     return Reading(page.title, page.canonical, likeness(page, references), links, is_nofollow=not may_follow)
+
+
+def _routes(page: Page) -> Iterator[Reference]:
+    acting = acting_links(page.document)
+    for element, _, written in page.anchors:
+        if urls.names_route(written, page.url) and (url := page.address(written) or "").startswith(urls.WEB_SCHEMES):
+            yield Reference(
+                url + urls.route_in(written), Role.ACTION if element in acting else Role.LINK, describe(element)
+            )
 
 
 def read_and_examine(

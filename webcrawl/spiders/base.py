@@ -207,6 +207,7 @@ class BaseSpider(Spider):
             refresh=header(response.headers, "Refresh"),
             link_header=response.headers.getlist("Link"),
             loaded=visit.rendering.loaded if visit.rendering else (),
+            with_routes=self.options.render != "never",
         )
 
     def _out_of_scope_landing(self, visit: Visit) -> Reason | None:

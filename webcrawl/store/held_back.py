@@ -79,6 +79,8 @@ class HeldBack:
         return [url for some in chosen.values() for url in some]
 
     def _variant(self, url: str, text: str, page: str) -> Variant | None:
+        if "#" in url:  # a route
+            return None
         revision = families.revision_in(url)
         if revision and (revision not in page or url.partition("?")[0] != page.partition("?")[0]):
             self._db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?)", (revision, url))

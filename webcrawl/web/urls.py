@@ -14,6 +14,7 @@ WEB_SCHEMES = ("http://", "https://")
 
 _PARTS = re.compile(r"([^:]*)://(?:([^/@]*)@)?([^/]*)([^?#]*)(?:\?([^#]*))?")
 _PLAIN_PATH = re.compile(r"(/|(?:\.\./)*+)((?:[\w-][\w.-]*+/)*+(?:[\w-][\w.-]*+)?)", re.A)
+_ROUTE = re.compile(r"(?:!/?|/)[^/\s]")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -74,6 +75,17 @@ def canonical(url: str) -> str | None:
         path = _ESCAPE.sub(_plainest_escape, path)
     # The query stays as written, because it may be signed.
     return f"{scheme}://{host}{path}" if query is None else f"{scheme}://{host}{path}?{query}"
+
+
+def route_in(url: str) -> str:
+    """The fragment, if it names a page of an application, as `#/birds` and `#!birds` do."""
+    fragment = url.partition("#")[2]
+    return f"#{quote(fragment.strip(), safe=string.punctuation)}" if _ROUTE.match(fragment) else ""
+
+
+def names_route(written: str, page: str) -> bool:
+    """Whether a link on `page` leads to a route, or from a route back to the application's front page."""
+    return bool(route_in(written)) or ("#" in page and written.endswith(("#/", "#!/")))
 
 
 def _plainest_escape(escape: re.Match[str]) -> str:

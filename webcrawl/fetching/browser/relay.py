@@ -143,7 +143,9 @@ class Relay:
                     self._note_loaded(hop)
                 await self._fulfil(hop, response)
         elif kind in ("xhr", "other", "preflight") and (response := await self._fetch(hop)):
-            if self.makes_a_copy and kind != "preflight":
+            if self.makes_a_copy and response.status == 206:
+                self._note_loaded(hop)  # the copy needs the whole file, from which `serve` cuts any range
+            elif self.makes_a_copy and kind != "preflight":
                 self._keep(hop, response, with_headers=True)
             await self._fulfil(hop, response)
 
@@ -205,6 +207,8 @@ class Relay:
             "max_retry_times": int(paused.method == "GET"),
         }
         request = Request(hop.url, None, paused.method, own_headers(paused.headers), paused.body, meta=meta)
+        if paused.kind == "xhr" and "range" in paused.headers:
+            request.headers.update({"Range": paused.headers["range"], "Accept-Encoding": "identity"})
         if self._sends_cookies and (cookies := self.cookies.header_for(paused, is_page=hop.is_page)):
             request.headers["Cookie"] = cookies
         if not hop.is_own or not self._initiators.is_own_site(hop.url):

@@ -23,7 +23,10 @@ LONGEST_SETTLING = 10  # in timeouts
 MOST_SCROLLS = 20
 _POLL = 0.05
 
-_SCROLL, _SNAPSHOT = (files(__package__).joinpath(f"{name}.js").read_text() for name in ("scroll", "snapshot"))
+_SCROLL, _SNAPSHOT, _UNVEIL = (
+    files(__package__).joinpath(f"{name}.js").read_text() for name in ("scroll", "snapshot", "unveil")
+)
+_SNAPSHOT_FOR_A_COPY = f"(to) => {{ const undo = ({_UNVEIL})(), html = ({_SNAPSHOT})(to); undo(); return html }}"
 _LOOK = "window.__webcrawl?.look()"
 _IGNORES_SCROLLING = "window.__webcrawl?.ignoresScrolling()"
 _NO_PAGE_YET: dict[str, Any] = {"changes": None, "isBusy": True, "isIdle": False}
@@ -115,7 +118,8 @@ class Tab:
 
     async def html(self) -> str:
         await self.relay.cookies.take()
-        return str(await self.patiently(self.page.evaluate(_SNAPSHOT, self.relay.moves_to)))
+        script = _SNAPSHOT_FOR_A_COPY if self.relay.makes_a_copy else _SNAPSHOT
+        return str(await self.patiently(self.page.evaluate(script, self.relay.moves_to)))
 
     async def interact(self, *, search: bool) -> bool:
         """Returns whether "load more" came to an end."""

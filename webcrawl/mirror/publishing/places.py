@@ -31,6 +31,7 @@ class How(StrEnum):
     FILE = "file"  # the host finds it by itself
     STUB = "stub"  # a small page forwards there
     RULE = "rule"  # only a redirect rule of the host leads there
+    ROUTE = "route"  # no host sees a fragment, so only the pages' links lead there
     OTHER_HOST = "other host"  # the file is in the folder, and the pages use it
     MISSING = "missing"
 
@@ -96,7 +97,8 @@ class Places:
                 names += [f"{OTHER_HOSTS}/{each}" for each in (name, filenames.distinguished(name, url))]
                 names.append(filenames.distinguished(f"{OTHER_HOSTS}/{legal_name(posixpath.basename(name))}", url))
                 free = next(each for each in names if self._take(each, f"{content} {url}"))
-                self._add(Place(url, free, How.RULE if is_own else How.OTHER_HOST, url_id))
+                how = How.ROUTE if "#" in url else How.RULE if is_own else How.OTHER_HOST
+                self._add(Place(url, free, how, url_id))
 
     def _place_forwards(self, home: str) -> None:
         """Place the redirects, the links that were skipped for an equivalent, and what the copy lacks."""
@@ -107,7 +109,7 @@ class Places:
         )
         equivalents = Equivalents(self._store)
         for url_id, url, redirect in rows:
-            if not self.get(url):
+            if not self.get(url) and "#" not in url:
                 end = redirects.landing(self._store, url_id)
                 nearest = end.url if redirect and self.get(end.url) else equivalents.of(end.url) or end.url
                 self._forward(url, nearest, end.fragment)
@@ -135,7 +137,7 @@ class Places:
         """The file that a static host looks for at this address, if a file can have that name."""
         parts = urls.split(url)
         names = [unquote(each, errors="surrogateescape") for each in parts.path[1:].split("/")]
-        if parts.query or not self.is_own(url) or self._hide(url) != url:
+        if parts.query or "#" in url or not self.is_own(url) or self._hide(url) != url:
             return None
         if media_type in media.HTML and not names[-1].endswith((".html", ".htm")):
             names = [*names[:-1], *filter(None, names[-1:]), INDEX]

@@ -41,7 +41,7 @@ def name_submission(page: Page, username: str) -> Submission | None:
     """Return the first request of a sign-in that asks for the name alone, and for the password on the next page."""
     headings = " ".join([page.title or "", *(each.text for each in page.document.select("h1"))])
     for form in forms_of(page):
-        if len(boxes := _named(form, *_NAME_TYPES)) != 1 or len(form.boxes) != 1 or _makes_an_account(form):
+        if len(boxes := _named(form, *_NAME_TYPES)) != 1 or form.of_kind("textarea") or _makes_an_account(form):
             continue
         clues, own = " ".join(boxes[0].element.values()), " ".join(form.element.values())
         # A newsletter's form also has one box for an address.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 MOST_LOADERS = 20  # in one script
 _DEEPEST = 40
+_LONGEST_LOADER = 100_000  # characters
 
 # Matches a table look-up followed by the end of a file name.
 _END_OF_LOADER = re.compile(rb"""\](?:\|\|\w+)?[\s)]*(?:\+\s*["']|\})[\w.-]{0,30}\.(?:m?js|css)["'`?]""")
@@ -18,6 +20,9 @@ _PLAIN_LOADER = re.compile(
     r"""\.u\s*=\s*(?:function)?\(?(\w+)\)?\s*(?:=>|\{\s*return)\s*"""
     r"""["`]([\w./-]*)(?:"\s*\+\s*\1\s*\+\s*"|\$\{\1\})([\w.-]*\.js)["`]"""
 )
+# Or it tests for each chunk in turn: if (id === "menu") return "js/" + id + ".1f0c.js".
+_KEY, _PIECE = r"""(\b\d{1,9}|"[\w./~-]{1,200}")""", r"""(?:"[\w./~-]*"|\w{1,9})"""
+_CASE = re.compile(rf"""(?:\w===?{_KEY}|{_KEY}===?\w+)\s*(?:\?|\)\s*return)\s*({_PIECE}(?:\+{_PIECE}){{0,6}})""")
 _LOADED_CHUNK = re.compile(r"""\.e\(["']?(\d+|(?<=["'])[\w-]+)["']?\)""")
 _PARTS_OF_A_NAME = ("binary_expression", "template_string", "string")
 
@@ -25,6 +30,8 @@ _PARTS_OF_A_NAME = ("binary_expression", "template_string", "string")
 def chunk_names(code: str) -> Iterator[str]:
     if plain := _PLAIN_LOADER.search(code):
         yield from (plain[2] + chunk + plain[3] for chunk in dict.fromkeys(_LOADED_CHUNK.findall(code)))
+    for loader in islice(re.finditer(r"\.(?:u|miniCssF)\s*=\s*(?:function)?\(?\w+\)?\s*(?:=>|\{)", code), MOST_LOADERS):
+        yield from _cases(code[loader.end() : loader.end() + _LONGEST_LOADER])
     source = code.encode(errors="replace") if ".js" in code or ".css" in code else b""
     ends = [found.end() - 2 for found in _END_OF_LOADER.finditer(source)][:MOST_LOADERS]
     root = _parser().parse(source).root_node if ends else None
@@ -34,6 +41,14 @@ def chunk_names(code: str) -> Iterator[str]:
             node = node.parent
         if root and node:
             yield from _Loader(root, source, node).names()
+
+
+def _cases(loader: str) -> Iterator[str]:
+    for case in _CASE.finditer(loader):
+        key = (case[1] or case[2]).strip('"')
+        name = "".join(piece[1:-1] if piece.startswith('"') else key for piece in case[3].split("+"))
+        if name.endswith((".js", ".mjs", ".css")):
+            yield name
 
 
 @cache

@@ -23,7 +23,7 @@ _LONGEST_NAME = 300
 _LOADING_CALL = re.compile(r"""(?:fetch|Worker|importScripts|getJSON|import|register|URL)\(\s*.\Z|\.src\s*=\s*.\Z""")
 # Matches a hexadecimal hash, an eight-character hash that is not a word, or a search index or worker.
 _BUILT_NAME = re.compile(
-    r"[.~_/-](?:(?=\d*[a-f])[\da-f]{8,}|(?![A-Z]?[a-z_-]*[\d_-]*\.)[\w-]{8})(?:\.\w+){1,2}$|search|index\.json|worker"
+    r"[.~_/-](?:(?=\d*[a-f])[\da-f]{8,}|(?![A-Z]?[a-z_-]*[\d_-]*\.)[\w-]{8})(?:\.\w+){1,3}$|search|index\.json|worker"
 )
 # a path in the source project, which the site does not serve
 _SOURCE_FILE = re.compile(r"^(?:[@~]|\.\w|(?:\./)?src/)|node_modules/|\]\(")
