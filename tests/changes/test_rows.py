@@ -2,10 +2,12 @@
 
 import csv
 import json
+import signal
 
 import pytest
 
-from tests.support.sites import Answer, html
+from tests.support.catalogue import HITS, Catalogue
+from tests.support.sites import Answer, html, linking
 
 FIELDS = 'each = ".card"\n[fields]\nname = {css = "h2"}\ncost = {css = ".price", type = "number"}\n'
 
@@ -73,6 +75,28 @@ def test_a_failed_detail_page_changes_no_row(run, serve, tmp_path):
     assert news(run.crawl("scrape", site.url, **options)) == [("a", "1", "added"), ("b", "2", "added")]
     site.routes |= {"/a": html("<b>5</b>"), "/b": Answer("no", status=403)}
     assert news(run.crawl("scrape", site.url, **options, only_changes="yes")) == [("a", "5", "changed")]
+
+
+def test_a_killed_update_loses_no_news(run, serve, fields):
+    names = [f"p{n}" for n in range(12)]
+    site = serve({"/": linking(*names), **{f"/{name}": stock(**{name: 1}) for name in names}})
+    options = {"fields": fields, "key": "name", "only_changes": "yes", "depth": 1, "concurrency": 1}
+    run.crawl("scrape", site.url, **options)
+    site.routes |= {f"/{name}": Answer(stock(**{name: 2}), pause=0.1) for name in names}
+    for how in (signal.SIGKILL, signal.SIGINT):
+        site.log.clear()
+        run.interrupt("scrape", site.url, how, lambda: len(site.targets) > 4, **options)
+    assert sorted(news(run.crawl("scrape", site.url, **options))) == sorted((name, 2, "changed") for name in names)
+    assert run("diff", "out").stdout.count("[-1-]{+2+}") == len(names)
+
+
+def test_a_search_result_that_only_moves_is_unchanged(run, serve, monkeypatch):
+    site, (first, *others) = serve(Catalogue().routes()), HITS["otter"]
+    options = {"query": "otter", "key": "url", "only_changes": "yes"}
+    assert len(run.crawl("search", site.url, **options).items) == 1 + len(others)
+    monkeypatch.setitem(HITS, "otter", others)
+    result = run.crawl("search", site.url, **options)
+    assert [(row["url"], row["change"]) for row in result.items] == [(f"{site.url}/doc/{first}", "removed")]
 
 
 SPIDER = """

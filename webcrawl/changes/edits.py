@@ -12,6 +12,7 @@ from webcrawl.changes.paragraphs import Paragraph, Region
 from webcrawl.changes.values import Kind, Moments
 
 LONGEST_JUDGED = 20_000  # characters; a longer paragraph, such as a minified script, is only compared as a whole
+FEWEST_WORDS_OF_A_NOTICE = 3  # with fewer, as in "Price: £5", a value is each page's own even if all pages agree
 
 SameContent = Callable[[str, str], bool]
 """Whether an old address and a new one are known to give the same bytes."""
@@ -22,7 +23,7 @@ class Part(NamedTuple):
 
     judgement: Judgement
     slot: str  # a hash of where it is: equal for the same part of a template, on any page and in any run
-    mark: str  # a hash of what changed: equal for the same edit on several pages
+    mark: str  # a hash of what changed: equal for the same edit on several pages; empty if it is never shared
 
 
 class Edit(NamedTuple):
@@ -124,6 +125,8 @@ def _edit(old: Paragraph, new: Paragraph, differences: list[_Difference]) -> Edi
         for each in differences
         if each.position
     ]
+    if new.region is Region.CONTENT and sum(map(str.isalpha, shape)) < FEWEST_WORDS_OF_A_NOTICE:
+        parts = [part._replace(mark="") if part.judgement is Judgement.REAL else part for part in parts]
     if words := [each for each in differences if not each.position]:
         parts.append(Part(max(each.judgement for each in words), _hash(where), _hash(surroundings, words)))
     if len(old.targets) == len(new.targets):  # a target that differs only in noise is not shown
