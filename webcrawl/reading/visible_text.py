@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from copy import deepcopy
 
 from turbohtml import Element as ElementNode
 from turbohtml import Node, Text
 
 from webcrawl.reading.elements import Element, squeeze, walk
+from webcrawl.reading.hiding_styles import MAY_BE_HIDDEN_BY_CLASS, is_hidden_by_class
 
 INLINE = frozenset(
     "a abbr b bdi big cite code data del em font i ins kbd mark nobr q s samp small span strong sub sup time tt u "  # noqa: SIM905
@@ -16,7 +18,7 @@ RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 SEAM = "¦"
 """Stands between digits that touch but belong to different elements, and so may or may not be one number."""
 
-_NO_TEXT = frozenset(["script", "style", "template", "select", "datalist", "svg", "noscript"])
+NO_TEXT = frozenset(["script", "style", "template", "select", "datalist", "svg", "noscript"])
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _RAISING_STYLE = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 _STRIKING = re.compile(r"line-?through|strike-?(?:through|out)|(?<!\S)striked?(?!\S)", re.IGNORECASE)
@@ -24,14 +26,15 @@ _RAISE = str.maketrans("0123456789-−", RAISED_DIGITS + "⁻⁻")
 _LEADING_NUMBER = re.compile(r"^[-−]?[0-9]+")
 _OPEN_DECIMAL = re.compile(r"\d[.,]$")
 _DECIMALS = re.compile(r"[.,]\d")
+_MAY_BE_HIDDEN = f"[hidden], [style], {MAY_BE_HIDDEN_BY_CLASS}"
 _MAY_BE_SET_OFF = (
     "sup, sub, del, s, strike, [style*=super i], [style*=through i], [class*=through i], [class*=strike i]"
 )
 
 
 def is_unseen(element: Element) -> bool:
-    """Whether the element's own markup hides its text, as with a cell's sort key."""
-    return element.tag in _NO_TEXT or _is_hidden(element)
+    """Whether the element's markup or class hides its text, as with a cell's sort key."""
+    return element.tag in NO_TEXT or _is_hidden(element)
 
 
 def shown_text(element: Element) -> str:
@@ -55,11 +58,26 @@ def value_text(element: Element) -> str:
     return squeeze(current)
 
 
+def visible_copy(node: Node) -> Node:
+    """Return a copy without what the page's own styles hide, as a copy no longer knows them.
+
+    The node itself is kept even if it is hidden, since it was asked for.
+    """
+    copy = deepcopy(node)
+    if isinstance(node, ElementNode) and isinstance(copy, ElementNode):
+        pairs = zip(node.select(_MAY_BE_HIDDEN), copy.select(_MAY_BE_HIDDEN), strict=True)
+        for hidden in [twin for each, twin in pairs if _is_hidden(Element(each))]:
+            hidden.extract()
+        copy.attrs.pop("hidden", None)
+        copy.attrs.pop("style", None)
+    return copy
+
+
 def keep_visible(holder: Node) -> None:
     """Edit a tree so that its text, when laid out in lines, reads as `shown_text` does."""
     if not isinstance(holder, ElementNode):
         return
-    for hidden in [each for each in holder.select("[hidden], [style]") if _is_hidden(Element(each))]:
+    for hidden in [each for each in holder.select(_MAY_BE_HIDDEN) if _is_hidden(Element(each))]:
         hidden.extract()
     if holder.select_one(_MAY_BE_SET_OFF) is None:
         return
@@ -115,7 +133,14 @@ def _texts(nodes: Iterable[Node]) -> Iterator[Text]:
 def _is_hidden(element: Element) -> bool:
     if element.tag == "body":  # some pages hide it until their scripts have run
         return False
-    return element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+    is_marked = element.get("hidden") is not None or bool(_HIDING_STYLE.search(element.get("style", "")))
+    return is_marked or (is_hidden_by_class(element.node) and not _stands_for_a_picture(element))
+
+
+def _stands_for_a_picture(element: Element) -> bool:
+    """Whether a hidden text is all that its parent says, as the caption of an icon or of a row of stars is."""
+    parent = element.getparent()
+    return parent is not None and parent.node.text.strip() == element.node.text.strip()
 
 
 def _is_raised(element: Element) -> bool:
