@@ -14,19 +14,23 @@ from webcrawl.reading.records.continuation_rows import Block, kind_of_sibling, w
 from webcrawl.reading.records.data_tables import data_tables
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
 from webcrawl.reading.records.links import main_link
-from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, parts_of
+from webcrawl.reading.records.lookalikes import are_groups_of, are_short_links, distinct_share, is_menu
+from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, parts_of_all
+from webcrawl.reading.records.sections import is_heading
+from webcrawl.reading.records.table_groups import lists_of
 from webcrawl.reading.records.tables import Table
 
-_NEVER_RECORDS = frozenset(["br", "hr", "option", "th", "thead", "tbody", "table", "dd", "img", "input", "path", "pre"])
+_NEVER_RECORDS = frozenset(["br", "hr", "option", "th", "thead", "tbody", "dd", "img", "input", "path", "pre"])
 _FRAMING = ("div", "section", "header", "form", "table", "tbody", "td", "span")
 _VAGUE_NAME = re.compile(r"\b(?:widget|tabs)\b")  # a theme may put its main content in these
-_TAKES_SIBLINGS = ("dt", "tr", *HEADINGS)
+_TAKES_SIBLINGS = ("dt", "tr", "table", *HEADINGS)
 # these are grouped regardless of class, as only some may have one such as `new`
 _ALIKE_WHATEVER_CLASS = ("li", "article", "dt", "div")
 _LONGEST_CONTINUATION = 8  # continuation siblings per record while scoring; the chosen records get all of theirs
 _LONGEST_COUNTED = 500  # characters of one record
 _GROUPS_WEIGHED = 15
 _SAMPLE = 24
+_INNER_LIST = 0.1  # the share of the best score with which a list inside its blocks may replace them
 _RIVAL = 0.2  # a second list is reported if it has this share of the best score
 
 
@@ -53,13 +57,29 @@ def blocks_at(heads: Sequence[Element], most: int | None = None) -> list[Block]:
 
     A sibling between cards, such as an advert, is kept only if one of its kind follows nearly every card.
     """
-    blocks = with_continuations(heads, most)
+    blocks = _without_next_headings(with_continuations(heads, most))
     seen = Counter(kind for block in blocks for kind in set(map(kind_of_sibling, block[1:])))
     usual = {kind for kind, count in seen.items() if count > max(1, 0.7 * len(blocks))}
     return [
         block if block[0].tag in _TAKES_SIBLINGS else (block[0], *(n for n in block[1:] if kind_of_sibling(n) in usual))
         for block in blocks
     ]
+
+
+def _without_next_headings(blocks: list[Block]) -> list[Block]:
+    """Cut each block at a heading like that above the first, which belongs to the records below it."""
+    above = blocks[0][0].getprevious() if blocks else None
+    if above is None or not is_heading(above) or any(_look(node) == _look(above) for node in blocks[-1][1:]):
+        return blocks
+
+    def is_own(node: Element) -> bool:
+        return _look(node) != _look(above) or not is_heading(node)
+
+    return [(head, *takewhile(is_own, rest)) for head, *rest in blocks]
+
+
+def _look(element: Element) -> tuple[tuple[str, str], ...]:
+    return tuple(map(kind_of_sibling, islice(element.iter(), 3)))
 
 
 class RecordFinder:
@@ -88,32 +108,40 @@ class RecordFinder:
     def _ranked(self) -> list[tuple[float, Found]]:
         groups = sorted(self._groups(), key=self._bulk, reverse=True)[:_GROUPS_WEIGHED]
         scored = [*self._scored_tables(), *((self._score(blocks), Found(blocks=blocks)) for blocks in groups)]
-        return sorted(
-            ((score * self._weight(found), found) for score, found in scored if score), key=lambda each: -each[0]
-        )
+        weighed = [(score * self._weight(found), found) for score, found in scored if score]
+        ranked = sorted(weighed, key=lambda each: -each[0])
+        close = (found for score, found in ranked[1:] if score >= _INNER_LIST * ranked[0][0])
+        inner = next((found for found in close if are_groups_of(ranked[0][1].blocks, found.records)), None)
+        return [(ranked[0][0], inner), *(each for each in ranked[1:] if each[1] is not inner)] if inner else ranked
 
     @cached_property
-    def _tables(self) -> list[Table]:
-        tables = (table for table in data_tables(self._page) if table.element in self._content)
-        return list(filter(is_read_as_table, tables))
+    def _table_lists(self) -> list[list[Table]]:
+        """The tables in the content. One that starts hidden counts, as a tab or a script shows it."""
+        tables = data_tables(self._page, with_hidden=True)
+        return lists_of(table for table in tables if table.element in self._content_with_hidden)
 
     def _scored_tables(self) -> Iterator[tuple[float, Found]]:
-        alike: defaultdict[tuple[object, ...], list[Table]] = defaultdict(list)
-        for table in self._tables:
-            alike[*table.headings, table.has_headings or table.element.get("class")].append(table)
-        for tables in alike.values():
-            sizes = (sum(map(len, row.texts)) + 5 * len(row.texts) for table in tables for row in table.rows)
-            weight = _richness(len(tables[0].headings)) * (2 if tables[0].has_headings else 1)
+        for tables in self._table_lists:
+            sizes = (
+                sum(map(len, row.texts)) + len(row.note) + 5 * len(row.texts) for table in tables for row in table.rows
+            )
+            weight = _richness(len(tables[0].headings)) * (2 if any(table.has_headings for table in tables) else 1)
+            weight *= 0.5 if all(table.element in self._page.hidden for table in tables) else 1
             yield sum(map(_worth, sizes)) * weight, Found(tables=tables)
 
     def _groups(self) -> Iterator[list[Block]]:
-        in_tables = {node for table in self._tables for node in table.element.iter()}
+        in_tables = {node for tables in self._table_lists for table in tables for node in table.element.iter()}
         candidates = (node for node in self._content if node.tag not in _NEVER_RECORDS and node not in in_tables)
         for group in (each for place in self._places(candidates) for each in _by_class(place)):
             if len({node.getparent() for node in group}) < len(group):
                 yield blocks_at(group, _LONGEST_CONTINUATION)
-            elif len(group) == 1 and group[0].tag in ("li", "article") and main_link(self._page, (group[0],)):
+            elif len(group) == 1 and group[0].tag in ("li", "article") and self._may_be_lone_record(group[0]):
                 yield [(group[0],)]
+
+    def _may_be_lone_record(self, element: Element) -> bool:
+        is_the_page = any(title.find(".//a") is None for title in element.iter("h1"))
+        is_a_wrapper = element.tag == "li" and len(element) == 1 and element[0].tag in ("ul", "ol")
+        return not is_the_page and not is_a_wrapper and bool(main_link(self._page, (element,)))
 
     def _places(self, elements: Iterable[Element]) -> Iterable[list[Element]]:
         members: defaultdict[int, list[Element]] = defaultdict(list)
@@ -123,16 +151,20 @@ class RecordFinder:
 
     @cached_property
     def _content(self) -> dict[Element, None]:
-        """The visible elements outside menus and sidebars, in document order."""
+        return {node: None for node in self._content_with_hidden if node is self._root or node not in self._page.hidden}
+
+    @cached_property
+    def _content_with_hidden(self) -> dict[Element, None]:
+        """The elements outside menus and sidebars, in document order."""
 
         def is_content(node: Element) -> bool:
             if self._is_furniture(node):
                 return node.tag != "header" and node.tag in _FRAMING and not self._is_plainly_named(node)
-            return node.tag not in ("head", "select")
+            return node.tag not in ("head", "select", "template", "dialog")
 
         content = {self._root: None}
         for node in islice(self._root.iter(), 1, None):
-            if node.getparent() in content and node not in self._page.hidden and is_content(node):
+            if node.getparent() in content and is_content(node):
                 content[node] = None
         return content
 
@@ -157,7 +189,7 @@ class RecordFinder:
 
     def _score(self, blocks: list[Block]) -> float:
         sample = blocks[:: math.ceil(len(blocks) / _SAMPLE)]
-        parts = [parts_of(self._page, block) for block in sample if _is_small(block)]
+        parts = parts_of_all(self._page, list(filter(_is_small, sample)))
         shapes = [Counter(part.key for part in each if not part.is_caption) for each in parts]
         seen = Counter(key for shape in shapes for key in shape)
         usual = {key for key, count in seen.items() if 2 * count > len(sample)}
@@ -169,8 +201,10 @@ class RecordFinder:
         links = {link[0] for block in sample if (link := main_link(self._page, block))}
         head = blocks[0][0]
         is_prose = (width == 1 and not links and head.tag != "li") or _is_in_prose(head)
-        if is_prose or (len(blocks) == 1 and width == 1):
+        if is_prose or (len(blocks) == 1 and width == 1) or (width == 1 and is_menu(blocks)):
             return 0
+        likeness *= 0.5 if width == 1 and are_short_links(blocks) else 1
+        likeness *= distinct_share(self._page, blocks)
         return self._bulk(blocks) * likeness * _richness(width) * (1 + len(links) / len(sample) / 2)
 
 
@@ -202,17 +236,6 @@ def _are_sections_of_posts(heads: list[Element]) -> bool:
     if heads[0].tag not in ("p", *HEADINGS):
         return False
     return len({post for head in heads for post in islice(head.iterancestors("article"), 1)}) > 1
-
-
-def is_read_as_table(table: Table) -> bool:
-    """Whether to read the table as rows and columns. Otherwise its rows or cells may be repeated blocks."""
-    return bool(table.rows) and (table.has_headings or _is_plain_grid(table))
-
-
-def _is_plain_grid(table: Table) -> bool:
-    is_nesting = any(node is not table.element for node in table.element.iter("table", "form", *HEADINGS))
-    is_even = 2 * sum(None not in row.cells and len(set(row.cells)) == len(row.cells) for row in table.rows)
-    return not is_nesting and len(table.headings) > 1 and is_even > max(len(table.rows) + 1, 2)
 
 
 def _by_class(group: list[Element]) -> Iterable[list[Element]]:

@@ -4,15 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile, zip_longest
 
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.blocks import Found
-from webcrawl.reading.records.continuation_rows import Block
-from webcrawl.reading.records.links import main_link
-from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, RecordPart, image_url, parts_of
+from webcrawl.reading.records.continuation_rows import Block, with_continuations
+from webcrawl.reading.records.links import main_links
+from webcrawl.reading.records.lookalikes import heading_row
+from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, RecordPart, image_url, parts_of_all
+from webcrawl.reading.records.sections import is_heading, section_headings
+from webcrawl.reading.records.table_groups import with_shared_headings
 from webcrawl.reading.records.tables import Table
 from webcrawl.reading.records.text import distinct, stated_text
+from webcrawl.reading.visible_text import is_unseen, shown_text
 
 _LONGEST_CAPTION = 30
 _JOINING_WORDS = re.compile(
@@ -28,6 +33,7 @@ class Template:
     names: dict[str, str] = field(default_factory=dict)  # column names, by part key
     lists: list[str] = field(default_factory=list)  # keys whose parts are joined in one column
     fillers: list[str] = field(default_factory=list)  # boilerplate to drop: joining words and button captions
+    sections: str = ""  # the kind of element that heads each group of records
 
     @property
     def is_of_table(self) -> bool:
@@ -45,7 +51,17 @@ class Entry:
 def entries_of(page: Page, found: Found, known: Template) -> tuple[list[Entry], Template]:
     """Return the records as entries, and the template extended with any new columns."""
     template = replace(known, names=dict(known.names), lists=list(known.lists), fillers=list(known.fillers))
-    entries = _rows(page, found.tables, template) if found.tables else _blocks(page, found.blocks, template)
+    if found.tables:
+        tables = _with_text_below(with_shared_headings(found.tables))
+        headings, kind = section_headings([(table.element,) for table in tables], known.sections)
+        entries = _rows(page, _with_sections(tables, headings), template)
+    else:
+        blocks = list(found.blocks)
+        names = heading_row(page, blocks)
+        blocks = blocks[1:] if names else blocks
+        headings, kind = section_headings(blocks, known.sections)
+        entries = _blocks(page, blocks, template, headings, names)
+    template = replace(template, sections=kind)
     columns = dict.fromkeys(template.names.values())
     return [replace(entry, values=columns | entry.values) for entry in entries], template
 
@@ -57,9 +73,34 @@ def _column(template: Template, key: str, name: str) -> str:
     return template.names[key]
 
 
+def _with_sections(tables: list[Table], headings: list[str]) -> list[Table]:
+    """Put the heading above each table before any section that its rows have of their own."""
+    return [
+        replace(table, rows=[replace(row, section=f"{heading} {row.section}".strip()) for row in table.rows])
+        for table, heading in zip(tables, headings, strict=False)
+    ] or tables
+
+
+def _with_text_below(tables: list[Table]) -> list[Table]:
+    """Where each table is one row, make the paragraphs after it the row's note."""
+    if len(tables) < 2 or any(len(table.rows) != 1 for table in tables):
+        return tables
+    blocks = with_continuations([table.element for table in tables])
+    if any(node.tag == "p" for block in blocks[:-1] for node in block):  # the last may have more than the others
+        blocks[-1] = (blocks[-1][0], *takewhile(lambda node: node.tag == "p", blocks[-1][0].itersiblings()))
+    own = (takewhile(lambda node: not is_heading(node), block[1:]) for block in blocks)
+    below = ([shown_text(node) for node in nodes if not is_unseen(node)] for nodes in own)
+    return [
+        replace(table, rows=[replace(table.rows[0], note=" ".join(filter(None, [table.rows[0].note, *texts])))])
+        for table, texts in zip(tables, below, strict=True)
+    ]
+
+
 def _rows(page: Page, tables: Sequence[Table], template: Template) -> list[Entry]:
     entries = []
-    has_sections = "section" in template.names or any(len({row.section for row in t.rows}) > 1 for t in tables)
+    has_sections = "section" in template.names or len({row.section for t in tables for row in t.rows}) > 1
+    has_notes = "note" in template.names or any(row.note for table in tables for row in table.rows)
+    links = iter(main_links(page, [row.distinct_cells for table in tables for row in table.rows]))
     for table in tables:
         # A column with neither heading nor text holds a tick box or an icon.
         is_used = [
@@ -67,7 +108,6 @@ def _rows(page: Page, tables: Sequence[Table], template: Template) -> list[Entry
             for place, heading in enumerate(table.headings)
         ]
         columns = {n: _column(template, f"heading {name}", name) for n, name in enumerate(table.headings) if is_used[n]}
-        has_notes = "note" in template.names or any(row.note for row in table.rows)
         for row in table.rows:
             values: dict[str, str | None] = {
                 name: row.texts[place] or _wordless(page, row.cells[place]) for place, name in columns.items()
@@ -76,7 +116,7 @@ def _rows(page: Page, tables: Sequence[Table], template: Template) -> list[Entry
                 values[_column(template, "note", "note")] = row.note
             if has_sections:
                 values[_column(template, "section", "section")] = row.section
-            if link := main_link(page, row.distinct_cells):
+            if link := next(links):
                 values[_column(template, "link", "link")] = link[0]
             entries.append(Entry(row.element, values))
     return entries
@@ -88,19 +128,26 @@ def _wordless(page: Page, cell: Element | None) -> str:
     return stated_text(cell) or next(filter(None, (image_url(page, image) for image in cell.iter("img"))), "")
 
 
-def _blocks(page: Page, blocks: Sequence[Block], template: Template) -> list[Entry]:
-    found = [parts_of(page, block) for block in blocks]
+def _blocks(
+    page: Page, blocks: Sequence[Block], template: Template, sections: list[str], headings: list[RecordPart]
+) -> list[Entry]:
+    found = parts_of_all(page, blocks, template.names)
     _learn(found, template)
     records = [_keyed(parts, template) for parts in found]
+    even = next((parts for parts in records if len(parts) == len(headings)), [])
+    for (key, _), heading in zip(even, headings, strict=False):
+        _column(template, key, heading.text)
     _name_columns(records, template)
     entries = []
-    for block, parts in zip(blocks, records, strict=True):
+    for block, parts, link, section in zip_longest(blocks, records, main_links(page, blocks), sections):
         entry = Entry(block[0], {})
         for key, part in parts:
             name = template.names[key]
             entry.values[name] = f"{entry.values[name]}, {part.text}" if name in entry.values else part.text
             entry.sources.setdefault(name, part.element)
-        if link := main_link(page, block):
+        if sections and (entry.values or link):
+            entry.values[_column(template, "section", "section")] = section or None
+        if link:
             entry.values[_column(template, "link", "link")], entry.sources["link"] = link
         entries += [entry] if entry.values else []
     return entries

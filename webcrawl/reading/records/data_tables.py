@@ -7,7 +7,7 @@ from itertools import takewhile
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.layout import HEADINGS
-from webcrawl.reading.records.tables import Row, Table, read_table
+from webcrawl.reading.records.tables import Row, Table, is_much_within, read_table
 from webcrawl.reading.records.text import distinct
 from webcrawl.reading.visible_text import shown_text
 
@@ -16,10 +16,17 @@ _NAMED_HEADING = re.compile(r"(?:^|[\s_-])(?:head|header|heading|th)(?:$|[\s_-])
 _LONGEST_HEADING = 40
 
 
-def data_tables(page: Page) -> list[Table]:
-    """Return the page's visible data tables, leaving out layout tables."""
-    elements = (table for table in page.tree.iter("table") if table not in page.hidden and not is_layout(table))
-    return [*map(read_table, elements), *grids(page)]
+def data_tables(page: Page, *, with_hidden: bool = False) -> list[Table]:
+    """Return the page's data tables, leaving out layout tables. A hidden copy of another table is never given."""
+    elements = [table for table in page.tree.iter("table") if not is_layout(table)]
+    tables = {table: read_table(table) for table in elements if with_hidden or table not in page.hidden}
+    seen = {_content(table) for element, table in tables.items() if element not in page.hidden}
+    kept = (table for element, table in tables.items() if element not in page.hidden or _content(table) not in seen)
+    return [*kept, *grids(page)]
+
+
+def _content(table: Table) -> tuple[str, ...]:
+    return tuple(text for row in table.rows for text in row.texts)
 
 
 def is_layout(table: Element) -> bool:
@@ -30,7 +37,7 @@ def is_layout(table: Element) -> bool:
         return False
     forms = sum(next(row.iter("form"), None) is not None for row in rows)
     has_form_for_each_row = forms >= max(2, len(rows) - 1)
-    return next(table.iterdescendants("table", *(["form"] if not has_form_for_each_row else [])), None) is not None
+    return is_much_within(table, "table", *([] if has_form_for_each_row else ["form"]))
 
 
 def grids(page: Page) -> Iterator[Table]:

@@ -1,28 +1,69 @@
 """Find a record's main link."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from urllib.parse import parse_qsl, urlsplit
 
 from webcrawl.reading.elements import Element, ancestors, leading_text, text_after
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.continuation_rows import Block
-from webcrawl.reading.records.layout import HEADINGS
+from webcrawl.reading.records.layout import HEADINGS, stable_class
+
+_MOSTLY_DISTINCT = 0.7
+_BRACKETED = re.compile(r"[\[【][^\]】]{1,20}[\]】]")
+
+
+def main_links(page: Page, blocks: Sequence[Block]) -> list[tuple[str, Element] | None]:
+    """Return each record's own link. At a place where many records have the same target, the links are categories."""
+    found = [_links_in(page, block) for block in blocks]
+    targets = defaultdict(list)
+    for links in found:
+        seen = Counter[tuple[str, ...]]()
+        for url, link in links:
+            seen[place := _place_of(link)] += 1
+            targets[place, seen[place]].append((url, link))
+    repeating = (each for each in targets.values() if len({url for url, _ in each}) <= _MOSTLY_DISTINCT * len(each))
+    shared = {link for each in repeating for _, link in each}
+    return [_best_link(block, links, shared) for block, links in zip(blocks, found, strict=True)]
 
 
 def main_link(page: Page, block: Block) -> tuple[str, Element] | None:
     """Return a record's main link. Prefer the one in its title, then a repeated URL, then the first link with words."""
+    return _best_link(block, _links_in(page, block), ())
+
+
+def _links_in(page: Page, block: Block) -> list[tuple[str, Element]]:
     links = [link for element in block for link in element.iter("a")] or list(block[0].iterancestors("a"))
-    found = [(url, link) for link in links if (url := target_of(page, link))]
+    return [(url, link) for link in links if (url := target_of(page, link))]
+
+
+def _place_of(link: Element) -> tuple[str, ...]:
+    return tuple(f"{node.tag}.{stable_class(node)}" for node in (link, *ancestors(link, 1)))
+
+
+def _best_link(
+    block: Block, found: list[tuple[str, Element]], shared: Container[Element]
+) -> tuple[str, Element] | None:
+    if len(found) < 2:
+        return next(iter(found), None)
     counts = Counter(url for url, _ in found)
-    titles = [node for element in block for node in element.iter() if is_title(node)]
-    in_titles = {link for title in titles[:1] for link in (*title.iter("a"), *title.iterancestors("a"))}
+    own = [(url, link) for url, link in found if link not in shared and not _is_named_category(link)]
+    links = {link for _, link in own or found}
+    titles = (node for element in block for node in element.iter() if is_title(node))
+    in_titles = (links.intersection((*title.iter("a"), *title.iterancestors("a"))) for title in titles)
+    in_title = next(in_titles, set()) if len(own) in (0, len(found)) else next(filter(None, in_titles), set())
 
     def rank(each: tuple[str, Element]) -> tuple[bool, bool, bool]:
         url, link = each
-        return link in in_titles, counts[url] > 1, any(map(str.isalpha, link.node.text))
+        return link in in_title, counts[url] > 1, any(map(str.isalpha, link.node.text))
 
-    return max(found, key=rank, default=None)
+    return max(own or found, key=rank)
+
+
+def _is_named_category(link: Element) -> bool:
+    is_bracketed = _BRACKETED.fullmatch(link.node.text.strip())
+    return bool(is_bracketed) or not {"tag", "category", "author"}.isdisjoint(link.get("rel", "").split())
 
 
 def target_of(page: Page, link: Element) -> str | None:

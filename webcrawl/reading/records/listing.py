@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from webcrawl.reading import selectors
 from webcrawl.reading.elements import Element
 from webcrawl.reading.page import Page
-from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at, is_read_as_table
+from webcrawl.reading.records.blocks import Found, RecordFinder, blocks_at
 from webcrawl.reading.records.columns import Entry, Template, entries_of
-from webcrawl.reading.records.css_paths import selector_for
+from webcrawl.reading.records.css_paths import is_by_position, selector_for
 from webcrawl.reading.records.data_tables import grids, is_layout
 from webcrawl.reading.records.layout import PageLayout
 from webcrawl.reading.records.outliers import OutlierFinder
+from webcrawl.reading.records.table_groups import are_records, is_read_as_table, lists_of
 from webcrawl.reading.records.tables import Table, read_table
 
 _LISTS = ("ul", "ol", "dl", "tbody")
@@ -47,12 +48,16 @@ def read_listing(page: Page, css: str | None = None, known: Template | None = No
 
 def entries_at(page: Page, elements: list[Element]) -> dict[Element, Entry]:
     """Read the given elements as the rows or blocks of one listing."""
-    return {entry.element: entry for entry in entries_of(page, _as_records(page, elements), Template())[0]}
+    are_tables = all(element.tag == "table" for element in elements)
+    found = Found(blocks=blocks_at(elements)) if are_tables else _as_records(page, elements)
+    return {entry.element: entry for entry in entries_of(page, found, Template())[0]}
 
 
 def _main_listing(layout: PageLayout, root: Element, known: Template | None) -> Listing | None:
     page, finder = layout.page, RecordFinder(layout, root)
-    matched = selectors.select(page, known.selector) if known else []
+    # Tables that were named by position are found afresh, as this page may have more of them.
+    is_reusable = known and not (known.is_of_table and is_by_position(known.selector))
+    matched = selectors.select(page, known.selector) if known and is_reusable else []
     if known and (elements := [each for each in matched if root in (each, *each.iterancestors())]):
         return _with_outliers(layout, root, _as_records(page, elements, known), known)
     if not (found := finder.best()):
@@ -91,18 +96,26 @@ def _is_alike(template: Template, known: Template) -> bool:
     return 2 * len(template.names.keys() & known.names.keys()) > len(template.names.keys() | known.names.keys())
 
 
-def _are_its_rows(chosen: set[Element], table: Table) -> bool:
-    is_whole = table.has_headings or chosen.issuperset(row.element for row in table.rows)
-    return is_whole and is_read_as_table(table) and not is_layout(table.element)
+def _are_their_rows(chosen: set[Element], tables: list[Table]) -> bool:
+    tables = [table for table in tables if table.rows]
+    in_lists = {table.element for group in lists_of(tables) for table in group}
+    return len(tables) < 2 * sum(
+        (table.has_headings or chosen.issuperset(row.element for row in table.rows))
+        and (table.element in in_lists or is_read_as_table(table))
+        and not is_layout(table.element)
+        for table in tables
+    )
 
 
 def _as_records(page: Page, elements: list[Element], known: Template | None = None) -> Found:
     chosen = set(elements)
     if all(element.tag == "table" for element in elements):
-        return Found(tables=list(map(read_table, elements)))
+        tables = list(map(read_table, elements))
+        are_blocks = not known.is_of_table if known and known.names else are_records(tables)
+        return Found(blocks=blocks_at(elements)) if are_blocks else Found(tables=tables)
     if all(element.tag == "tr" for element in elements):
         tables = list(map(read_table, dict.fromkeys(next(row.iterancestors("table"), row) for row in elements)))
-        is_table = known.is_of_table if known and known.names else all(_are_its_rows(chosen, each) for each in tables)
+        is_table = known.is_of_table if known and known.names else _are_their_rows(chosen, tables)
     else:
         tables = [
             grid for grid in grids(page) if not chosen.isdisjoint([grid.element, *(r.element for r in grid.rows)])

@@ -1,7 +1,8 @@
 """Split a repeated block into parts (title, price, date), each with a key that is the same across records."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from webcrawl.reading import vocabulary as says
@@ -11,6 +12,7 @@ from webcrawl.reading.records.continuation_rows import Block
 from webcrawl.reading.records.labels import Labelled, labelled_in
 from webcrawl.reading.records.layout import HEADINGS, stable_classes
 from webcrawl.reading.records.text import stated_text
+from webcrawl.reading.references.markup import LAZY_ATTRIBUTES
 from webcrawl.reading.visible_text import INLINE, is_unseen, shown_text
 
 MOST_ALIKE_COLUMNS = 12  # more parts than this with one key are a list
@@ -23,6 +25,7 @@ _STYLING = re.compile(
     r"clearfix|truncate|border|rounded|shadow|btn|reference|internal|external|pre|docutils|literal|notranslate"
 )
 _TAG_NAMES = {"time": "date", "img": "image", "address": "address", "dt": "title", "dd": "description"}
+_NAMES_A_FILE = re.compile(r"[./?]")  # and is no switch, such as data-lazy="true"
 _CONTROLS = ("button", "label")
 _SEPARATORS = " -–—|·•,:;/()[]"
 
@@ -37,19 +40,46 @@ class RecordPart(NamedTuple):
 
 
 def meaningful_class(element: Element) -> str:
-    return next((name for name in stable_classes(element) if not _STYLING.fullmatch(name)), "")
+    return next((name for name in stable_classes(element) if not is_styling(name)), "")
+
+
+def is_styling(name: str) -> bool:
+    """Whether a class says how an element looks, and not what it is."""
+    return bool(_STYLING.fullmatch(name))
 
 
 def image_url(page: Page, image: Element) -> str | None:
-    written = (image.get(name, "") for name in ("data-src", "data-lazy-src", "data-original", "src"))
-    source = next((each for each in written if each and not each.startswith("data:")), "")
+    lazy = filter(_NAMES_A_FILE.search, (image.get(name, "") for name in LAZY_ATTRIBUTES))
+    source = next((each for each in (*lazy, image.get("src", "")) if each and not each.startswith("data:")), "")
     return page.resolve(source) if source else None
 
 
-def parts_of(page: Page, block: Block) -> list[RecordPart]:
-    """Return a block's parts in document order. Several may have one key, as a list of tags does."""
+def parts_of_all(page: Page, blocks: Sequence[Block], known_keys: Container[str] = ()) -> list[list[RecordPart]]:
+    """Return each block's parts in document order. Several may have one key, as a list of tags does.
+
+    A bold term is a label only if it recurs, here or among `known_keys`. Otherwise it is a value, such as a number.
+    """
+    found = [list(_pairs_in(block)) for block in blocks]
+    counts = Counter(label for pairs in found for label in {pair.label for pair in pairs})
+    are_rare_ones_few = 2 * sum(count == 1 for count in counts.values()) < len(blocks) + 10
+
+    def is_label(pair: Labelled) -> bool:
+        if counts[pair.label] > max(1, len(blocks) // 4) or f"label {pair.label} 1" in known_keys:
+            return True
+        is_declared = pair.elements[0].tag in ("th", "dt", "label") and are_rare_ones_few
+        is_word = not any(map(str.isdigit, pair.label))
+        return is_word and (is_declared or counts[pair.label] > 1 or len(blocks) == 1)
+
+    return [_parts_of(page, block, list(filter(is_label, pairs))) for block, pairs in zip(blocks, found, strict=True)]
+
+
+def _pairs_in(block: Block) -> Iterator[Labelled]:
     pairs = (pair for element in block if element.tag != "dt" for pair in labelled_in(element))
-    parser = _PartParser(page, [pair for pair in pairs if pair.is_marked_up and not _is_headline(pair.elements[0])])
+    return (pair for pair in pairs if pair.is_marked_up and not _is_headline(pair.elements[0]))
+
+
+def _parts_of(page: Page, block: Block, pairs: list[Labelled]) -> list[RecordPart]:
+    parser = _PartParser(page, pairs)
     parts: list[RecordPart] = []
     for element in block:
         key = "" if element is block[0] else f"+{element.tag}"

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from webcrawl.reading.elements import Element
+from webcrawl.reading.records.layout import HEADINGS
 from webcrawl.reading.records.text import distinct
 from webcrawl.reading.visible_text import shown_text
 
 _WIDEST_SPAN = 1000  # as in browsers
+_LONGEST_HEADING = 40
+_LONGEST_SECTION = 60  # characters; a longer line is prose
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 _SORT_SIGNS = " ▲▼△▽▴▾↑↓↕⇅⬆⬇"
 _HEADING_ROW = re.compile(r"head|hdr|titles", re.I)
@@ -56,7 +59,16 @@ def read_table(table: Element) -> Table:
     heading_elements = {row.element for row in head}
     body = _data_rows([row for row in rows if row.element not in heading_elements], head)
     names = (_heading(head, place) or f"column {place + 1}" for place in range(len(used)))
-    return Table(table, distinct(names), bool(head), list(body))
+    return Table(table, distinct(names), bool(head), body)
+
+
+def is_much_within(table: Element, *tags: str) -> bool:
+    """Whether a table nests these elements, other than as a slip in a few of many rows, as an editor leaves them."""
+    rows = [row for group in _row_groups(table) for row in group]
+    nesting = [row for row in rows if next(row.iter(*tags), None) is not None]
+    if not nesting:
+        return next(table.iterdescendants(*tags), None) is not None
+    return 5 * len(nesting) > len(rows) or 4 * sum(len(row.node.text) for row in nesting) > len(table.node.text)
 
 
 def _row_groups(table: Element) -> list[list[Element]]:
@@ -96,12 +108,36 @@ def _runs_across(row: Row) -> bool:
 def _heading_rows(rows: list[Row]) -> list[Row]:
     """Return the rows that hold column headings. A full-width title is not one."""
     rows = [row for row in rows if any(row.texts) and not _runs_across(row)]
+    if len(rows) > 3 and _is_title(rows[0]) and _heads_by_contrast(rows[1], rows[2:]):
+        return rows[1:2]
     declared = [row for row in rows if (group := row.element.getparent()) is not None and group.tag == "thead"]
     if head := declared or list(takewhile(_is_all_headings, rows)):
         return head if declared or len(head) < len(rows) else head[:1]
     is_filled = len(rows) > 1 and 2 * sum(map(bool, rows[0].texts)) >= len(rows[0].texts)
     is_set_off = is_filled and _looks_like_headings(rows[0]) and not _looks_like_headings(rows[1])
-    return rows[:1] if is_set_off else []
+    return rows[:1] if is_set_off or (is_filled and _heads_by_contrast(rows[0], rows[1:])) else []
+
+
+def _is_title(row: Row) -> bool:
+    return len(row.texts) > 2 and not any(row.texts[1:]) and row.element.find(".//a[@href]") is None
+
+
+def _heads_by_contrast(first: Row, others: list[Row]) -> bool:
+    """Whether a plain row holds headings: it has only words, above columns of numbers, dates or links."""
+
+    def is_data(row: Row, place: int) -> bool:
+        cell = row.cells[place]
+        return any(map(str.isdigit, row.texts[place])) or (cell is not None and cell.find(".//a[@href]") is not None)
+
+    places = [place for place, text in enumerate(first.texts) if text]
+    if len(places) < 2 or any(is_data(first, n) or len(first.texts[n]) > _LONGEST_HEADING for n in places):
+        return False
+    others = [row for row in others[:50] if row.texts != first.texts]
+    below = {n: [is_data(row, n) for row in others if row.texts[n]] for n in places}
+    contrasts = [n for n, marks in below.items() if len(marks) > 1 and sum(marks) >= 0.8 * len(marks)]
+    recurs = any(row.texts[n] == first.texts[n] and not is_data(row, n) for row in others for n in places)
+    # One such column on the right may be that of "Tea, free" above "Coffee, 3".
+    return not recurs and (len(contrasts) > 1 or contrasts == [0])
 
 
 def _is_all_headings(row: Row) -> bool:
@@ -113,7 +149,7 @@ def _is_all_headings(row: Row) -> bool:
 
 def _looks_like_headings(row: Row) -> bool:
     def is_set_off(cell: Element, text: str) -> bool:
-        is_bold = any(shown_text(bold) == text for bold in cell.iter("b", "strong"))
+        is_bold = any(shown_text(bold) == text for bold in cell.iter("b", "strong", *HEADINGS))
         return cell.tag == "th" or is_bold or bool(_HEADING_ROW.search(cell.get("class", "")))
 
     filled = ((cell, text) for cell, text in zip(row.cells, row.texts, strict=True) if cell is not None and text)
@@ -130,23 +166,59 @@ def _heading(head: list[Row], place: int) -> str:
     return " ".join(text for text, _ in groupby(filter(None, stacked)))
 
 
-def _data_rows(rows: list[Row], head: list[Row]) -> Iterator[Row]:
+def _data_rows(rows: list[Row], head: list[Row]) -> list[Row]:
     repeated_headings = [row.texts for row in head]
     # In a table without headings, a few rows with one bold cell are section dividers, like the letters of an index.
     alone = {row.element for row in rows if not head and _is_lone_heading(row)}
     lines = {row.element for row in rows if _runs_across(row) or (row.element in alone and 4 * len(alone) < len(rows))}
+    lines |= _indented_lines(rows) | {row.element for row in _titles_above(rows, head)}
     rows = [row for row in rows if any(row.texts) and (row.element in lines or row.texts not in repeated_headings)]
-    runs = [list(run) for _, run in groupby(rows, lambda row: row.element in lines or row.element)]
-    texts = [" ".join(max(row.texts) for row in run) if run[0].element in lines else None for run in runs]
-    are_notes, section = _are_notes(texts), ""
-    for run, text, following in zip(runs, texts, [*texts[1:], None], strict=False):
-        if text is None:
-            yield replace(run[0], section=section, note=following or "" if are_notes else "")
-        elif not are_notes:
-            section = text
+    notes = _notes(rows, lines)
+    records: list[Row] = []
+    section, follows_a_row = "", True
+    for row in rows:
+        if row.element in notes:
+            records[-1] = replace(records[-1], note=f"{records[-1].note} {max(row.texts)}".lstrip())
+        elif row.element in lines:
+            section = max(row.texts) if follows_a_row else f"{section} {max(row.texts)}"
+        else:
+            records.append(replace(row, section=section))
+        follows_a_row = row.element not in lines or row.element in notes
+    return records
 
 
-def _are_notes(texts: list[str | None]) -> bool:
-    """Whether full-width rows are notes on the row above, not section titles. In `texts`, None is a data row."""
-    rows = texts.count(None)
-    return rows > 1 and texts[0] is None and 2 * (len(texts) - rows) > rows
+def _titles_above(rows: list[Row], head: list[Row]) -> list[Row]:
+    above = set(head[0].element.itersiblings(preceding=True)) if head else set()
+    return [row for row in rows if row.element in above and _is_title(row)]
+
+
+def _indented_lines(rows: list[Row]) -> set[Element]:
+    """Return the rows with one text that spans the columns after an empty cell, if many rows have one below."""
+    found = {
+        row.element
+        for above, row in pairwise(rows)
+        if not row.texts[0]
+        and len(filled := [cell for cell, text in zip(row.cells, row.texts, strict=True) if text]) > 1
+        if len(set(filled)) == 1 and filled[0] not in above.cells and above.texts[0]
+    }
+    return found if 4 * len(found) >= len(rows) else set()
+
+
+def _notes(rows: list[Row], lines: set[Element]) -> set[Element]:
+    """Return the full-width rows that are notes on the row above. The others are titles of the rows below."""
+    leading = list(takewhile(lambda row: row.element in lines, rows))
+    later = [row for row in rows[len(leading) :] if row.element in lines and not _looks_like_headings(row)]
+    plain = {row.element for row in later}
+    followed = sum(row.element not in lines and below.element in plain for row, below in pairwise(rows))
+    count = sum(row.element not in lines for row in rows)
+    if not later or not followed:
+        return set()
+    is_prose = 2 * sum(len(max(row.texts)) > _LONGEST_SECTION for row in later) > len(later)
+    begins_alike = any(
+        not _looks_like_headings(row) and (len(max(row.texts)) > _LONGEST_SECTION) == is_prose for row in leading[-1:]
+    )
+    if begins_alike and rows[-1].element not in plain:
+        return set()
+    is_usual = 2 * followed > count and (count > 1 or is_prose)
+    is_last_only = followed == 1 and rows[-1].element in plain  # a pager, or a remark on the whole table
+    return plain if is_usual or (is_prose and not is_last_only) else set()

@@ -67,12 +67,13 @@ _LONG_WAIT = re.compile(r"\s*0*(?:[3-9]\d|[1-9]\d\d)")
 _SCRIPT_TYPES = frozenset({"", "module", "text/ecmascript", "text/jscript", *media.SCRIPTS})
 _LOOKS_LIKE_URL = re.compile(r"\s*(?:https?://|\.{0,2}/|[^\s{}<>#:]+\.\w{2,5}(?:[?#,\s]|$))")
 _LAZY_URLS = ("src", "lazy", "lazy-src", "original", "bg", "background", "background-image", "poster")
+LAZY_ATTRIBUTES = tuple(f"data-{name}" for name in _LAZY_URLS)
 _IN_DRAWINGS = ("fill", "stroke", "filter", "mask", "clip-path", "cursor", "marker-start", "marker-mid", "marker-end")
 _DRAWS_WITH_URL = ",".join(f'[{name}*="("]' for name in _IN_DRAWINGS)
 _ON_ANY_ELEMENT: dict[str, Scanner] = {
     **dict.fromkeys(("style", *_IN_DRAWINGS), syntax.css),
     **dict.fromkeys(("data-srcset", "data-lazy-srcset"), syntax.srcset),
-    **dict.fromkeys(("background", *(f"data-{name}" for name in _LAZY_URLS)), syntax.whole),
+    **dict.fromkeys(("background", *LAZY_ATTRIBUTES), syntax.whole),
 }
 _FOR_SCRIPTS = (re.compile(rb"data-[\w-]++(?=\s*=)"), re.compile(rb"on(?<=[\s\"']on)[a-z]++(?=\s*=)"))
 _LONGEST_FORWARDER = 400

@@ -1,0 +1,104 @@
+"""What repeats like records and is none: a menu, a row of headings, or a heading with its own list."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, islice
+
+from webcrawl.reading.elements import Element, ancestors, squeeze
+from webcrawl.reading.page import Page
+from webcrawl.reading.records.continuation_rows import Block
+from webcrawl.reading.records.links import main_links
+from webcrawl.reading.records.parts import RecordPart, image_url, parts_of_all
+
+_HOME = ("home", "startseite", "accueil", "inicio", "главная", "首页")
+_OPEN_PAGE = re.compile(r"\b(?:active|current|selected)\b")
+_HEADING_ROW = re.compile(r"(?:^|[\s_-])(?:head|header|headings?|hdr|thead)(?:$|\s)", re.I)
+_LONGEST_GROUP_HEADING = 80  # characters
+_LONGEST_COLUMN_HEADING = 30
+_MOST_FIELDS = 8  # of one kind in a record
+_SAMPLE = 20
+
+
+def are_short_links(blocks: Sequence[Block]) -> bool:
+    """Whether nearly every block is a link of a few words without a number."""
+    texts = [link.node.text.strip() for link in _first_links(blocks)]
+    return sum(0 < len(text) < 25 and not _has_digit(text) for text in texts) >= 0.8 * len(blocks)
+
+
+def is_menu(blocks: Sequence[Block]) -> bool:
+    """Whether they are short links, of which one leads home or is marked as the page that is open."""
+    if not are_short_links(blocks):
+        return False
+    links = _first_links(blocks)
+    around = (node for link in links for node in (link, *ancestors(link, 1)))
+    is_open = any(node.get("aria-current") or _OPEN_PAGE.search(node.get("class", "")) for node in around)
+    return is_open or any(link.node.text.strip().lower() in _HOME for link in links[:2])
+
+
+def distinct_share(page: Page, blocks: Sequence[Block]) -> float:
+    """Return the share of blocks that are neither a copy of the one before, nor one of a few recurring buttons."""
+
+    def look(block: Block) -> str:
+        pictures = (image_url(page, image) or "" for image in islice(block[0].iter("img"), 1))
+        return squeeze("".join(part.node.text[:2000] for part in block)) or "".join(pictures)
+
+    looks = list(filter(None, map(look, blocks)))
+    count = len(set(looks)) if 5 * len(set(looks)) < len(looks) else sum(1 for _ in groupby(looks))
+    return count / len(looks) if looks else 1
+
+
+def heading_row(page: Page, blocks: Sequence[Block]) -> list[RecordPart]:
+    """Return the parts of the first block if it is a row of headings: only words, above numbers and links."""
+    if len(blocks) < 3 or len(blocks[0]) > 1 or len(blocks[0][0].node.text.split()) > 50:
+        return []
+    (first,) = parts_of_all(page, blocks[:1])
+    if len(first) < 2 or any(len(part.text) > _LONGEST_COLUMN_HEADING or _has_digit(part.text) for part in first):
+        return []
+    if [bool(_HEADING_ROW.search(block[0].get("class", ""))) for block in blocks[:2]] == [True, False]:
+        return first
+    others = parts_of_all(page, blocks[1:_SAMPLE])
+    own_link, *links = main_links(page, blocks[:_SAMPLE])
+    are_numbered = all(any(_has_digit(part.text) and part.key != "img" for part in parts) for parts in others)
+    is_even = 2 * sum(len(parts) == len(first) for parts in others) > len(others)
+    return first if not own_link and all(links) and are_numbered and is_even else []
+
+
+def are_groups_of(blocks: Sequence[Block], records: Sequence[Block]) -> bool:
+    """Whether each block is only a heading above some of these records."""
+    if not blocks or len(records) < 1.5 * len(blocks):
+        return False
+    numbers = {part: number for number, block in enumerate(blocks) for part in block}
+    held: defaultdict[int, list[Block]] = defaultdict(list)
+    for record in records:
+        held[next((numbers[node] for node in (record[0], *ancestors(record[0])) if node in numbers), -1)].append(record)
+    if len(held.pop(-1, ())) > 0.2 * len(records) or 2 * len(held) <= len(blocks):
+        return False
+    counts = list(map(len, held.values()))
+    if len(set(counts)) == 1 and counts[0] <= _MOST_FIELDS:  # as the fields of a record are
+        return False
+    outer, inner = [blocks[number] for number in held], [record for each in held.values() for record in each]
+    rest = _characters(outer) - _characters(inner)
+    are_rich = 2 * sum(len(list(islice(record[0].iterdescendants(), 2))) > 1 for record in inner) > len(inner)
+    have_the_links = 0 < _links(inner) == _links(outer)
+    return 0 < rest < _LONGEST_GROUP_HEADING * len(held) and (
+        4 * rest < _characters(inner) or (are_rich and have_the_links)
+    )
+
+
+def _first_links(blocks: Sequence[Block]) -> list[Element]:
+    return [link for block in blocks for link in islice(block[0].iter("a"), 1)]
+
+
+def _characters(blocks: Sequence[Block]) -> int:
+    return sum(len("".join(part.node.text.split())) for block in blocks for part in block)
+
+
+def _links(blocks: Sequence[Block]) -> int:
+    return sum(
+        not link.get("href", "#").startswith("#") for block in blocks for part in block for link in part.iter("a")
+    )
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
