@@ -17,7 +17,7 @@ from webcrawl.scrape import numbers, typed
 from webcrawl.scrape.extractors import MainContent
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
-from webcrawl.scrape.suggestion import fields_file_for
+from webcrawl.scrape.suggestion.automatic import fields_file_for
 
 MENU = "<ul class=menu>" + "".join(f"<li><a href=/m{n}>Department {n}</a>" for n in range(20)) + "</ul>"
 

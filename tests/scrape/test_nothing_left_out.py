@@ -8,7 +8,7 @@ from webcrawl.reading.records.listing import read_listing
 from webcrawl.scrape.fields_file import read_fields
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfalls
-from webcrawl.scrape.suggestion import fields_file_for
+from webcrawl.scrape.suggestion.automatic import fields_file_for
 
 
 def page(markup):

@@ -7,19 +7,18 @@ import pytest
 from webcrawl.reading.metadata import metadata_of
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.listing import read_listing
-from webcrawl.scrape.date_orders import CrawlOrders, PageOrders
 from webcrawl.scrape.fields_file import fields_of
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfalls
 
 
-def read(cells, language="", orders=None, **field):
+def read(cells, language="", **field):
     """Return a column's values, and the names of its shortfalls."""
     rows = "".join(f"<tr><td>Row {n}<td class=v>{cell}" for n, cell in enumerate(cells))
     page = Page.of_html(f"<html lang='{language}'><table><tr><th>Name<th>Value{rows}</table>", "http://h.test/")
     fields = fields_of({"each": "tr", "fields": {"v": field if "column" in field else {"css": ".v", **field}}})
     shortfalls = Shortfalls()
-    records = fields.records(Fragment(page, datetime(2024, 5, 6, 12), orders), shortfalls)
+    records = fields.records(Fragment(page, datetime(2024, 5, 6, 12)), shortfalls)
     return [record["v"] for record in records], [kind for kind, *_ in shortfalls.as_json()]
 
 
@@ -142,22 +141,22 @@ def test_an_order_that_nothing_settles_is_not_guessed():
     assert read(["03/04/2021", "25/04/2021", "04/25/2021"], "en-US", type="date")[0][0] is None
 
 
-def crawl(*dates):
-    orders, values = CrawlOrders(), []
-    for date in dates:
-        of_page = PageOrders(dict(orders.shown))
-        values += read([date], "en-US", of_page, type="date")[0]
-        orders.add(of_page.as_json())
-    return values, [(kind, shown) for kind, _, _, shown, _ in orders.contradicted()]
-
-
-def test_an_earlier_page_settles_the_order():
-    assert crawl("25/03/2021", "03/04/2021") == (["2021-03-25", "2021-04-03"], [])
-
-
-def test_dates_are_named_if_a_later_page_contradicts_their_order():
-    assert crawl("03/04/2021", "25/03/2021")[1] == [("ORDER_GUESSED", ["03/04/2021"])]
-    assert crawl("03/04/2021", "03/25/2021")[1] == []
+@pytest.mark.parametrize("way", [{}, {"column": "Value"}])
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<span class=sr-only>0005</span>5", "5"),
+        ("<span class='a sortkey'>0005</span>5", "5"),
+        ("<style>/* { */ :odd { display: none } td .k { display: none }</style><span class=k>0005</span>5", "5"),
+        ("<style>@media print { .k { display: none } }</style><span class=k>a</span>5", "a5"),
+        ("<style>.k { display: none } .v .k { display: inline }</style><span class=k>a</span>5", "a5"),
+        ("<span class='hidden md:inline'>a</span>5", "a5"),
+        ("<i class=stars></i><span class=sr-only>4 of 5</span>", "4 of 5"),
+    ],
+)
+def test_short_text_that_a_class_hides_is_left_out(cell, text, way):
+    assert read([cell], **way)[0] == [text]
+    assert text != "5" or read([cell], type="number", **way)[0] == [5]
 
 
 @pytest.mark.parametrize("wrapping", ["{}", "/*<![CDATA[*/ {} /*]]>*/", "//<![CDATA[\n{}\n//]]>", "<!-- {} -->"])

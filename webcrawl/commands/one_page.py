@@ -27,10 +27,13 @@ FETCHING_OPTIONS = (
 
 
 class OnePageSpider(BaseSpider, built_in=True):
+    most_pages = 1
+
     def make_plan(self) -> Plan:
         plan = super().make_plan()
-        if len(plan.starts.urls) != 1:
-            raise OptionError(f"{self.name} takes one URL{' or file' if self.reads_local_files else ''}")
+        if not 0 < len(plan.starts.urls) <= self.most_pages:
+            one = f"one URL{' or file' if self.reads_local_files else ''}"
+            raise OptionError(f"{self.name} takes {one if self.most_pages == 1 else f'up to {self.most_pages} pages'}")
         return replace(plan, keep=Keep.TEXT)
 
     def _link_finder(self, visit: Visit, response: Response) -> Callable[[Page], Reading] | None:

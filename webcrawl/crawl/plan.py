@@ -89,6 +89,7 @@ class Plan:
     interacts_with_pages: bool = False  # a rendered page has its "load more" pressed and its search opened
     pager: Pager | None = None
     early_results: Callable[[Store], Iterable[Any]] | None = None  # those that have become known since the last call
+    may_revise_items: Callable[[], bool] = bool  # if so, `finish` may still change them, and pipes wait for it
     alongside: Callable[[], Awaitable[None]] | None = None  # awaited after start(), and keeps the crawl open
     finish: Callable[[Store, Summary], None] | None = None  # called when fetching has ended, before the outputs
 

@@ -122,7 +122,7 @@ class FeedExtension(FeedExporterWithHooks):
     async def _keep_piping(self, store: Store) -> None:
         """Write items to pipes in page order. A slow page is passed over after a moment, unless it is a start page."""
         awaited, since = None, 0.0
-        while self._control.can_write:
+        while self._control.can_write and not self._plan.may_revise_items():
             began = time.monotonic()
             with self._control.writing(store.folder):
                 if (turn := page_order.first_pending_turn(store)) != awaited:

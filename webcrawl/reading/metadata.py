@@ -13,9 +13,14 @@ from webcrawl.reading.page import Page
 COLUMNS = ("title", "author", "published", "language", "image", "structured")
 
 _ABOUT_OTHER_THINGS = frozenset(
-    ["WebSite", "Organization", "NewsMediaOrganization", "Person", "BreadcrumbList", "ImageObject", "ListItem"]
+    "website organization newsmediaorganization corporation person brand breadcrumblist breadcrumb imageobject "  # noqa: SIM905
+    "listitem sitenavigationelement wpheader wpfooter wpsidebar searchaction offer aggregaterating".split()
 )
+_ABOUT_THE_PAGE = frozenset(["webpage", "itempage", "collectionpage"])
+_WORD = re.compile(r"[^\W\u2e80-\U0010ffff]+|\w")  # a Chinese or Japanese character counts as one
 _JSON = json.JSONDecoder(strict=False, parse_constant=lambda name: None)
+_STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])|/\*.*?(?:\*/|\Z)|//[^\n]*', re.DOTALL)
+_ESCAPE = re.compile(r"\\(.)")
 _WRAPPING = re.compile(r"(?:\s|//|/\*|\*/|<!--|-->|<!\[CDATA\[|\]\]>|[<>!])*+")
 
 
@@ -23,29 +28,88 @@ def metadata_of(page: Page) -> dict[str, Any]:
     """Return a value for each of `COLUMNS`. The date in `published` is not normalised."""
     if not page.is_html:
         return {**dict.fromkeys(COLUMNS), "structured": []}
-    structured = _structured(page)
-    things = list(_things(structured))
-    by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
-    subjects = [thing for thing in things if _ABOUT_OTHER_THINGS.isdisjoint(_types(thing))]
-    subjects.sort(key=lambda thing: ("headline" not in thing, "WebPage" in _types(thing)))
+    subjects = Subjects(page)
 
     def stated(*properties: str, inner: str = "name") -> list[str]:
-        found = (_texts(thing.get(name), inner, by_id) for thing in subjects for name in properties)
+        found = (subjects.texts(thing.get(name), inner) for thing in subjects.ranked for name in properties)
         return next(filter(None, found), [])
 
     plain, graph = page.document.article(), page.document.opengraph()
     image = next(iter(stated("image", inner="url")), None) or plain.image
     published = page.document.select_one("meta[property='article:published_time']")
     return {
-        "title": _first(*stated("headline", "name"), graph.get("title"), plain.title, page.title),
+        "title": _title(page, _first(*stated("headline", "name"), graph.get("title")), plain.title),
         "author": _first(", ".join(stated("author", "creator")), plain.byline),
         "published": _first(
             *stated("datePublished", "uploadDate"), published and published.attr("content"), plain.date
         ),
         "language": _first(plain.lang, *stated("inLanguage")),
         "image": page.resolve(image) if image else None,
-        "structured": structured,
+        "structured": subjects.structured,
     }
+
+
+class Subjects:
+    """The things that a page's JSON-LD and microdata describe."""
+
+    def __init__(self, page: Page) -> None:
+        self._page, self.structured = page, _structured(page)
+        things = list(_things(self.structured))
+        self._by_id = {each["@id"]: each for each in things if isinstance(each.get("@id"), str) and len(each) > 1}
+        own = (thing for thing in things if _ABOUT_OTHER_THINGS.isdisjoint(map(str.lower, types_of(thing))))
+        self.ranked = sorted(own, key=self._rank)
+
+    @property
+    def main(self) -> list[dict[str, Any]]:
+        """The page's subject, in each of the forms in which it is described. A related product is not among them."""
+        if not self.ranked:
+            return []
+        first, name = self.ranked[0], self._name(self.ranked[0])
+        alike = [each for each in self.ranked if str(types_of(each)).lower() == str(types_of(first)).lower()]
+        return [each for each in alike if self._name(each) == name or (len(alike) == 2 and not self._name(each))]
+
+    def resolved(self, value: Any) -> Any:
+        is_reference = isinstance(value, dict) and value.keys() <= {"@id", "@type"}
+        return self._by_id.get(str(value.get("@id")), value) if is_reference else value
+
+    def texts(self, value: Any, inner: str = "name") -> list[str]:
+        """Return a property's texts. Its value may be text, an object, an `@id` reference, or a list of those."""
+        texts = []
+        for each in map(self.resolved, listed(value)):
+            if isinstance(each, dict):
+                each = next(iter(listed(each.get(inner) or each.get("@value") or each.get("contentUrl"))), None)
+            if isinstance(each, str) and each.strip():
+                texts.append(each if inner == "url" else html.unescape(each))
+        return texts
+
+    def _name(self, thing: dict[str, Any]) -> str:
+        return _first(*self.texts(thing.get("headline") or thing.get("name") or thing.get("title"))) or ""
+
+    def _rank(self, thing: dict[str, Any]) -> tuple[bool, bool, bool, bool]:
+        is_page = not _ABOUT_THE_PAGE.isdisjoint(map(str.lower, types_of(thing)))
+        is_named = is_named_in_title(self._page, self._name(thing))
+        return is_page, not is_named, "offers" not in thing, "headline" not in thing
+
+
+def types_of(thing: dict[str, Any]) -> list[str]:
+    return [str(each).rpartition("/")[2] for each in listed(thing.get("@type"))]
+
+
+def is_named_in_title(page: Page, text: str) -> bool:
+    """Whether most of a text's words are in the page's <title>."""
+    own, titled = (set(_WORD.findall(each[:1000].lower())) for each in (text, page.title or ""))
+    return 2 * len(own & titled) > len(own)
+
+
+def _title(page: Page, stated: str | None, guessed: str | None) -> str | None:
+    """A heading counts only if <title> bears it out, as the first may be that of a hidden dialog."""
+    if stated or not page.title:
+        return stated or _first(guessed)
+    headings = [squeeze(each.text) for each in page.document.select("h1")]
+    if named := next((text for text in (guessed, *headings) if text and is_named_in_title(page, text)), None):
+        return squeeze(named)
+    is_the_only_one = len(headings) == 1 and next(page.tree.iter("h1")) not in page.hidden
+    return _first(guessed if is_the_only_one else None, page.title)
 
 
 def _first(*texts: object) -> str | None:
@@ -53,7 +117,7 @@ def _first(*texts: object) -> str | None:
 
 
 def _structured(page: Page) -> list[Any]:
-    found: list[Any] = [each for block in _json_ld(page) for each in _listed(block)]
+    found: list[Any] = [each for block in _json_ld(page) for each in listed(block)]
     with suppress(RecursionError):  # items that refer to each other in a circle
         found += map(_as_json_ld, page.document.microdata(page.base))
     return found
@@ -64,8 +128,20 @@ def _json_ld(page: Page) -> Iterator[Any]:
     for script in page.document.select("script[type*='application/ld+json' i]"):
         text = script.text
         wrapping = _WRAPPING.match(text)
-        with suppress(ValueError, RecursionError):
-            yield _JSON.raw_decode(text, wrapping.end() if wrapping else 0)[0]
+        text = text[wrapping.end() if wrapping else 0 :]
+        for mend in (str, _mended, html.unescape):
+            with suppress(ValueError, RecursionError):
+                yield _JSON.raw_decode(mend(text))[0]
+                break
+
+
+def _mended(text: str) -> str:
+    """Undo what templates get wrong in JSON: comments, a comma before a closing bracket, and escapes such as \\'."""
+
+    def right(found: re.Match[str]) -> str:
+        return _ESCAPE.sub(lambda each: each[0] if each[1] in '"\\/bfnrtu' else each[1], found[1] or "")
+
+    return _STRING_OR_SLIP.sub(right, text)
 
 
 def _as_json_ld(item: Any) -> Any:
@@ -78,7 +154,7 @@ def _as_json_ld(item: Any) -> Any:
     return {k: v for k, v in marks.items() if v} | {k: v[0] if len(v) == 1 else v for k, v in values.items()}
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -86,19 +162,4 @@ def _things(structured: list[Any]) -> Iterator[dict[str, Any]]:
     for thing in structured:
         if isinstance(thing, dict):
             yield thing
-            yield from _things([*_listed(thing.get("@graph")), *_listed(thing.get("mainEntity"))])
-
-
-def _types(thing: dict[str, Any]) -> list[str]:
-    return list(map(str, _listed(thing.get("@type"))))
-
-
-def _texts(value: Any, inner: str, by_id: dict[str, dict[str, Any]]) -> list[str]:
-    """Return a property's texts. Its value may be text, an object, an `@id` reference, or a list of those."""
-    texts = []
-    for each in _listed(value):
-        if isinstance(each, dict):
-            each = each.get(inner) or each.get("@value") or by_id.get(str(each.get("@id")), {}).get(inner)
-        if isinstance(each, str) and each.strip():
-            texts.append(each if inner == "url" else html.unescape(each))
-    return texts
+            yield from _things([*listed(thing.get("@graph")), *listed(thing.get("mainEntity"))])

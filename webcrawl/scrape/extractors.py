@@ -10,7 +10,9 @@ from turbohtml import Element, Node
 
 from webcrawl.messages.errors import suggestion
 from webcrawl.reading import selectors
+from webcrawl.reading.description import PROPERTIES, description_of
 from webcrawl.reading.main_content import main_element, main_text
+from webcrawl.reading.records.parts import image_url
 from webcrawl.scrape import json_data, typed
 from webcrawl.scrape.fragments import Fragment, Selected, converted, plain_value, value_in
 from webcrawl.scrape.json_data import JsonValue
@@ -25,14 +27,16 @@ _ADDRESS_ATTRIBUTES = ("href", "src")
 class Extractor:
     """Base of the extractors. As a field, one gives its first match, or with `all` a list of every match.
 
-    `json` is a JMESPath for the JSON in each match. `locale` says how a number or date is written, if not as in the
-    page's own language.
+    `json` is a JMESPath for the JSON in each match. `keep` is a regular expression for the part of a match to keep;
+    a match that lacks it is passed over. `locale` says how a number or date is written, if not as in the page's own
+    language.
     """
 
     _: KW_ONLY
     format: str = "text"
     all: bool = False
     json: str | None = None
+    keep: str | None = None
     type: str = "text"
     locale: str | None = None
     required: bool = False
@@ -43,12 +47,14 @@ class Extractor:
                 raise ValueError(f"{name} must be one of {', '.join(known)}{suggestion(value, known)}")
         if self.json is not None:
             json_data.check_path(self.json)
+        if self.keep is not None:
+            _check_regex("keep", self.keep)
         if self.locale is not None and not typed.known_locale(self.locale):
             raise ValueError(f"locale {self.locale} is not known; it is a language such as de, or en-GB with a country")
 
     @property
     def _is_typed_text(self) -> bool:
-        return self.type != "text" and self.format == "text" and self.json is None
+        return self.type != "text" and self.format == "text" and self.json is None and self.keep is None
 
     def values(self, fragment: Fragment) -> Iterator[str]:
         raise NotImplementedError
@@ -70,6 +76,13 @@ class Extractor:
         return value_in(markup) if is_number or self._is_typed_text else fragment.formatted(markup, self.format)
 
     def _selected(self, fragment: Fragment) -> Iterator[Any]:
+        found = self._whole_matches(fragment)
+        if (keep := self.keep) is None:
+            return found
+        texts = (str(JsonValue(item)) for each in found for item in (each if isinstance(each, list) else [each]))
+        return filter(None, (kept_part(keep, text) for text in texts))
+
+    def _whole_matches(self, fragment: Fragment) -> Iterator[Any]:
         if self.json is None:
             yield from self.values(fragment)
             return
@@ -79,6 +92,21 @@ class Extractor:
 
     def _json_documents(self, fragment: Fragment) -> Iterable[Any]:
         return (document for text in self.values(fragment) for document in json_data.documents_in(text))
+
+
+def kept_part(pattern: str, text: str) -> str | None:
+    """Return group 1 of the first match, or all of it. `^` and `$` match at each line. Raises TimeoutError."""
+    found = regex.search(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS)
+    return ((found[1] if found.re.groups else found[0]) or "").strip() or None if found else None
+
+
+def _check_regex(key: str, pattern: str) -> None:
+    try:
+        regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"{key} {pattern!r} is not valid: {error}") from None
+    if not pattern:
+        raise ValueError(f"{key} is empty")
 
 
 def _address(written: str, fragment: Fragment) -> str:
@@ -102,6 +130,22 @@ class Column(Extractor):
     def values(self, fragment: Fragment) -> Iterator[str]:
         if (entry := fragment.entry) and (value := entry.values.get(self.heading)):
             yield fragment.value_shown_as(value) if self._is_typed_text else value
+
+
+@dataclass(frozen=True)
+class Property(Extractor):
+    """What the page states about its subject in JSON-LD, microdata or Open Graph, under a plain name."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.name not in PROPERTIES:
+            raise ValueError(f"property must be one of {', '.join(PROPERTIES)}{suggestion(self.name, PROPERTIES)}")
+
+    def values(self, fragment: Fragment) -> Iterator[Any]:
+        if (value := description_of(fragment.page).properties.get(self.name)) is not None:
+            yield value if self.type == "number" else str(value)
 
 
 @dataclass(frozen=True)
@@ -137,12 +181,7 @@ class Regex(Extractor):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        try:
-            regex.compile(self.pattern)
-        except (regex.error, RecursionError) as error:
-            raise ValueError(f"regex {self.pattern!r} is not valid: {error}") from None
-        if not self.pattern:
-            raise ValueError("regex is empty")
+        _check_regex("regex", self.pattern)
 
     def values(self, fragment: Fragment) -> Iterator[str]:
         matches = regex.finditer(self.pattern, fragment.source, timeout=PATTERN_SECONDS)
@@ -177,7 +216,7 @@ class XPath(Extractor):
         for node in self.nodes(fragment, for_text=self.format != "html"):
             if self.format == "html":
                 yield next(fragment.parts([node])).source
-            elif isinstance(node, Element) and self.format == "url" and (written := _address_in(node)):
+            elif isinstance(node, Element) and self.format == "url" and (written := _address_in(node, fragment)):
                 yield _address(written, fragment)
             elif isinstance(node, Element) and self.type == "date" and (stamp := node.attr("datetime")):
                 yield stamp
@@ -190,8 +229,10 @@ class XPath(Extractor):
                 yield _address(text, fragment) if self.format == "url" else text
 
 
-def _address_in(element: Element) -> str | None:
+def _address_in(element: Element, fragment: Fragment) -> str | None:
     """Return the element's own href or src, or else that of the first link inside it."""
+    if element.tag == "img" and (picture := image_url(fragment.page, fragment.element_of(element))):
+        return picture
     own = next(filter(None, map(element.attr, _ADDRESS_ATTRIBUTES)), None)
     return own or ((link := element.select_one("a[href]")) and link.attr("href")) or None
 

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from webcrawl.scrape import numbers, typed
+from webcrawl.scrape.date_orders import OpenColumn, OpenDate
 from webcrawl.scrape.extractors import Extractor
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
@@ -81,11 +82,13 @@ def _convert(
     conventions = whole.conventions
     if field.locale:
         conventions = replace(conventions, locale=field.locale, is_locale_given=True)
-    texts = [each for record in records for each in _values(record[name]) if isinstance(each, str)]
+    values = [each for record in records for each in _values(record[name])]
     if field.type == "date":
-        conventions = _with_date_order(conventions, texts, prefix + name, whole)
+        conventions = _with_date_order(conventions, values, prefix + name, whole)
     else:
-        conventions = replace(conventions, decimal_mark=numbers.decimal_mark_in(texts))
+        conventions = replace(
+            conventions, decimal_mark=numbers.decimal_mark_in(v for v in values if isinstance(v, str))
+        )
 
     def converted(value: Any) -> Any:
         if isinstance(value, list):
@@ -102,15 +105,22 @@ def _convert(
         record[name] = converted(record[name])
 
 
-def _with_date_order(conventions: typed.Conventions, texts: list[str], name: str, whole: Fragment) -> typed.Conventions:
-    """Add the orders that the column shows on this page or else on earlier ones, and note what is taken on trust."""
+def _with_date_order(
+    conventions: typed.Conventions, values: list[Any], name: str, whole: Fragment
+) -> typed.Conventions:
+    """Add the orders that the column shows on this page or else on earlier ones, and note the dates that stay open."""
     orders, column = whole.date_orders, (urlsplit(whole.page.url).netloc, conventions.locale, name)
+    texts = {place: value for place, value in enumerate(values) if isinstance(value, str)}
     shown = orders.shown.setdefault(column, set())
-    shown |= typed.orders_shown(texts)
+    shown |= typed.orders_shown(texts.values())
     conventions = replace(conventions, date_orders=frozenset(shown or orders.earlier.get(column) or ()))
-    ambiguous = [] if shown else list(filter(typed.is_ambiguous, texts))
-    if ambiguous and (order := typed.order_of(ambiguous[0], conventions)):
-        orders.assumed.append((column, order, whole.page.url, ambiguous))
+    waiting = orders.open.setdefault(column, OpenColumn(has_locale=conventions.is_locale_given))
+    for place, text in texts.items():
+        if not shown and typed.is_ambiguous(text):
+            given, readings = typed.day(text, conventions), typed.days_by_order(text, conventions)
+            waiting.dates.append(OpenDate(waiting.count + place, text, given, readings))
+    waiting.count += len(values)
+    orders.url = whole.page.url
     return conventions
 
 

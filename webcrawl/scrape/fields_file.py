@@ -2,21 +2,22 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields as attributes_of
 from dataclasses import replace
 from typing import Any
 
 from webcrawl.files.toml import line_of, read_toml
 from webcrawl.messages.errors import suggestion
 from webcrawl.options import values
-from webcrawl.scrape.extractors import Between, Column, Css, Extractor, Json, Regex, XPath
+from webcrawl.scrape.extractors import Between, Column, Css, Extractor, Json, Property, Regex, XPath
 from webcrawl.scrape.fields import Detail, Fields
 
 MOST_LEVELS = 20  # of fields within fields
 
 _TOO_DEEP = f"is nested more than {MOST_LEVELS} levels deep"
-_KINDS = {"css": Css, "xpath": XPath, "regex": Regex, "column": Column}
+_KINDS = {"css": Css, "xpath": XPath, "regex": Regex, "column": Column, "property": Property}
 _SWITCHES = ("all", "required")
-_FIELD_KEYS = (*_KINDS, "begin", "end", "json", "format", "type", "locale", *_SWITCHES, "each", "fields")
+_FIELD_KEYS = (*_KINDS, "begin", "end", "json", "keep", "format", "type", "locale", *_SWITCHES, "each", "fields")
 
 
 class FieldsError(ValueError):
@@ -63,6 +64,24 @@ def fields_of(document: Mapping[str, Any]) -> Fields:
         with _under("link"):
             link = _link(detail["link"])
         return replace(fields, detail=Detail(link, _group(detail, taken=["url", *fields.extractors])))
+
+
+def table_of(fields: Fields) -> dict[str, Any]:
+    """Return the tables of a fields file that gives these fields. A project's own extractor has only its settings."""
+    table: dict[str, Any] = {"each": _keys_of(fields.each)} if fields.each else {}
+    named = fields.extractors.items()
+    table["fields"] = {name: table_of(each) if isinstance(each, Fields) else _keys_of(each) for name, each in named}
+    if fields.detail:
+        table["detail"] = {"link": _keys_of(fields.detail.link), **table_of(fields.detail.fields)}
+    return table | ({"required": True} if fields.required else {})
+
+
+def _keys_of(chosen: Extractor) -> dict[str, Any]:
+    given = [(each, getattr(chosen, each.name)) for each in attributes_of(chosen)]
+    kind = next((name for name, known in _KINDS.items() if type(chosen) is known), None)
+    way = {kind or each.name: value for each, value in given if not each.kw_only and (kind or type(chosen) is Between)}
+    settings = ((each, value) for each, value in given if each.kw_only and each.name in _FIELD_KEYS)
+    return way | {each.name: value for each, value in settings if value != each.default}
 
 
 def _is_deeper(given: object, tables: int) -> bool:
@@ -136,15 +155,15 @@ def extractor(given: Any) -> Extractor:
                 how[key] = values.boolean(table.pop(key))
             elif not isinstance(value, str):
                 raise ValueError("selectors, patterns and markers are written in quotes")
-            elif key in ("format", "type", "locale", "json"):
-                how[key] = table.pop(key) if key == "json" else table.pop(key).lower()
+            elif key in ("format", "type", "locale", "json", "keep"):
+                how[key] = table.pop(key) if key in ("json", "keep") else table.pop(key).lower()
                 Extractor(**{key: how[key]})  # validate now, so that an error names this key's line
     if table and table.keys() <= {"begin", "end"}:
         return Between(table.get("begin", ""), table.get("end", ""), **how)
     if not table and "json" in how:
         return Json(**how)
     if len(table) != 1 or not table.keys() <= _KINDS.keys():
-        raise ValueError("give just one of css, xpath, regex, json, column, or begin with end")
+        raise ValueError("give just one of css, xpath, regex, json, column, property, or begin with end")
     ((kind, written),) = table.items()
     with _under(kind):
         chosen: Extractor = _KINDS[kind](written, **how)

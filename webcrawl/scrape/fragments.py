@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
@@ -17,7 +16,7 @@ from webcrawl.reading.markdown.writer import write_markdown
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Entry
 from webcrawl.reading.records.listing import entries_at
-from webcrawl.reading.visible_text import keep_visible, shown_text, value_text
+from webcrawl.reading.visible_text import keep_visible, shown_text, value_text, visible_copy
 from webcrawl.scrape import json_data
 from webcrawl.scrape.date_orders import PageOrders
 from webcrawl.scrape.json_data import JsonValue
@@ -58,13 +57,17 @@ class Fragment:
         return Conventions(language, self._written_on)
 
     @property
+    def element(self) -> ElementView | None:
+        """The element of the page's own tree, if this fragment is one."""
+        return self.element_of(self._node) if isinstance(self._node, Element) else None
+
+    def element_of(self, selected: Element) -> ElementView:
+        return ElementView(self._written.original(selected))
+
+    @property
     def entry(self) -> Entry | None:
         """This element read as a record: a row of its table, or one of the blocks that it was selected with."""
-        return (
-            self._together.entries.get(ElementView(self._written.original(self._node)))
-            if isinstance(self._node, Element)
-            else None
-        )
+        return None if self.element is None else self._together.entries.get(self.element)
 
     @property
     def data_text(self) -> str:
@@ -182,10 +185,7 @@ def converted(node: Element, form: str, page: Page) -> str:
 
 def _on_its_own(node: Node) -> Element:
     """Return a copy of a node, wrapped in the table elements that a row or cell needs to be laid out."""
-    node = deepcopy(node)
-    if isinstance(node, Element):  # what the user selected is read even if it is hidden
-        node.attrs.pop("hidden", None)
-        node.attrs.pop("style", None)
+    node = visible_copy(node)
     while isinstance(node, Element) and node.tag in _HOLDERS:
         node = Element(_HOLDERS[node.tag], children=[node])
     return Element("div", children=[node])

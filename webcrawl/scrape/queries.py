@@ -19,17 +19,47 @@ class Behind(NamedTuple):
     is_pending: bool = False
 
 
-def facts_of_pages(store: Store) -> Iterator[dict[str, Any]]:
-    """Yield the facts of each fetched page, in the order of the items."""
+def facts_of_pages(store: Store) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the id and the facts of each fetched page, in the order of the items."""
     ids = store.db.execute(
         """SELECT id FROM latest JOIN pages ON url_id = id WHERE outcome = 'fetched' AND facts NOT NULL
            ORDER BY depth, place, url, variant"""
     )
-    return (facts_of(store, url_id) for (url_id,) in ids)
+    return ((url_id, facts_of(store, url_id)) for (url_id,) in ids.fetchall())
 
 
 def facts_of(store: Store, url_id: int) -> dict[str, Any]:
     return pages.facts(store, url_id) or {}
+
+
+def set_facts(store: Store, url_id: int, facts: dict[str, Any]) -> None:
+    store.db.execute("UPDATE pages SET facts = ? WHERE url_id = ?", (json.dumps(facts), url_id))
+
+
+def items_of(store: Store, url_id: int) -> dict[int, Any]:
+    """Return a page's items by their positions."""
+    rows = store.db.execute("SELECT position, data FROM items WHERE url_id = ? ORDER BY position", (url_id,))
+    return {position: json.loads(data) for position, data in rows}
+
+
+def set_items(store: Store, url_id: int, items: dict[int, Any]) -> None:
+    changed = ((json.dumps(item), url_id, position) for position, item in items.items())
+    store.db.executemany("UPDATE items SET data = ? WHERE url_id = ? AND position = ?", changed)
+
+
+def first_pages(store: Store, are_details: bool, most: int) -> list[int]:
+    query = "SELECT id FROM latest WHERE outcome = 'fetched' AND (variant = ?) = ? ORDER BY depth, place, id LIMIT ?"
+    return [url_id for (url_id,) in store.db.execute(query, (DETAIL, are_details, most))]
+
+
+def fields_table(store: Store) -> dict[str, Any] | None:
+    """Return the fields of the crawl's last run. The file itself may be gone, or be where `suggest` writes to."""
+    table: dict[str, Any] | None = store.meta("fields")
+    return table
+
+
+def set_fields_table(store: Store, table: dict[str, Any] | None) -> None:
+    store.set_meta("fields", table)
 
 
 def behind(store: Store, url: str, variant: str) -> Behind:

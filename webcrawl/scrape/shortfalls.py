@@ -41,11 +41,19 @@ class Shortfalls:
         self._found: dict[tuple[Shortfall, str], tuple[int, list[str], str]] = {}
 
     def add(self, kind: Shortfall, subject: str, url: str, examples: Iterable[str] = (), count: int = 1) -> None:
+        if not count:
+            return
         if kind is Shortfall.OTHER_LIST:  # the selector may differ from page to page, so report only the first
             subject = next((first for known, first in self._found if known is kind), subject)
         before, shown, first_url = self._found.get((kind, subject), (0, [], url))
         shown = list(dict.fromkeys([*shown, *(example[:60] for example in examples)]))[:_MOST_EXAMPLES]
         self._found[kind, subject] = before + count, shown, first_url
+
+    def withdraw(self, kind: Shortfall, subject: str) -> None:
+        """Count one less, for a value that has been read after all."""
+        count, shown, url = self._found.pop((kind, subject), (0, [], ""))
+        if count > 1:
+            self._found[kind, subject] = count - 1, shown, url
 
     def as_json(self) -> list[list[Any]]:
         return [[kind.name, subject, url, shown, n] for (kind, subject), (n, shown, url) in self._found.items()]

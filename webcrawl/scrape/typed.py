@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -89,6 +89,10 @@ def day(value: Any, conventions: Conventions) -> str | None:
         # dateparser takes a time for today, or its hour for a year, so the rest must be a date on its own.
         text = " ".join(_TIME.sub(" ", text).split()).strip(" ,-–@")
     return _parsed_day(text, conventions) if text else None
+
+
+def days_by_order(value: Any, conventions: Conventions) -> dict[str, str | None]:
+    return {order: day(value, replace(conventions, date_orders=frozenset([order]))) for order in ("DMY", "MDY")}
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,7 @@ from itemadapter import is_item
 from scrapy import Request
 from scrapy.http import Response
 
+from webcrawl.crawl.context import crawl_of
 from webcrawl.crawl.downloads import TOO_LARGE_TO_PARSE
 from webcrawl.crawl.plan import Plan, RowRules
 from webcrawl.crawl.requests import CONTINUES, STORABLE
@@ -23,13 +24,14 @@ from webcrawl.reading.nesting import DEEPEST
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Template
 from webcrawl.reading.result import Reading
-from webcrawl.scrape import paging, queries
+from webcrawl.scrape import paging, queries, settling
 from webcrawl.scrape.browser_pager import Clicker, without_overlap
 from webcrawl.scrape.date_orders import CrawlOrders
 from webcrawl.scrape.details import RowJoiner
 from webcrawl.scrape.examination import Examination, Examined, rows_of
 from webcrawl.scrape.extraction import Taken, fragment_of, mark_of, take
-from webcrawl.scrape.fields import DETAIL_LINK, Detail, Record
+from webcrawl.scrape.fields import DETAIL_LINK, Detail, Fields, Record
+from webcrawl.scrape.fields_file import table_of
 from webcrawl.scrape.fragments import Fragment
 from webcrawl.scrape.options import WAYS, ScrapeOptions
 from webcrawl.scrape.shortfalls import Shortfall, Shortfalls
@@ -96,6 +98,7 @@ class ScrapeSpider(BaseSpider, built_in=True):
             default_feed="jsonl" if is_table else "txt",
             pager=Clicker(options) if options.paginate else None,
             early_results=self._early_results,
+            may_revise_items=lambda: self._date_orders.may_revise,
         )
 
     @property
@@ -234,7 +237,8 @@ class ScrapeSpider(BaseSpider, built_in=True):
 
     @cached_property
     def _date_orders(self) -> CrawlOrders:
-        return CrawlOrders()
+        run = crawl_of(self.crawler).run  # a pipe may ask before the spider is told that the run is open
+        return settling.orders_in(run.store) if run and run.is_resumed else CrawlOrders()
 
     def _learn_date_orders(self, taken: Taken) -> dict[str, Any]:
         """Remember a page's date orders for later pages, and return them as facts to store."""
@@ -247,7 +251,7 @@ class ScrapeSpider(BaseSpider, built_in=True):
         return RowJoiner(self._detail) if self._detail else None
 
     def _early_results(self, store: Store) -> Iterable[Record]:
-        return self._joiner.ready_rows(store) if self._joiner else ()
+        return self._joiner.ready_rows(store) if self._joiner and not self._date_orders.may_revise else ()
 
     def _finish_run(self, store: Store, summary: Summary) -> None:
         if self.options.depth == 0 or self._is_of_whole_crawl:  # no link was meant to be followed
@@ -255,11 +259,9 @@ class ScrapeSpider(BaseSpider, built_in=True):
                 gap for gap in summary.gaps if gap.outcome != Outcome.OUTSIDE or gap.cause is Cause.PAGE_LIMIT
             ]
         summary.gaps += self._start_gaps
-        shortfalls, date_orders = Shortfalls(), CrawlOrders()
-        for facts in queries.facts_of_pages(store):
-            shortfalls.add_stored(facts.get("shortfalls", ()))
-            date_orders.add(facts)
-        shortfalls.add_stored(date_orders.contradicted())
+        extraction = self.options.extraction
+        queries.set_fields_table(store, table_of(extraction) if isinstance(extraction, Fields) else None)
+        shortfalls = settling.settle(store)
         if self._joiner:
             self._joiner.finish(store)
             shortfalls.add_stored(self._joiner.shortfalls.as_json())

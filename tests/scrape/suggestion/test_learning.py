@@ -1,0 +1,143 @@
+"""Fields from example rows."""
+
+import json
+import random
+
+import pytest
+
+from webcrawl.messages.errors import OptionError, WebcrawlError
+from webcrawl.reading.page import Page
+from webcrawl.scrape.suggestion.examples import Lesson, parse_example
+from webcrawl.scrape.suggestion.learning import learn
+
+BIRDS = ("Avocet", "Little Egret", "Curlew", "Dunlin", "Great Crested Grebe", "Fulmar")
+COSTS = ("7.50", "12.00", "1,250.00", "3.25", "9.99", "40.00")
+MENU = "<nav><ul><li><a href=/>Home</a><li><a href=/a>Avocet</a></ul></nav><h1>Birds</h1>"
+
+
+def learnt(markups, *examples):
+    markups = [markups] if isinstance(markups, str) else markups
+    pages = [Page.of_html(markup, f"http://h.test/{n}") for n, markup in enumerate(markups)]
+    return learn(pages, Lesson(list(map(parse_example, examples))))
+
+
+def listed(template):
+    return "".join(
+        template.format(name=name, cost=cost, n=n) for n, (name, cost) in enumerate(zip(BIRDS, COSTS, strict=True))
+    )
+
+
+LISTS = {
+    "cards": listed(
+        "<div class='col css-1x2y3z card'><h2><a href=/{n}>{name}</a></h2><b class=price>£{cost}</b></div>"
+    ),
+    "a table": "<table><tr><th>No.<th>Name<th>Cost" + listed("<tr><td>{n}<td>{name}<td>{cost}") + "</table>",
+    "terms": "<dl>" + listed("<dt>{name}<dd>{cost}") + "</dl>",
+    "headings": listed("<h3>{name}</h3><p>About it.</p><p class=cost>{cost}</p>"),
+    "two rows each": "<table>" + listed("<tr><td>{n}<td><a href=/{n}>{name}</a><tr><td><td><i>{cost}</i>") + "</table>",
+    "bare siblings": "<div>" + listed("<div>{name}</div><div>{cost}</div>") + "</div>",
+    "lines": "<p>" + listed("<a href=/{n}>{name}</a> costs {cost} now<br>") + "</p>",
+    "a sentence": listed("<p>No. {n}, {name} (sold at {cost} each)</p>"),
+    "broken lines": listed("<p>{name}<br>Shelf {n}<br>{cost}</p>"),
+    "attributes": listed("<div class=tile data-cost='{cost}'><img src=/{n}.png alt='{name}'></div>"),
+    "a grid of cells": "<table><tr>"
+    + listed("<td><b>{name}</b><i>{cost}</i>").replace("<td><b>Dun", "<tr><td><b>Dun")
+    + "</table>",
+    "a script": "<script type=application/json>["
+    + listed('{{"n": "{name}", "p": {{"gbp": "{cost}"}}}},')[:-1]
+    + "]</script>",
+}
+
+
+@pytest.mark.parametrize(
+    "examples", [["name=curlew; cost=1,250.00"], ["name=Avocet; cost=7.50", "name=Dunlin;cost=3.25"]]
+)
+@pytest.mark.parametrize("markup", LISTS.values(), ids=LISTS)
+def test_examples_give_all_their_like(markup, examples):
+    result = learnt(MENU + markup + "<footer><p>Founded 1990</footer>", *examples)
+    assert result.rows == [{"name": name, "cost": cost} for name, cost in zip(BIRDS, COSTS, strict=True)], result.text
+    assert not result.missed
+
+
+def test_names_are_preferred_to_positions_and_generated_classes():
+    assert learnt(LISTS["cards"], "name=Avocet; cost=£7.50; link=/0").text == (
+        'each = "div.card"\n\n[fields]\nname = { css = "h2" }\ncost = { css = "b.price" }  # try type = "number"\n'
+        'link = { css = "h2 a", format = "url" }\n'
+    )
+
+
+def test_a_missing_value_is_not_taken_from_a_neighbour():
+    markup = listed("<h3>{name}</h3><p>{cost}</p>").replace("<p>12.00</p>", "")
+    assert [row["cost"] for row in learnt(markup, "name=Avocet; cost=7.50").rows][:3] == ["7.50", None, "1,250.00"]
+    markup = listed("<li><h3>{name}</h3><b>Cost:</b> <i>{cost}</i> <b>Age:</b> <i>{n}</i>")
+    markup = markup.replace("<b>Cost:</b> <i>12.00</i>", "")
+    assert [row["cost"] for row in learnt(markup, "name=Avocet; cost=7.50").rows][:3] == ["7.50", None, "1,250.00"]
+
+
+def test_a_heading_above_a_group_may_be_a_column():
+    markup = "".join(f"<h2>May {day}</h2><ul>{listed('<li><b>{name}</b> <i>{cost}</i>')}</ul>" for day in (1, 2))
+    rows = learnt(markup, "day=May 1; name=Avocet; cost=7.50").rows
+    assert [row["day"] for row in rows] == ["May 1"] * 6 + ["May 2"] * 6
+
+
+def test_a_title_with_its_first_tag_is_one_row():
+    markup = listed("<article><h2>{name}</h2><p>Seen {n} times<ul><li>wader{n}<li>rare<li>shy</ul></article>")
+    assert len(learnt(markup, "name=Avocet; tag=wader0").rows) == 6
+
+
+def test_detail_pages_go_by_their_labels():
+    def detail(n):
+        facts = "<dt>Ringed<dd>yes" * (n % 2) + f"<dt>Span<dd>{60 + n} cm<dt>Weight<dd>{300 + n} g"
+        related = listed("<div class=card><h3>{name}</h3><b class=price>{cost}</b></div>")
+        return f"<h1>{BIRDS[n]}</h1><b class=price>{COSTS[n]}</b><dl>{facts}</dl><aside>{related}</aside>"
+
+    result = learnt([detail(n) for n in range(3)], "name=Avocet; mass=300 g; price=7.50")
+    assert result.rows == [{"name": BIRDS[n], "mass": f"{300 + n} g", "price": COSTS[n]} for n in range(3)]
+    assert learnt([detail(0), detail(1)], "name=Avocet; price=7.50").draft.each is None
+
+
+def test_json_records_may_be_nested():
+    data = {
+        "days": [
+            {"birds": [{"id": n, "about": {"name": BIRDS[n]}, "cost": n + 0.5} for n in pair]}
+            for pair in ((0, 1), (2, 3))
+        ]
+    }
+    page = Page("http://h.test/", json.dumps(data).encode(), "application/json")
+    rows = learn([page], Lesson([parse_example("name=little egret; cost=1.50")])).rows
+    assert rows == [{"name": BIRDS[n], "cost": n + 0.5} for n in range(4)]
+
+
+def test_two_readings_are_shown_and_one_more_example_decides():
+    markup = listed("<div class=card><h2>{name}</h2><p><span>{cost}</span></p></div>")
+    markup = markup.replace("<span>3.25", "<span>5.00</span><span>3.25")
+    assert "Dunlin" in learnt(markup, "name=Avocet; cost=7.50").doubts[0]
+    result = learnt(markup, "name=Avocet; cost=7.50", "name=Dunlin; cost=3.25")
+    assert ([row["cost"] for row in result.rows], result.doubts) == (list(COSTS), [])
+
+
+def test_an_example_that_does_not_come_out_is_said():
+    result = learnt(LISTS["cards"], "name=Avocet; cost=£7.50", "name=Curlew; cost=£1,250.00", "name=Dunlin; cost=£9.99")
+    assert [example.values["name"] for example, _ in result.missed] == ["Dunlin"]
+    with pytest.raises(WebcrawlError, match="name=Pelican"):
+        learnt(LISTS["cards"], "name=Pelican; cost=£7.50")
+
+
+@pytest.mark.parametrize("written", ["Emma", "=Emma", "a=1; a=2", "url=/a", "a="])
+def test_a_bad_example_is_refused(written):
+    with pytest.raises(OptionError):
+        parse_example(written)
+
+
+def test_a_value_may_hold_semicolons_and_equals_signs():
+    assert parse_example(r"a=x; y ; b = c=d\; e=f;").values == {"a": "x; y", "b": "c=d; e=f"}
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_any_text_survives_the_way_through_a_fields_file(seed):
+    chance = random.Random(seed)
+    before, after = ("".join(chance.choices("'\"\\.*()[]|$^#é", k=3)) for _ in range(2))
+    tag, label = chance.choice(["li", "p", "div"]), chance.choice(["It's", 'A "b"', "'\""])
+    markup = listed(f"<{tag}><h2>{{name}}</h2><b>{label}:</b> {before} {{cost}} {after}</{tag}>")
+    n = chance.randrange(6)
+    assert [row["cost"] for row in learnt(markup, f"name={BIRDS[n]}; cost={COSTS[n]}").rows] == list(COSTS)

@@ -1,0 +1,29 @@
+"""At the end of a crawl: put its dates in one order, and add up its pages' shortfalls."""
+
+from webcrawl.scrape import queries
+from webcrawl.scrape.date_orders import CrawlOrders
+from webcrawl.scrape.shortfalls import Shortfalls
+from webcrawl.store.database import Store
+
+
+def orders_in(store: Store) -> CrawlOrders:
+    orders = CrawlOrders()
+    for _, facts in queries.facts_of_pages(store):
+        orders.add(facts)
+    return orders
+
+
+def settle(store: Store) -> Shortfalls:
+    orders, total = orders_in(store), Shortfalls()
+    for url_id, facts in queries.facts_of_pages(store):
+        own = Shortfalls()
+        own.add_stored(facts.get("shortfalls", ()))
+        if "rows" in facts or "detail" in facts:  # they wait to be joined
+            if orders.revise(facts, [facts.get("rows"), facts.get("detail")], own):
+                queries.set_facts(store, url_id, facts)
+        elif facts.get("date_orders", {}).get("open"):
+            items = queries.items_of(store, url_id)
+            if orders.revise(facts, list(items.values()), own):
+                queries.set_items(store, url_id, items)
+        total.add_stored(own.as_json())
+    return total

@@ -1,0 +1,180 @@
+"""From example rows to a fields file: find the values, choose a reading, write it down, and run it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from webcrawl.messages.errors import WebcrawlError
+from webcrawl.reading.page import Page
+from webcrawl.scrape.fields import Record
+from webcrawl.scrape.fields_file import read_fields
+from webcrawl.scrape.fragments import Fragment
+from webcrawl.scrape.suggestion.examples import Example, Lesson, folded, is_empty, text_of_value
+from webcrawl.scrape.suggestion.json_records import learn_from_json
+from webcrawl.scrape.suggestion.membership import Membership
+from webcrawl.scrape.suggestion.occurrences import Found, IndexedPage
+from webcrawl.scrape.suggestion.readings import Reading, list_readings, page_reading, sightings_of
+from webcrawl.scrape.suggestion.record_selectors import SelectorSearch
+from webcrawl.scrape.suggestion.rules import Reach
+from webcrawl.scrape.suggestion.trials import Candidate
+from webcrawl.scrape.suggestion.writing import Draft, rows_of
+
+_MOST_OLD_ROWS = 10
+_CLOSE = 0.06  # a rule whose score is this close to the best is another reading
+
+
+@dataclass
+class Learnt:
+    draft: Draft
+    rows: list[Record]
+    examples: list[Example]  # those that were used
+    missed: list[tuple[Example, list[str]]]  # the examples that are not among the rows, with the columns that differ
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return self.draft.text
+
+
+def learn(pages: Sequence[Page], lesson: Lesson) -> Learnt:
+    """Return the fields that give most of the examples. Raises WebcrawlError if no page holds a value."""
+    wholes = [Fragment(page) for page in pages]
+    indexed = [IndexedPage(whole) for whole in wholes if whole.page.is_html]
+    found = [_occurrences(indexed, lesson, example) for example in lesson.examples]
+    if lesson.may_be_stale and indexed:
+        lesson, found = _freshest(lesson, found)
+    drafted = _from_markup(indexed, lesson, found) if indexed else None
+    tried = [_checked(*drafted, wholes, lesson)] if drafted else []
+    paths = [keys.get("json", "") for keys in drafted[0].fields.values()] if drafted else [""]
+    is_in_json_list = all(re.search(r"\[\d", path) for path in paths)
+    if (not tried or tried[0].missed or is_in_json_list) and (draft := learn_from_json(wholes, lesson)):
+        tried.insert(0 if is_in_json_list else 1, _checked(draft, [], wholes, lesson))
+    best = min(tried, key=lambda each: sum(len(names) for _, names in each.missed), default=None)
+    if not lesson.may_be_stale and (not best or best.missed):
+        _name_absent_values(pages, lesson, found, best)
+    if not best:
+        kind = "crawl's last good rows" if lesson.may_be_stale else "examples"
+        raise WebcrawlError(f"no rule gives any value of the {kind}; examples are looked for in HTML and JSON")
+    return best
+
+
+def _freshest(lesson: Lesson, found: list[Found]) -> tuple[Lesson, list[Found]]:
+    """Keep the old rows of which most values are still on a page."""
+    counts = [max(map(len, by_page.values())) for by_page in found]
+    kept = sorted(range(len(found)), key=lambda number: -counts[number])[:_MOST_OLD_ROWS]
+    return replace(lesson, examples=[lesson.examples[n] for n in kept]), [found[n] for n in kept]
+
+
+def _occurrences(pages: list[IndexedPage], lesson: Lesson, example: Example) -> Found:
+    own = [page for page in pages if lesson.is_one_per_page and page.page.url == example.url]
+    values = [(name, value) for name, value in example.values.items() if not is_empty(value)]
+    return {
+        page: {name: found for name, value in values if (found := page.occurrences(lesson, name, value))}
+        for page in own or pages
+    }
+
+
+def _name_absent_values(
+    pages: Sequence[Page],
+    lesson: Lesson,
+    found: list[Found],
+    best: Learnt | None,
+) -> None:
+    given = {(name, folded(text_of_value(value))) for row in (best.rows if best else ()) for name, value in row.items()}
+    others = [folded(page.text) for page in pages if not page.is_html]
+    absent = [
+        f"{name}={value}"
+        for example, by_page in zip(lesson.examples, found, strict=True)
+        for name, value in example.values.items()
+        if not is_empty(value) and not any(name in each for each in by_page.values())
+        if (name, folded(value)) not in given and not any(folded(value) in text for text in others)
+    ]
+    if absent:
+        where = pages[0].url if len(pages) == 1 else f"any of the {len(pages)} pages"
+        raise AbsentValueError(f"not found on {where}: {'; '.join(absent)}")
+
+
+class AbsentValueError(WebcrawlError):
+    """No page holds one of the examples' values."""
+
+
+def _from_markup(pages: list[IndexedPage], lesson: Lesson, found: list[Found]) -> tuple[Draft, list[str]] | None:
+    whole = page_reading(lesson, pages, found)
+    lists = [] if lesson.is_one_per_page else list(list_readings(lesson, pages, list(map(sightings_of, found))))
+    most = max((reading.reproduced for reading in lists), default=0)
+    lists = [reading for reading in lists if reading.reproduced == most > 0]
+    # Of readings with about as many rows, take the plainest.
+    best = max(lists, key=lambda reading: reading.full_rows * 0.98**reading.cost, default=None)
+    may_be_pages = len(lesson.examples) <= len(pages) or lesson.is_one_per_page
+    if not best or (may_be_pages and _is_better(whole, best, len(pages))):
+        return (_draft(whole, None), list(_rival_rules(whole, whole.records))) if whole.choices else None
+    membership = Membership(best, pages)
+    search = SelectorSearch(membership, pages)
+    each = search.best()
+    doubts = list(_rival_rules(best, list(membership.members.values())))
+    left_out = [record for record in membership.doubtful if record.element not in search.selected(each)]
+    doubts += [f"this row is left out, as it is in another list: {_shown(best.row(r))}" for r in left_out[:1]]
+    for rival in (reading for reading in lists if reading.full_rows > 1.2 * best.full_rows):
+        doubts.append(f"there may be more rows, such as {_shown(rival.row(rival.records[-1]))}")
+    if any(choice.rule.way == "column" for choice in best.choices.values()):
+        best = best.on([(page, page.select(each)) for page in pages])  # columns depend on what `each` selects
+    return _draft(best, each), doubts
+
+
+def _is_better(whole: Reading, listed: Reading, pages: int) -> bool:
+    """Whether each page is one record, and what repeats in it are only its properties."""
+    if whole.reproduced != listed.reproduced:
+        return whole.reproduced > listed.reproduced
+    # A list may have the page's title as a column, but then it is above all its records.
+    has_title = any(
+        name in whole.titles and each.rule.reach is not Reach.ABOVE for name, each in listed.choices.items()
+    )
+    return listed.full_rows <= 1.2 * pages or whole.names_its_labels or has_title
+
+
+def _draft(reading: Reading, each: str | None) -> Draft:
+    draft = Draft(each)
+    for name, choice in reading.choices.items():
+        values = [text_of_value(reading.trials[name].value(record)) for record in reading.sample]
+        draft.add(name, {**choice.rule.keys, **reading.lesson.settings.get(name, {})}, values)
+    return draft
+
+
+def _rival_rules(reading: Reading, records: list[Candidate]) -> Iterator[str]:
+    """Yield, for each column, a row on which a rule that fits nearly as well gives another value."""
+    for name, best in reading.choices.items():
+        trial = reading.trials[name]
+        rivals = [choice.rule for choice in trial.ranked[1:8] if choice.score >= best.score - _CLOSE]
+        pairs = ((record, trial.value(record, rule)) for rule in rivals for record in records[:300])
+        for record, other in pairs:
+            if not is_empty(other) and folded(text_of_value(other)) != folded(text_of_value(trial.value(record))):
+                yield f"{name} could also be {_cut(other)!r} in this row: {_shown(reading.row(record))}"
+                break
+
+
+def _checked(draft: Draft, doubts: list[str], wholes: list[Fragment], lesson: Lesson) -> Learnt:
+    """Run the fields file as it will be printed, and look for each example among its rows."""
+    fields = read_fields(draft.text)
+    rows = [(row, whole) for whole in wholes for row in rows_of(fields, whole)]
+
+    def differing(example: Example, row: Record, whole: Fragment) -> list[str]:
+        found = {name: value[0] if isinstance(value, list) and value else value for name, value in row.items()}
+        return [
+            name for name, value in example.values.items() if not lesson.matches(name, found.get(name), value, whole)
+        ]
+
+    nearest = (
+        (example, min((differing(example, *each) for each in rows), key=len, default=list(example.values)))
+        for example in lesson.examples
+    )
+    return Learnt(draft, [row for row, _ in rows], lesson.examples, [each for each in nearest if each[1]], doubts)
+
+
+def _shown(row: Record) -> str:
+    return "; ".join(f"{name}={_cut(value)}" for name, value in row.items())
+
+
+def _cut(value: Any) -> str:
+    text = " ".join(text_of_value(value).split())
+    return text if len(text) <= 100 else f"{text[:99]}…"

@@ -1,0 +1,274 @@
+"""Readings of a page: which elements the examples could stand for, and the rows that would follow."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, takewhile
+from statistics import fmean
+from typing import Any
+
+from webcrawl.reading.elements import Element, ancestors, words
+from webcrawl.reading.records.layout import Zone, stable_classes
+from webcrawl.reading.records.parts import is_styling, meaningful_class
+from webcrawl.scrape.suggestion.examples import Lesson, is_empty, text_of_value
+from webcrawl.scrape.suggestion.occurrences import Found, IndexedPage, Occurrence
+from webcrawl.scrape.suggestion.rules import Reach
+from webcrawl.scrape.suggestion.trials import Candidate, Choice, ColumnTrial, Shown
+
+_SAMPLE = 30
+_MOST_SIGHTINGS = 4  # of one example
+_MOST_ANCHORS = 60
+_MOST_READINGS = 14
+_LONGEST_RECORD = 8  # siblings of one kind
+_SHARED_HEADING = 0.6  # such a reading loses to one whose records hold the heading too
+_NEAREST = 3  # occurrences of a value that are tried for a record
+_NEVER_RECORDS = ("html", "body", "head", "tbody", "thead", "meta", "title")
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A place where an example's values stand close together."""
+
+    page: IndexedPage
+    occurrences: dict[str, list[Occurrence]]  # the nearest first
+    container: Element
+
+    @cached_property
+    def heads(self) -> list[Element]:
+        """The elements that could begin the record: around all its values, or around some of them."""
+        outer = [self.container, *ancestors(self.container, 6)]
+        firsts = (found[0].element for found in self.occurrences.values())
+        inner = (node for each in firsts for node in takewhile(lambda n: n not in outer, (each, *each.iterancestors())))
+        return list(filter(self._may_be_head, dict.fromkeys([*outer, *inner])))
+
+    def _may_be_head(self, node: Element) -> bool:
+        if node.tag in ("td", "th"):  # only in a table that lays out cards
+            is_data = node.getparent() in self.page.table_rows and len(self.occurrences) < 2
+            return _held(self, node) == self.occurrences.keys() and not is_data
+        return node.tag not in _NEVER_RECORDS
+
+
+def sightings_of(found: Found) -> list[Sighting]:
+    """Return the places where most of one example's values stand closest together."""
+    sightings = []
+    for page, by_name in found.items():
+        for anchor in min(by_name.values(), key=len, default=[])[:_MOST_ANCHORS]:
+            heights = {node: n for n, node in enumerate((anchor.element, *anchor.element.iterancestors()))}
+            near = {name: _nearest(page, each, anchor.element, heights) for name, each in by_name.items()}
+            container = max((_fork(each[0].element, heights) for each in near.values()), key=heights.__getitem__)
+            sightings.append(Sighting(page, near, container))
+
+    def rank(sighting: Sighting) -> tuple[int, bool, int, int]:
+        firsts = [each[0] for each in sighting.occurrences.values()]
+        is_apart = sighting.page.layout.zones.get(sighting.container) is Zone.FURNITURE
+        parts = sum(not each.is_whole or bool(each.attribute) for each in firsts)
+        return -len(firsts), len(sighting.container.node.text) > 5000, parts, is_apart
+
+    return sorted(sightings, key=rank)[:_MOST_SIGHTINGS]
+
+
+def _fork(element: Element, heights: dict[Element, int]) -> Element:
+    return next((node for node in (element, *element.iterancestors()) if node in heights), next(reversed(heights)))
+
+
+def _nearest(page: IndexedPage, found: list[Occurrence], to: Element, heights: dict[Element, int]) -> list[Occurrence]:
+    def distance(each: Occurrence) -> tuple[int, bool, int]:
+        apart = abs(page.order[each.element] - page.order[to])
+        return heights[_fork(each.element, heights)], not each.is_whole or bool(each.attribute), apart
+
+    return sorted(found, key=distance)[:_NEAREST]
+
+
+class Reading:
+    """One guess at what the records are, with the best rule for each column."""
+
+    def __init__(self, lesson: Lesson, shown: list[Shown], records: list[Candidate]) -> None:
+        self.lesson, self.shown, self.records = lesson, shown, records
+        self.sample = records[:: 1 + (len(records) - 1) // _SAMPLE]
+        self.trials = {name: ColumnTrial(lesson, name, shown, self.sample) for name in lesson.names}
+
+    @cached_property
+    def choices(self) -> dict[str, Choice]:
+        return {name: trial.ranked[0] for name, trial in self.trials.items() if trial.ranked}
+
+    @property
+    def reproduced(self) -> int:
+        return sum(len(choice.reproduced) for choice in self.choices.values())
+
+    @property
+    def cost(self) -> float:
+        return sum(choice.rule.cost for choice in self.choices.values())
+
+    def on(self, selected: Sequence[tuple[IndexedPage, list[Element]]]) -> "Reading":
+        """Return the same reading for these records, with its rules chosen again."""
+        records = _candidates(selected)
+        shown = [
+            replace(each, record=records[each.record.element]) for each in self.shown if each.record.element in records
+        ]
+        return Reading(self.lesson, shown, list(records.values())) if shown else self
+
+    def row(self, record: Candidate) -> dict[str, Any]:
+        return {name: trial.value(record) for name, trial in self.trials.items()}
+
+    def likeness(self, record: Candidate) -> float:
+        """Return how much a record's row looks like the examples, from 0 to 1."""
+        return fmean([self.trials[name].likeness(self.trials[name].value(record)) for name in self.choices] or [0])
+
+    def is_filled(self, record: Candidate) -> bool:
+        return not any(is_empty(self.trials[name].value(record)) for name in self.choices)
+
+    @cached_property
+    def full_rows(self) -> float:
+        """About how many rows have every column. A heading with one value below it counts as one row.
+
+        Otherwise a title and the first of its tags would be read as a row for each tag.
+        """
+        rows = [self.row(record) for record in self.sample if self.is_filled(record)]
+        worths = (min(self.trials[name].likeness(row[name]) for name in self.choices) for row in rows)
+        count = sum(min(1, 1.5 * worth) for worth in worths) * len(self.records) / len(self.sample)
+        above = [name for name, choice in self.choices.items() if choice.rule.reach is Reach.ABOVE]
+        first = self.shown[0].record
+        if above and len(self.choices) - len(above) < 2:
+            headings = len({tuple(text_of_value(row[name]) for name in above) for row in rows})
+            pages = len({record.page for record in self.records})
+            if headings <= pages or first.element not in first.page.main_records:
+                return _SHARED_HEADING * min(count, headings)
+        return count
+
+    @property
+    def names_its_labels(self) -> bool:
+        """Whether each value is the page's title, or stands beside a label that has its column's name."""
+        rules = ((name, choice.rule) for name, choice in self.choices.items())
+        named = [name in self.titles or words(name) in words(rule.label) for name, rule in rules]
+        return bool(named) and all(named)
+
+    @cached_property
+    def titles(self) -> set[str]:
+        """The columns whose value is the page's only <h1>."""
+        first = self.shown[0]
+        headings = list(first.record.page.page.tree.iter("h1"))
+        inside = set(headings[0].iter()) if len(headings) == 1 else set()
+        found = first.occurrences.items()
+        return {name for name, each in found if any(one.element in inside and one.is_whole for one in each)}
+
+
+def list_readings(lesson: Lesson, pages: Sequence[IndexedPage], sightings: list[list[Sighting]]) -> Iterator[Reading]:
+    """Yield a reading for each kind of repeated element that could begin an example's record."""
+    seen: set[tuple[IndexedPage, int | None]] = set()
+    seeds = (each for place in range(_MOST_SIGHTINGS) for found in sightings[:4] for each in found[place : place + 1])
+    for sighting, head in ((each, head) for each in seeds for head in each.heads):
+        place = (sighting.page, sighting.page.layout.places_across_columns.get(head))
+        if place in seen or len(seen) == _MOST_READINGS:
+            continue
+        heads = {n: pair for n, found in enumerate(sightings) if (pair := _head_like(head, sighting, found))}
+        if not _repeats(sighting.page, head) and len({each for _, each in heads.values()}) < 2:
+            continue
+        seen.add(place)
+        records = _candidates([(page, _kin(page, [*heads.values()])) for page in pages])
+        shown = [Shown(n, records[each], at.occurrences) for n, (at, each) in heads.items() if each in records]
+        if shown:
+            yield Reading(lesson, shown, list(records.values()))
+
+
+def page_reading(lesson: Lesson, pages: Sequence[IndexedPage], found: list[Found]) -> Reading:
+    """Return the reading in which each page is one record."""
+    records = {page: Candidate(page, page.page.tree, page.whole) for page in pages}
+    shown = []
+    for number, by_page in enumerate(found):
+        page = max(by_page, key=lambda page: sum(1 + each[0].is_whole for each in by_page[page].values()))
+        shown.append(Shown(number, records[page], {name: each[:12] for name, each in by_page[page].items()}))
+    return Reading(lesson, shown, list(records.values()))
+
+
+def _candidates(selected: Sequence[tuple[IndexedPage, list[Element]]]) -> dict[Element, Candidate]:
+    parts = ((page, *each) for page, elements in selected for each in page.parts(elements).items())
+    return {element: Candidate(page, element, part) for page, element, part in parts}
+
+
+def _repeats(page: IndexedPage, element: Element) -> bool:
+    members = page.in_place_of(element)
+    return len({member.getparent() for member in members}) < len(members)
+
+
+def _head_like(head: Element, seed: Sighting, sightings: list[Sighting]) -> tuple[Sighting, Element] | None:
+    """Return the element that is to another example what `head` is to the first."""
+    if seed in sightings:
+        return seed, head
+    held, route, classes = _held(seed, head), route_to(head), set(stable_classes(head))
+
+    def rank(pair: tuple[Sighting, Element]) -> tuple[bool, bool, bool, bool]:
+        sighting, element = pair
+        is_classed = not classes.isdisjoint(stable_classes(element))
+        same_values = _held(sighting, element) & seed.occurrences.keys() == held & sighting.occurrences.keys()
+        return element is not head, same_values, route_to(element) == route, is_classed
+
+    def may_be_alike(element: Element) -> bool:
+        if element in head.iterancestors() or head in element.iterancestors():
+            return False
+        is_named_alike = meaningful_class(head) and element.node.has_class(meaningful_class(head))
+        is_built_alike = route_to(element) == route or markup_of(element) == markup_of(head)
+        return bool(is_named_alike) or is_built_alike or head.tag != "div"
+
+    pairs = ((each, element) for each in sightings for element in each.heads if element.tag == head.tag)
+    return max((pair for pair in pairs if may_be_alike(pair[1])), key=rank, default=None)
+
+
+def _held(sighting: Sighting, element: Element) -> set[str]:
+    firsts = ((name, found[0].element) for name, found in sighting.occurrences.items())
+    return {name for name, each in firsts if element is each or element in each.iterancestors()}
+
+
+def route_to(element: Element) -> tuple[str, ...]:
+    return tuple(node.tag for node in (element, *element.iterancestors()))
+
+
+def _kin(page: IndexedPage, heads: list[tuple[Sighting, Element]]) -> list[Element]:
+    """Return the page's elements at the examples' places in the template."""
+    kin = {member for at, head in heads if at.page is page for member in page.in_place_of(head)}
+    if not kin:  # the examples are on other pages
+        routes = defaultdict(set)
+        for _, head in heads:
+            routes[route_to(head)].add(meaningful_class(head))
+        alike = (each for each in page.page.tree.iter(heads[0][1].tag))
+        kin = {each for each in alike if meaningful_class(each) in routes.get(route_to(each), ())}
+    return _without_continuations(sorted(kin, key=page.order.__getitem__), heads)
+
+
+def _without_continuations(kin: list[Element], heads: list[tuple[Sighting, Element]]) -> list[Element]:
+    """Where a record takes several siblings of one kind, keep only those that play the part of the example's head."""
+    sighting, head = heads[0]
+    siblings = [each for each in sighting.page.in_place_of(head) if each.getparent() is head.getparent()]
+    firsts = [found[0].element for found in sighting.occurrences.values()]
+    holders = {node for first in firsts for node in (first, *ancestors(first))}
+    if not (others := [each for each in siblings if each is not head and each in holders]):
+        return kin
+    own = [_traits(each) for _, each in heads]
+    theirs = [traits for each in others if (traits := _traits(each)) not in own]
+    if len(theirs) == len(others):
+        return [each for each in kin if _closeness(_traits(each), own) > _closeness(_traits(each), theirs)]
+    places = [siblings.index(each) for each in (head, *others)]
+    gaps = [siblings.index(each) - places[0] for _, each in heads if each in siblings]
+    lengths = range(max(places) - min(places) + 1, _LONGEST_RECORD + 1)
+    fitting = [length for length in lengths if not any(gap % length for gap in gaps)]
+    if not (period := min(fitting, key=lambda length: len(siblings) % length > 0, default=0)):
+        return kin
+    lists = defaultdict(list)
+    for element in kin:
+        lists[element.getparent()].append(element)
+    return [element for members in lists.values() for element in members[places[0] % period :: period]]
+
+
+def _traits(element: Element) -> set[str]:
+    return {*markup_of(element), *(f"own {name}" for name in stable_classes(element)), f"children {len(element)}"}
+
+
+def _closeness(traits: set[str], others: list[set[str]]) -> float:
+    return max(len(traits & each) / len(traits | each) for each in others)
+
+
+def markup_of(element: Element) -> set[str]:
+    """Return the tags and telling classes inside an element."""
+    inside = list(islice(element.iterdescendants(), 300))
+    classes = (f".{name}" for node in inside for name in stable_classes(node) if not is_styling(name))
+    return {*(node.tag for node in inside if node.tag != "br"), *classes}
