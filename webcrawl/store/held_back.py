@@ -41,6 +41,7 @@ class HeldBack:
         self._store, self._db = store, store.db
         self._samples = Samples(store)
         self._families: dict[str, Family] = {}
+        self._sorting: dict[str, set[str]] = defaultdict(set)  # by site
         self._open: set[str] = set()  # the families that may have more to try
         self._tried: dict[str, dict[str, _Tried]] = defaultdict(dict)  # the last round, by family and URL
         self._have_led_on: set[str] = set()  # the tried pages that linked to something new
@@ -106,7 +107,7 @@ class HeldBack:
 
     def _family(self, variant: Variant) -> Family:
         if variant.family not in self._families:
-            self._families[variant.family] = Family(variant.kind)
+            self._families[variant.family] = Family(variant.kind, self._sorting[urls.split(variant.url).site])
         return self._families[variant.family]
 
     def _note(self, variant: Variant, *, is_waiting: bool, turns_page: bool = False) -> None:
@@ -131,7 +132,8 @@ class HeldBack:
         waiting = []
         for url, page, root, kind, step, turns_page in rows:
             variant = Variant(url, page, root, Kind(kind), "" if turns_page else step)
-            if turns_page and in_vain.get(page, MOST_PAGES_IN_VAIN) < MOST_PAGES_IN_VAIN:
+            is_onward = turns_page and not _goes_back(url, page)
+            if is_onward and in_vain.get(page, MOST_PAGES_IN_VAIN) < MOST_PAGES_IN_VAIN:
                 tried[url] = _Tried(variant, in_vain[page] + 1)
             else:
                 waiting.append(variant)
@@ -187,6 +189,12 @@ def _stays_with(variant: Variant, page: str) -> bool:
     """Whether the link changes the choices of its own page, rather than leading to another page's variant."""
     ours, theirs = (choices.choices_in(url).made - choices.choices_in(variant.root).made for url in (variant.url, page))
     return variant.root == page or (page.startswith(variant.root.partition("?")[0]) and bool(ours & theirs))
+
+
+def _goes_back(url: str, page: str) -> bool:
+    from webcrawl.reading.paging.numbers import page_number
+
+    return (number := page_number(url)) is not None and number < (page_number(page) or 0)
 
 
 def _says_next(text: str) -> bool:

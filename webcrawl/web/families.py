@@ -45,7 +45,7 @@ class Variant(NamedTuple):
         if self.kind is Kind.REVISION:
             return f"{self.kind} {revision_view(self.url)}"
         if self.kind is Kind.VIEW:
-            return f"{self.kind} {choices_in(self.root).section}"
+            return f"{self.kind} {'/'.join(self.root.split('/')[:4])}"
         names = sorted(each.partition("=")[0] for each in choices_in(self.root).made if "=" in each)
         return f"{self.kind} {pattern_of(self.root)} {' '.join(dict.fromkeys(names))}"
 
@@ -122,9 +122,9 @@ def _view_in_path(url: str, page: str) -> str:
     name = page.rpartition("/")[2]
     if not name or not url.endswith(f"/{name}") or media.type_by_name(name) in media.HTML:
         return ""
-    ours, theirs = choices_in(url), choices_in(page)
-    added = ours.made - theirs.made
-    return next(iter(added)) if ours.section == theirs.section and len(added) == 1 else ""
+    ours, theirs = (each.split("/") for each in (url, page))
+    added = set(ours) - set(theirs)
+    return added.pop() if len(added) == 1 and ours[:4] == theirs[:4] and len(ours) > 5 else ""
 
 
 def _listing_above(address: str, is_known: Callable[[str], bool]) -> str | None:

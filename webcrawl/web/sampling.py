@@ -40,13 +40,15 @@ class Sample(NamedTuple):
 
 @dataclass
 class _Step:
-    """The evidence on one step."""
+    """The evidence on one step, or on the steps that differ only in their values."""
 
     samples: int = 0
     roots: set[str] = field(default_factory=set)
+    steps: set[str] = field(default_factory=set)
     telling: int = 0  # the samples that an empty placeholder could not have given
     labels: frozenset[int] | None = None
     reordered: int = 0
+    news: int = 0
     is_aside: bool = False
     unread: int = 0
     _differs: bool = False
@@ -55,6 +57,7 @@ class _Step:
         is_first = not self.telling and self.labels is None  # its labels and headings are new in any case
         self.samples += 1
         self.roots.add(variant.root)
+        self.steps.add(variant.step)
         if sample == Sample():
             self.unread += 1
             return
@@ -63,6 +66,7 @@ class _Step:
         is_same = sample.difference is not None and sample.difference == self.labels and len(self.labels) <= MOST_LABELS
         is_same &= "=" in variant.step  # /docs/de/intro may be a copy of /docs/en/intro for now, unlike the next page
         self.reordered += sample.is_reordered
+        self.news += not sample.is_copy and bool(sample.is_listing) and (sample.is_news or sample.has_new_facts)
         self.is_aside |= sample.is_aside
         self._differs |= not (sample.is_aside or is_same) or (sample.is_news and not is_first)
         self.telling += sample.is_aside or sample.is_reordered or sample.has_own_text
@@ -77,15 +81,16 @@ class _Step:
 
 
 class Family:
-    def __init__(self, kind: Kind) -> None:
-        self._kind = kind
+    def __init__(self, kind: Kind, sorting: set[str]) -> None:
+        """`sorting` has the names of the parameters that are known to sort. A site's families share it."""
+        self._kind, self._sorting = kind, sorting
         self._steps: dict[str, _Step] = defaultdict(_Step)
         self._parameters: dict[tuple[str, ...], _Step] = defaultdict(_Step)  # the same, whatever their values
         self._tried: set[tuple[str, str]] = set()  # a root, and a choice that was made on it
         self._in_vain: Counter[tuple[str, str]] = Counter()  # by a root's address without its query, and a choice
         self._first_tries: set[str] = set()  # the URLs of the last round that made a new choice
         self._looks: Counter[bool | None] = Counter()
-        self._tries, self._copies = FIRST_TRIES // 2 if kind is Kind.REVISION else FIRST_TRIES, 0
+        self._tries, self._copies = LEAST_SAMPLES if kind is Kind.REVISION else FIRST_TRIES, 0
 
     @property
     def is_endless(self) -> bool:
@@ -102,7 +107,9 @@ class Family:
     def learn(self, variant: Variant, sample: Sample, *, weight: int = 1) -> None:
         """`weight` is the number of fetched variants that the sample stands for."""
         self._steps[variant.step].add(variant, sample)
-        self._parameters[_names_in(variant.step)].add(variant, sample)
+        (alike := self._parameters[_names_in(variant.step)]).add(variant, sample)
+        if sample.is_reordered and alike.reordered > 1 and len(varying := _varying(alike.steps)) == 1:
+            self._sorting |= varying
         self._looks[sample.is_listing] += 1
         self._copies = self._copies + weight if sample.is_copy else 0
         if sample.is_news or (sample.has_new_facts and self._kind is not Kind.REVISION):
@@ -137,17 +144,21 @@ class Family:
         return self._kind in (Kind.REVISION, Kind.GROWING) or (listings > 1 and listings >= 4 * others)
 
     def _without_sort_orders(self, waiting: Sequence[Variant]) -> Iterator[Variant]:
-        """A parameter that sorts does so whatever its value. A few values are tried first, to find that out."""
+        """A parameter that sorts does so whatever its value. A few values are tried first, to find that out.
+
+        Another order shows other entries only on a listing that is cut short, and then its samples have news.
+        """
         by_names: dict[tuple[str, ...], list[Variant]] = defaultdict(list)
         for variant in waiting:
             by_names[_names_in(variant.step)].append(variant)
         for names, variants in by_names.items():
-            evidence, one_of_each = self._parameters[names], list({each.step: each for each in variants[::-1]}.values())
-            if not names or evidence.matters:
-                yield from variants
-            elif not evidence.samples and len(one_of_each) > LEAST_SAMPLES:
-                yield from _spread(one_of_each[::-1], LEAST_SAMPLES + 1)
-            elif evidence.reordered < 2:
+            evidence, one_of_each = self._parameters[names], {each.step: each for each in reversed(variants)}
+            varying = _varying({*one_of_each, *evidence.steps})
+            if evidence.reordered > 1 and not evidence.matters:
+                continue
+            if names and not evidence.samples and len(one_of_each) > LEAST_SAMPLES:
+                yield from _spread(list(reversed(one_of_each.values())), LEAST_SAMPLES + 1)
+            elif not (varying and varying <= self._sorting and evidence.samples and not evidence.news):
                 yield from variants
 
     def _not_disproved(self, waiting: Sequence[Variant]) -> Iterator[Variant]:
@@ -156,13 +167,17 @@ class Family:
         for variant in self._without_sort_orders(waiting):
             by_step[variant.step].append(variant)
         for name, variants in by_step.items():
-            step, needed = self._steps[name], max(LEAST_SAMPLES, isqrt(len(variants)))
-            if not name or step.matters or (step.samples >= needed and not step.changes_nothing(needed)):
+            step, alike = self._steps[name], self._parameters[_names_in(name)]
+            # Once several values of a parameter have changed nothing, a further value needs fewer samples.
+            is_likely = len(alike.steps) > LEAST_SAMPLES and alike.changes_nothing(LEAST_SAMPLES)
+            needed = max(1 if is_likely else LEAST_SAMPLES, isqrt(len(variants)))
+            is_disproved = step.changes_nothing(needed) or (is_likely and not step.matters and step.samples >= needed)
+            if not name or step.matters or (step.samples >= needed and not is_disproved):
                 yield from variants
                 continue
             roots = Counter(variant.root for variant in variants)
             firsts = {variant.root: variant for variant in reversed(variants) if variant.root not in step.roots}
-            if step.changes_nothing(needed):
+            if is_disproved:
                 yield from (variant for root, variant in firsts.items() if roots[root] >= LINKS_FOR_OWN_SAMPLE)
             else:
                 yield from _spread(list(reversed(firsts.values())) or variants, needed - step.samples)
@@ -183,6 +198,12 @@ class Family:
 
 def _names_in(step: str) -> tuple[str, ...]:
     return tuple(each.partition("=")[0] for each in step.split() if "=" in each)
+
+
+def _varying(steps: set[str]) -> set[str]:
+    """The names of the parameters in whose values the steps differ."""
+    choices = [set(step.split()) for step in steps]
+    return set(_names_in(" ".join(set.union(*choices) - set.intersection(*choices))))
 
 
 def _spread(variants: list[Variant], count: int) -> list[Variant]:

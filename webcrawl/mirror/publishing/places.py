@@ -97,8 +97,9 @@ class Places:
                 names += [f"{OTHER_HOSTS}/{each}" for each in (name, filenames.distinguished(name, url))]
                 names.append(filenames.distinguished(f"{OTHER_HOSTS}/{legal_name(posixpath.basename(name))}", url))
                 free = next(each for each in names if self._take(each, f"{content} {url}"))
-                how = How.ROUTE if "#" in url else How.RULE if is_own else How.OTHER_HOST
-                self._add(Place(url, free, how, url_id))
+                is_literal = filenames.is_literal(f"/{free}", url)
+                how = How.ROUTE if "#" in url else How.FILE if is_literal else How.RULE
+                self._add(Place(url, free, how if is_own else How.OTHER_HOST, url_id))
 
     def _place_forwards(self, home: str) -> None:
         """Place the redirects, the links that were skipped for an equivalent, and what the copy lacks."""

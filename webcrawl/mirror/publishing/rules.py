@@ -39,7 +39,7 @@ def host_rules(places: Iterable[Place], base_path: str, hide: Hide) -> Iterator[
 
 
 def _path_of(url: str, base_path: str) -> str:
-    return base_path + urls.split(url).path[1:]
+    return re.sub("//+", "/", base_path + urls.split(url).path)  # as a host reads it
 
 
 def _location(path: str) -> str:

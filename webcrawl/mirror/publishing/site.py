@@ -94,7 +94,7 @@ class PublishedSite:
             source,
         )
         for place in map(Place._make, rows):
-            yield place.url, f"{SITE}/{place.link}", "", place.fragment
+            yield place.url, f"{SITE}/{place.link}", place.url.partition("?")[0], place.fragment
 
     def _settings(self, place: Place, page: Page) -> Iterator[Setting]:
         """Search forms lead to the copy's search, and a page that moves to another address names that as canonical."""
