@@ -1,6 +1,7 @@
 """The private names of aiohttp that webcrawl relies on. A failure here says what to look at after an upgrade."""
 
 import ast
+import asyncio
 import inspect
 import re
 from pathlib import Path
@@ -24,6 +25,8 @@ USES = [
     ("_factory", aiohttp.TCPConnector._create_direct_connection, "self._factory,"),
     ("_create_connection", aiohttp.BaseConnector.connect, "await self._create_connection(req, traces, timeout)"),
     ("_wrap_existing_connection", aiohttp.TCPConnector._wrap_existing_connection, "create_connection(*args, **kwargs)"),
+    ("_acquired", aiohttp.BaseConnector.connect, "self._acquired.add(placeholder)"),
+    ("_conns", aiohttp.BaseConnector._release, "self._conns[key].append((protocol, monotonic()))"),
     ("_retry_connection", aiohttp.ClientSession._request, "self._retry_connection and"),
     ("set_response_params", aiohttp.ClientSession._request, "skip_payload=req.method in EMPTY_BODY_METHODS"),
     ("set_response_params", aiohttp.ClientSession._request, "read_bufsize=read_bufsize"),
@@ -31,7 +34,7 @@ USES = [
     ("pause_reading", BaseProtocol.pause_reading, "self._parser.pause_reading()"),
     ("lax", HttpParser.feed_data, "lax=self.lax"),
 ]
-OUR_OWN = {"_heads", "_protocol", "_transport", "_socks", "_local_address"}
+OUR_OWN = {"_heads", "_protocol", "_transport", "_socks", "_local_address", "_make_room"}
 
 
 @pytest.mark.parametrize(("name", "function", "code"), USES, ids=[name for name, *_ in USES])
@@ -53,6 +56,20 @@ def test_the_parser_and_its_message_take_what_we_pass():
     )
     assert RawResponseMessagePy._fields == fields
     assert list(inspect.signature(HttpResponseParserPy).parameters)[:3] == ["protocol", "loop", "limit"]
+
+
+def test_idle_connections_count_toward_the_limit(serve, monkeypatch):
+    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 3)
+
+    async def left_open(sites):
+        connector = connections.Connector(socks=None, local_addr=None, limit=0)
+        async with connections.open_session(connector) as session:
+            for site in sites:
+                async with session.get(site.url) as reply:
+                    await reply.read()
+            return sum(map(len, connector._conns.values()))
+
+    assert asyncio.run(left_open([serve({"/": "page"}) for _ in range(8)])) == 3
 
 
 def test_every_private_name_in_the_module_is_listed():

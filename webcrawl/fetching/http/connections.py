@@ -20,6 +20,7 @@ from aiohttp.http_parser import HttpResponseParserPy, RawResponseMessagePy
 from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
+from webcrawl.fetching.limiter import MOST_CONNECTIONS
 from webcrawl.web import heads
 from webcrawl.web.addresses import ip_address
 
@@ -181,6 +182,7 @@ class Connector(aiohttp.TCPConnector):
     async def _create_connection(
         self, req: aiohttp.ClientRequest, traces: Any, timeout: aiohttp.ClientTimeout
     ) -> ResponseHandler:
+        self._make_room()
         if not (socks := self._socks):
             return await super()._create_connection(req, traces, timeout)
         from python_socks import ProxyConnectionError, ProxyError, ProxyType
@@ -198,6 +200,14 @@ class Connector(aiohttp.TCPConnector):
             self._factory, req=req, timeout=timeout, sock=sock, ssl=tls, server_hostname=tls and req.host.rstrip(".")
         )
         return protocol
+
+    def _make_room(self) -> None:
+        """Close idle connections, those of the earliest hosts first. aiohttp's own limit counts only the busy ones."""
+        surplus = len(self._acquired) + sum(map(len, self._conns.values())) - MOST_CONNECTIONS
+        while surplus > 0 and self._conns:
+            for protocol, _ in self._conns.pop(next(iter(self._conns))):
+                protocol.abort()
+                surplus -= 1
 
 
 class SocksError(aiohttp.ClientConnectionError):
