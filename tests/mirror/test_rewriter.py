@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from webcrawl.mirror.rewriter import Saved, rewrite
 from webcrawl.reading.page import Page
+from webcrawl.reading.references import syntax
 
 SAVED = {
     "http://h.test/": Saved("site/h/index.html"),
@@ -101,3 +102,8 @@ def test_links_reach_their_files_and_the_rest_is_untouched(parts):
     assert pieces[::2] == source.split('"')[::2]
     files = [posixpath.normpath(f"site/h/d/{unquote(link)}") for link in pieces[1::2]]
     assert files == [SAVED[original.address(link)].path for _, link in parts]
+
+
+def test_a_brace_in_a_comment_a_string_or_a_url_does_not_end_a_rule():
+    sheet = """/* } url(no) */a{content:"}url(no)";b:url(o}ne)}c{d:'\\'}';e:image-set("}" 1x, "two" 2x)}f{g:URL( 3 )}"""
+    assert [sheet[each.start : each.end].strip() for each in syntax.css(sheet)] == ["o}ne", "}", "two", "3"]

@@ -60,6 +60,12 @@ def refresh(text: str) -> Iterator[Mention]:
 
 
 _MAY_HOLD_URL = re.compile(r"url\(|@import|image(?:-set)?\(|src\(|\\", re.I)
+# The text up to the next closing brace that is not in a comment, a string or a URL.
+_CSS_RULE = re.compile(
+    r"""(?:[^}"'/\\(]++|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\\r?.)*+"?|'(?:[^'\\\n]|\\\r?.)*+'?|\\."""
+    r"""|(?<=url)\(\s*+(?!["'])(?:[^)\\]|\\.)*+|[^}])++""",
+    re.I | re.S,
+)
 _CSS_LINE_END = re.compile(r"\r\n|[\r\n\f]")
 _CSS_STRING = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?""", re.S)
 _CSS_BARE_URL = re.compile(r"[^(]*\(\s*((?:[^)\\]|\\.)*+)", re.S)
@@ -67,8 +73,18 @@ _TAKES_STRINGS = frozenset({"url", "src", "image", "image-set", "-webkit-image-s
 
 
 def css(text: str) -> list[Mention]:
+    """Most rules name no URL, and tokens take fifty times the memory of their text, so only the others are parsed."""
     if not _MAY_HOLD_URL.search(text):
         return []
+    return [
+        each._replace(start=each.start + rule.start(), end=each.end + rule.start())
+        for rule in _CSS_RULE.finditer(text)
+        if _MAY_HOLD_URL.search(rule[0])
+        for each in _in_css_rule(rule[0])
+    ]
+
+
+def _in_css_rule(text: str) -> list[Mention]:
     line_starts = [0, *(found.end() for found in _CSS_LINE_END.finditer(text))]
     mentions = []
     blocks = [(tinycss2.parse_component_value_list(text, skip_comments=True), False, "")]
