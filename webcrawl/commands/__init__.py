@@ -13,7 +13,7 @@ COMMANDS = {
     "forms": "Show a page's forms, with their labels and choices.",
     "serve": "Serve a mirror on this machine.",
     "verify": "Open a mirror's pages in Chromium, and say what the copy lacks.",
-    "export": "Write the items, graph, hosts, WARC, WACZ, Markdown or chunks of a stored crawl.",
+    "export": "Write the items, graph, hosts, WARC, WACZ, static site, Markdown or chunks of a crawl.",
     "diff": "Show what the last update of a crawl changed, or how two crawls differ.",
     "recrawl": "Repeat stored crawls, asking only for what is due. For cron.",
     "batch": "Run many sites or spiders, here or on a Dask cluster.",
