@@ -96,3 +96,23 @@ def test_bad_usage_is_named(run, serve):
         result = run("export", "out", *words)
         assert (result.code, message in result.stderr) == (status, True)
     assert not (run.folder / "md").exists()
+
+
+def test_a_key_in_the_crawl_s_urls_reaches_no_name_text_link_or_chunk(run, serve):
+    key = "Zq8Xv31-_LmN0pR7tYw2Kd9"
+    links = linking(*(f"/{name}?api_key={key}" for name in ("owls", "data", "gone", "paper")))
+    site = serve(
+        {
+            f"/?api_key={key}": chapter("Home", f"{links}<p>Yours is {key}.<img alt=a src='/i?api_key={key}'>"),
+            f"/owls?api_key={key}": chapter(f"Owls {key}"),
+            f"/data?api_key={key}": text(f"key: {key}"),
+            f"/paper?api_key={key}": Answer(b"%PDF-1.4", "application/pdf"),
+        }
+    )
+    run.crawl("follow", f"{site.url}/?api_key={key}")
+    said, chunks, written = export(run).stderr, run("export", "out", "chunks").stdout, files(run)
+    assert len(written) == 3
+    assert "](owls@api_key=" in "".join(written.values())
+    assert "Yours is" in chunks
+    for output in (said, chunks, str(written), (run.folder / "md/llms.txt").read_text()):
+        assert key[-12:] not in output

@@ -31,12 +31,13 @@ class _Unit(NamedTuple):
 def chunk_rows(corpus: Corpus, size: int) -> Iterator[dict[str, Any]]:
     for entry in corpus.entries():
         seen: Counter[str] = Counter()
-        for path, fragment, text in chunks_of(corpus.document(entry.id).linked(str), size):
+        url = corpus.keys.hide(entry.url)
+        for path, fragment, text in chunks_of(corpus.document(entry.id).linked(corpus.keys.hide), size):
             seen[text] += 1
             identity = "\n".join([entry.url, entry.variant, str(seen[text]), text])
             yield {
                 "id": hashlib.sha256(identity.encode()).hexdigest()[:32],
-                "url": f"{entry.url}#{quote(fragment, safe='/?:@!$&*+,;=()')}" if fragment else entry.url,
+                "url": f"{url}#{quote(fragment, safe='/?:@!$&*+,;=()')}" if fragment else url,
                 "title": entry.title,
                 "headings": path,
                 "text": text,

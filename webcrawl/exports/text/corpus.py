@@ -23,6 +23,7 @@ from webcrawl.reading.main_content import template_texts
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
 from webcrawl.store import pages, redirects
 from webcrawl.store.database import Store
+from webcrawl.store.url_keys import keys_of
 from webcrawl.web import media, urls
 from webcrawl.web.reasons import Cause, Gap, GapClass
 
@@ -51,7 +52,7 @@ _TABLES = """
 
 class Entry(NamedTuple):
     id: int
-    url: str
+    url: str  # as stored, so with any key
     variant: str
     title: str
 
@@ -61,6 +62,7 @@ class Corpus:
         self.store, self.db, self._tell = store, db, tell
         self._left_out: Counter[tuple[Cause, str]] = Counter()
         self._forwards = redirects.forwards(store)
+        self.keys = keys_of(store)
         self.root = _local_root(store)
         self.find = lru_cache(maxsize=20_000)(self._find)
 
@@ -92,7 +94,7 @@ class Corpus:
     def _leave_out(self, url: str, why: str, cause: Cause = Cause.NOT_WRITTEN) -> None:
         self._left_out[cause, f"left out: {why}"] += 1
         if cause.gap_class is GapClass.LOSS:
-            self._tell(f"left out {url}: {why}")
+            self._tell(self.keys.hide(f"left out {url}: {why}"))
 
     def _list_pages(self) -> None:
         for row in self.store.db.execute(_PAGES):
@@ -168,7 +170,8 @@ class Corpus:
             for top, grouped in groupby((row[0] for row in folders), lambda folder: _folders(folder, self.root)[0]):
                 site, parts = await learned(top), list(grouped)
                 for folder in parts:
-                    work = partial(convert, template=await learned(folder, site) if len(parts) > 1 else site)
+                    template = await learned(folder, site) if len(parts) > 1 else site
+                    work = partial(convert, template=template, keys=self.keys)
                     ids = (row[0] for row in self.db.execute("SELECT id FROM pages WHERE folder = ?", (folder,)))
                     async for page_id, answer in answers(readers, count, self._tasks(ids, work)):
                         self._keep(page_id, answer.result, answer.refusal)

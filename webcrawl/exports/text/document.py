@@ -4,12 +4,15 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
+from turbohtml import Element, Text
+
 from webcrawl.messages.errors import PageError
 from webcrawl.reading.content.template import Template
 from webcrawl.reading.main_content import main_element
 from webcrawl.reading.markdown.writer import LINK_MARK, Section, Written, write_markdown
 from webcrawl.reading.needs_browser import is_empty_shell
 from webcrawl.reading.page import Page
+from webcrawl.web.url_keys import UrlKeys
 
 _LINK = re.compile(f"{LINK_MARK}(\\d+){LINK_MARK}")
 _ENDS_DESTINATION = re.compile(r"[\s()<>|\\\"`]")
@@ -18,7 +21,7 @@ _ENDS_DESTINATION = re.compile(r"[\s()<>|\\\"`]")
 class Document(NamedTuple):
     title: str
     sections: list[Section]  # in their Markdown, a link's destination is its marked index in `links`
-    links: list[str]
+    links: list[str]  # with any key, as the store knows them
     anchors: dict[str, int]
 
     def linked(self, destination: Callable[[str], str]) -> list[Section]:
@@ -35,10 +38,11 @@ def escaped(url: str) -> str:
     return _ENDS_DESTINATION.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), url)
 
 
-def convert(page: Page, template: Template) -> Document:
+def convert(page: Page, template: Template, keys: UrlKeys) -> Document:
     """Raises PageError if the page's text is not in its bytes."""
     if not page.is_html:
-        return Document(page.url.rstrip("/").rpartition("/")[2], [Section(0, "", "", _fenced(page.text))], [], {})
+        name = keys.hide(page.url).rstrip("/").rpartition("/")[2]
+        return Document(name, [Section(0, "", "", _fenced(keys.hide(page.text)))], [], {})
     if is_empty_shell(page):
         raise PageError("it has no text without its scripts; crawl with render=auto")
     links: list[str] = []
@@ -48,9 +52,18 @@ def convert(page: Page, template: Template) -> Document:
         return f"{LINK_MARK}{len(links) - 1}{LINK_MARK}"
 
     content = main_element(page, template)
+    if content and keys:  # first in the text, as the writer may put backslashes in a key
+        _hide_in_text(content, keys)
     written = write_markdown(content, page, marked) if content else Written([], {})
     title = page.title or next((section.title for section in written.sections if section.level), page.url)
-    return Document(title, written.sections, links, written.anchors)
+    sections = [section._replace(markdown=keys.hide(section.markdown)) for section in written.sections]
+    return Document(keys.hide(title), sections, links, written.anchors)
+
+
+def _hide_in_text(content: Element, keys: UrlKeys) -> None:
+    for node in content.descendants:
+        if isinstance(node, Text):
+            node.data = keys.hide(node.data)
 
 
 def refuse(why: str) -> NoReturn:

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from urllib.parse import quote, unquote
 
 from webcrawl.exports.rewritable_folder import RewritableFolder
-from webcrawl.exports.text.corpus import Corpus, Entry
+from webcrawl.exports.text.corpus import Corpus
 from webcrawl.exports.text.llms_txt import llms_txt
 from webcrawl.files.names import folded, legal_name, short_hash
 from webcrawl.reading.markdown.writer import Section
@@ -25,7 +25,8 @@ def write_markdown_files(corpus: Corpus, folder: RewritableFolder) -> None:
         path = names.path(entry.id)
         sections = corpus.document(entry.id).linked(partial(names.destination, path))
         text = "".join(section.markdown for section in sections).strip("\n")
-        folder.write(path, f"---\nurl: {_yaml(entry.url)}\ntitle: {_yaml(entry.title)}\n---\n\n{text}\n".encode())
+        url = corpus.keys.hide(entry.url)
+        folder.write(path, f"---\nurl: {_yaml(url)}\ntitle: {_yaml(entry.title)}\n---\n\n{text}\n".encode())
     folder.write("llms.txt", llms_txt(corpus, names.path))
 
 
@@ -43,7 +44,7 @@ class _Names:
                CREATE TABLE anchors (id, name, slug, PRIMARY KEY (id, name)) WITHOUT ROWID;"""
         )
         for entry in corpus.entries():
-            path, document = _path(entry, corpus.root), corpus.document(entry.id)
+            path, document = _path(corpus.keys.hide(entry.url), corpus.root), corpus.document(entry.id)
             row = (entry.id, path, folded(path), entry.url, short_hash(entry.url + entry.variant))
             self._db.execute("INSERT INTO paths VALUES (?, ?, ?, ?, ?)", row)
             slugs = heading_slugs(document.sections)
@@ -63,7 +64,7 @@ class _Names:
         """Return where a link in the file `source` leads: to a file and its section, or else to the URL."""
         address, _, fragment = url.partition("#")
         if not (found := self._corpus.find(address)):
-            return url
+            return self._corpus.keys.hide(url)
         page_id, fragment = found[0], found[1].lstrip("#") or fragment
         query = "SELECT slug FROM anchors WHERE id = ? AND name IN (?, ?)"
         row = self._db.execute(query, (page_id, fragment, unquote(fragment))).fetchone() if fragment else None
@@ -92,12 +93,12 @@ def heading_slugs(sections: list[Section]) -> list[str]:
     return slugs
 
 
-def _path(entry: Entry, root: str) -> str:
+def _path(url: str, root: str) -> str:
     """Return the host and path of a page on the web, or a local page's path below `root`."""
-    if root and entry.url.startswith(root):
-        steps, query = entry.url.removeprefix(root).split("/"), ""
+    if root and url.startswith(root):
+        steps, query = url.removeprefix(root).split("/"), ""
     else:
-        parts = urls.split(entry.url)
+        parts = urls.split(url)
         steps, query = [parts.host, *parts.path[1:].split("/")], parts.query
     *folders, last = map(unquote, steps)
     stem = re.sub(r"\.[xs]?html?$", "", last, flags=re.I) or "index"
