@@ -8,7 +8,7 @@ from turbohtml.etree import ElementView
 from webcrawl.reading.elements import squeeze, words
 from webcrawl.reading.markdown.formulas import unify_formulas
 from webcrawl.reading.references import syntax
-from webcrawl.reading.visible_text import is_unseen
+from webcrawl.reading.visible_text import is_unseen, shown_text
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
@@ -17,6 +17,7 @@ _UNFOLDS = re.compile(r"\b(?:accordion|collaps\w+|tabs?|tabbed|tabpanel|pane|faq
 _CONTROLLING = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNFOLDING_BUTTON = f"[aria-expanded], [aria-controls], [role=tab], :is({HEADINGS}, dt, summary, p, td, th) button"
 _PERMALINK_SIGNS = frozenset(["", "#", "¶", "§", "🔗", "◆", "\uf0c1"])
+_ICONS = "svg, input[type=checkbox], :is(i, span):is([aria-label], [title])"
 _SHORTEST_HIDDEN_PAGE = 500  # characters
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
@@ -31,18 +32,43 @@ def make_readable(root: Element) -> None:
     ):  # its labels are all that text can keep
         labels = " ".join(squeeze(label.text) for label in drawing.select("text"))
         drawing.replace_with(Element("figure", children=[Text(labels)]))
+    _spell_out_icons(root)
     root.remove(_NO_CONTENT)
     _remove_hidden(root)
-    for button in root.select("button"):
+    buttons = root.select("button")
+    is_all = len(buttons) == 1 and buttons[0].text.strip() == root.text.strip()  # a selector has chosen it
+    for button in buttons:
         is_caption = button.matches(_UNFOLDING_BUTTON) or _UNFOLDS.search(words(button.attr("class")))
-        if is_caption and button.text.strip() and not button.closest("pre"):
-            button.tag = "span" if button.closest(f"{HEADINGS}, p, td, th") else "div"
+        is_inline = _is_between_words(button)
+        if (is_caption or is_inline or is_all) and button.text.strip() and not button.closest("pre"):
+            button.tag = "span" if is_inline or button.closest(f"{HEADINGS}, p, td, th") else "div"
         else:
             button.extract()
     for link in root.select("a[href*='#']"):
         if link.text.strip(" \n\t\xa0\u200b") in _PERMALINK_SIGNS and not _shows_picture(link):
             link.clear()
             del link.attrs["href"]  # its id may be a section's
+
+
+def _is_between_words(element: Element) -> bool:
+    return all(
+        isinstance(each, Text) and each.data.strip() for each in (element.previous_sibling, element.next_sibling)
+    )
+
+
+def _spell_out_icons(root: Element) -> None:
+    """Where a tick, a cross or a checkbox is all that a table's cell has, it is the cell's value."""
+    for cell in root.select(f"td:has({_ICONS}):not(:has(img, table, a[href], button))"):
+        if shown_text(ElementView(cell)):
+            continue
+        for icon in cell.select(_ICONS):
+            if icon.tag == "input":
+                label = "☐" if icon.attr("checked") is None else "☑"
+            else:
+                title = icon.find("title")
+                label = icon.attr("aria-label") or icon.attr("title") or (title.text if title else "")
+            if label and not icon.closest("[hidden]"):
+                icon.replace_with(Text(f"{label} "))
 
 
 def _shows_picture(link: Element) -> bool:

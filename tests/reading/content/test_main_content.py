@@ -101,3 +101,20 @@ def test_a_product_keeps_its_values_beside_repeated_labels_and_the_description_o
 
 def test_pages_that_differ_in_nothing_keep_their_text():
     assert "the same" in site(lambda _: f"<div>{prose('the same')}</div>")
+
+
+@pytest.mark.parametrize("around", ["<main>{}</main>", "{}"])
+@pytest.mark.parametrize(
+    "section",
+    [
+        "<div id=pagination><h2>Pagination</h2><p>Wanted: pass the cursor.</p></div>",
+        "<div id=consent><h2>Informed consent</h2><p>Wanted: a signature.</p></div>",
+        "<div id=comments><h2>Comments</h2><p>Wanted: they begin with a hash.</p></div>",
+        "<table class=advertising><tr><th>Size<th>Price<tr><td>Wanted<td>5</table>",
+        "<form><h2>Apply</h2><p>Wanted: a passport, and a photograph from this year or the last.</p></form>",
+    ],
+)
+def test_a_section_whose_subject_sounds_like_furniture_stays(around, section):
+    banner = "<div class=consent><h2>Privacy</h2><p>Unwanted, as we value it.</p></div>"
+    text = f"<h1>Owls</h1>{prose('first', 8)}{section}<h2>End</h2>{banner}{prose('last')}"
+    assert kept(markdown(page(around.format(text))), "Wanted", "Unwanted") == ["Wanted"]

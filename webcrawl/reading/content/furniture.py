@@ -31,6 +31,7 @@ _NAMED_COMMENTS = re.compile(r"\b(?:comments?|commentlist|comtr|disqus|responses
 _NAMED_POST = re.compile(r"\b(?:post|message|entry|answer|reply|comment|comtr|hentry)\b")
 _LONGEST_PAGER = 250  # characters outside links
 _LONGEST_LABEL = 40
+_PROSE = 60  # characters of a paragraph
 SHORTEST_ARTICLE = 400
 
 
@@ -67,8 +68,28 @@ def _flow(content: Element, heading: Element | None, whole: int) -> set[Element]
     holder = next((each for each in lineage(heading)[1:] if 2 * size(each) > whole), content)
     boxes = holder.select(f"{_BOXES}, {_LANDMARKS}, {HEADINGS}")
     if holder.tag == "body":  # it has the site's sidebar and footer too
-        boxes = [each for each in boxes if each == heading or each.tag in ("ul", "ol", "dl", "p", "table")]
+        among_text = set(_between_paragraphs(heading))
+        lines = ("ul", "ol", "dl", "p", "table")
+        boxes = [each for each in boxes if each == heading or each.tag in lines or each in among_text]
     return set(boxes[boxes.index(heading) :]) if heading in boxes else set()
+
+
+def _between_paragraphs(heading: Element) -> list[Element]:
+    """Return the heading's later siblings, up to the last that is a paragraph of prose."""
+    later = [each for each in heading.next_siblings if isinstance(each, Element)]
+    return later[: max((at for at, each in enumerate(later) if each.tag == "p" and size(each) > _PROSE), default=0)]
+
+
+def _opening_heading(element: Element) -> Element | None:
+    heading = element if element.matches(HEADINGS) else element.select_one(HEADINGS)
+    return heading if heading and element.text.lstrip().startswith(heading.text.strip()) else None
+
+
+def _is_section_about(element: Element, topics: re.Pattern[str]) -> bool:
+    """Whether the name is only an anchor, as in `<div id=pagination><h2>Pagination</h2>` and then some text."""
+    if topics.search(words(element.attr("class"))) or not (heading := _opening_heading(element)):
+        return False
+    return size(element) - size(heading) > linked_size(element) and not element.find("form")
 
 
 def _is_landmark(element: Element, is_in_text: bool, whole: int) -> bool:
@@ -112,7 +133,7 @@ def _is_named_furniture(element: Element, is_in_text: bool, whole: int) -> bool:
     if 2 * own > whole or element.find("pre") or element.closest("pre"):
         return False
     if _NEVER_CONTENT.search(named):
-        return True
+        return not (is_in_text and (is_data_table(element) or _is_section_about(element, _NEVER_CONTENT)))
     if is_data_table(element):
         return False
     linked = linked_size(element)
@@ -155,8 +176,17 @@ def remove_comments(content: Element, heading: Element | None) -> None:
     for element in content.select(":is(div, section, ol, ul):is([class], [id])"):
         if _NAMED_COMMENTS.search(words(element.attr("id"), element.attr("class"))) and element not in holders:
             is_named = _NAMED_COMMENTS.search(names(element)) and not element.closest("pre")
-            if is_named and whole - size(element) >= SHORTEST_ARTICLE:
+            if is_named and whole - size(element) >= SHORTEST_ARTICLE and not _is_section_about_comments(element):
                 element.extract()
+
+
+def _is_section_about_comments(element: Element) -> bool:
+    """Readers' comments end a text. A section on a language's comments is followed by another of its level."""
+    after = next((each for each in element.next_siblings if isinstance(each, Element) and each.text.strip()), None)
+    if not after or _NAMED_COMMENTS.search(names(after)) or not _is_section_about(element, _NAMED_COMMENTS):
+        return False
+    own, following = _opening_heading(element), _opening_heading(after)
+    return bool(own and following and own.tag == following.tag)
 
 
 def is_discussion(content: Element) -> bool:
@@ -177,4 +207,4 @@ def is_discussion(content: Element) -> bool:
 
 
 def _prose(element: Element) -> int:
-    return sum(own for paragraph in element.select("p") if (own := size(paragraph)) > 60)
+    return sum(own for paragraph in element.select("p") if (own := size(paragraph)) > _PROSE)

@@ -39,9 +39,10 @@ def remove_inserts(body: Element, heading: Element | None, *, is_story: bool) ->
     holders = set(lineage(heading)) if heading else set()
     _remove_named(body, holders, NAMED_INSERT if is_story else _NAMED_OFFER)
     if is_story:
+        whole = size(body)
         for aside in body.select("aside, footer, form"):
             is_text = aside.closest("blockquote, figure") or NAMED_NOTE.search(names(aside)) or aside.find("pre")
-            if aside not in holders and not is_text and 3 * size(aside) < size(body):
+            if aside not in holders and not is_text and 3 * size(aside) < whole:
                 aside.extract()
         _remove_link_boxes(body, holders)
         _remove_labels(body, holders)

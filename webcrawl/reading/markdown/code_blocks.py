@@ -5,6 +5,8 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
+from webcrawl.reading.visible_text import keep_visible
+
 _LINE_NUMBERS = (
     ".linenos, .lineno, .linenodiv, .ln, .lnt, .line-number, .line-numbers-rows, .linenumber, .gutter, .rouge-gutter, "
     ".hljs-ln-numbers, .blob-num, .line-num, [style*='user-select' i]"
@@ -29,6 +31,8 @@ def unify_code_blocks(root: Element) -> None:
         block.tag = "pre"
     for table in root.select("table:has(pre, td.blob-code, td.hljs-ln-code)"):
         _remove_number_column(table)
+    for power in root.select(":is(pre, code, tt, samp, kbd):has(sup, sub)"):  # code has no markup, and 2³² is not 232
+        keep_visible(power)
     for block in root.select("pre:not(pre pre)"):
         language, code = _language(block), _code(block)
         anchors = [Element("a", {"id": each.attr("id") or ""}) for each in block.select("[id]")]

@@ -14,6 +14,7 @@ _RENDERINGS = ".katex, .katex-display, .mwe-math-element, mjx-container"
 _BESIDE_SCRIPT = ".MathJax_Preview, .MathJax, .MathJax_Display, .MathJax_SVG, .MathJax_SVG_Display, .MathJax_CHTML"
 _DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|(\\begin\{.*\})")
 _STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}")
+_BEGINS_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\](?=\()")  # a tag or a link, to a viewer that knows no TeX
 _LAYOUTS = {
     "msup": "{0}^{{{1}}}",
     "mover": "{0}^{{{1}}}",
@@ -40,6 +41,7 @@ def unify_formulas(root: Element) -> None:
             wrappers = [each for each in source.ancestors if isinstance(each, Element) and each.matches(_RENDERINGS)]
             whole = wrappers[-1] if wrappers else source
             sign = "$$" if is_block else "$"
+            tex = _BEGINS_MARKUP.sub(r"\g<0> ", tex)  # TeX ignores the space
             formula = Element(FORMULA, children=[Text(f"{sign}{tex}{sign}")])
             if whole.parent:
                 whole.replace_with(Element("p", children=[formula]) if is_block else formula)
@@ -70,6 +72,11 @@ def _from_mathml(node: Node, depth: int = 0) -> str:
         return layout.format(*parts, "", "")
     if node.tag == "msqrt":
         return rf"\sqrt{{{' '.join(parts)}}}"
+    if node.tag == "mfenced":
+        ends = (node.attrs.get(name, sign) for name, sign in (("open", "("), ("close", ")")))
+        opening, closing = (re.sub("[{}]", r"\\\g<0>", str(each or "")) for each in ends)
+        separator = "," if (given := node.attr("separators")) is None else given.strip()[:1]
+        return opening + f"{separator} ".join(parts) + closing
     if node.tag == "mtable":
         return r"\begin{matrix}" + r" \\ ".join(parts) + r"\end{matrix}"
     return (" & " if node.tag == "mtr" else " ").join(parts)

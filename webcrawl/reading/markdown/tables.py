@@ -1,7 +1,7 @@
 """Fit tables to Markdown, whose cells hold one line and span nothing."""
 
 from copy import deepcopy
-from itertools import islice
+from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -21,6 +21,7 @@ def fit_tables(root: Element) -> None:
         for caption in table.select(":scope > caption"):
             caption.tag = "p"
             table.insert_before(caption.extract())
+        table.extend([foot.extract() for foot in table.select(":scope > tfoot")])  # it may be written before the body
         found = (row.select(":scope > :is(td, th)") for row in table.select(":scope > tr, :scope > * > tr"))
         rows = [row for row in found if row]
         has_head = len(rows) > 1 and (all(cell.tag == "th" for cell in rows[0]) or bool(rows[0][0].closest("thead")))
@@ -48,6 +49,14 @@ def _span(cell: Element, name: str) -> int:
     return max(1, int(written)) if written.isdecimal() and len(written) < 6 else 1
 
 
+def _height(cell: Element, rows: list[list[Element]], number: int) -> int:
+    """Return how many rows a cell of row `number` spans. `rowspan=0` means the rest of its row group."""
+    if cell.attr("rowspan") != "0":
+        return _span(cell, "rowspan")
+    group, later = cell.closest("thead, tbody, tfoot"), (rows[each][0] for each in range(number, len(rows)))
+    return len(list(takewhile(lambda each: each.closest("thead, tbody, tfoot") == group, islice(later, _WIDEST_SPAN))))
+
+
 def _grid(rows: list[list[Element]]) -> list[list[Element]]:
     """Put each cell in its column. One that spans rows is repeated in each, so that a row can be read alone."""
     grid: list[dict[int, Element]] = [{} for _ in rows]
@@ -58,7 +67,7 @@ def _grid(rows: list[list[Element]]) -> list[list[Element]]:
             while column in grid[number]:
                 column += 1
             width = min(_span(cell, "colspan"), _WIDEST_SPAN)
-            height = min(_span(cell, "rowspan"), len(rows) - number)
+            height = min(_height(cell, rows, number), len(rows) - number)
             if width * height > 1 and (room := room - width * height) > 0:
                 is_repeated = height > 1 and len(cell.text) <= _LONGEST_REPEATED and not cell.select_one(_NEEDS_LINES)
                 for line in grid[number : number + height]:
@@ -98,7 +107,7 @@ def _put_on_one_line(cell: Element) -> None:
     for items in cell.select("ul, ol"):
         for number, item in enumerate(items.select(":scope > li"), _span(items, "start")):
             item.insert(0, Text(f"{number}. " if items.tag == "ol" else "• "))
-    for block in blocks:
+    for block in [each for each in blocks if not _continues_gap(each)]:
         if _touches_text(block.previous_sibling) and not _follows_marker(block):
             block.insert_before(Element("br"))
         if _is_inline_after(block):
@@ -106,6 +115,12 @@ def _put_on_one_line(cell: Element) -> None:
     for block in blocks:
         block.tag = "span"
         block.attrs.pop("style", None)
+
+
+def _continues_gap(block: Element) -> bool:
+    """Whether the block is empty and follows another such, which breaks the line for both."""
+    before = next((each for each in block.previous_siblings if isinstance(each, Element) or each.text.strip()), None)
+    return isinstance(before, Element) and before.matches(_BLOCKS) and not (_has_content(before) or _has_content(block))
 
 
 def _follows_marker(block: Element) -> bool:

@@ -30,6 +30,12 @@ _OUTER_RULES = re.compile(r"\A(?:\s*^---$)+|(?:\n\n---)+\s*\Z", re.MULTILINE)  #
 _WHOLE_WORD = re.compile(r"[A-Za-z]{3,}")
 _BLOCKS_IN_LINK = f"{HEADINGS}, p, li, pre, table"
 _EMPHASIS = "em, i, strong, b"
+_TAGS_OF_STYLES = {
+    "sup": re.compile(r"vertical-align\s*:\s*super", re.I),
+    "sub": re.compile(r"vertical-align\s*:\s*sub", re.I),
+    "del": re.compile(r"line-?through|strike-?(?:through|out)", re.I),
+}
+_NO_ADDRESSES = ("javascript:", "data:", "vbscript:")
 _OPTIONS = Markdown(
     converters={
         FORMULA: lambda formula, _: formula.text,
@@ -68,6 +74,7 @@ def write_markdown(root: Element, page: Page, spell_link: Callable[[str], str] =
     _tidy_inline(root)
     for item in root.select("li:not(ul li, ol li, menu li)"):
         item.wrap(Element("ul"))
+    _number_countdowns(root)
     fit_tables(root)
     _resolve_addresses(root, page, spell_link)
     headings, anchors = _mark_headings(root)
@@ -76,6 +83,17 @@ def write_markdown(root: Element, page: Page, spell_link: Callable[[str], str] =
     markdown = re.sub("\n{3,}", "\n\n", root.to_markdown(_OPTIONS))
     markdown = _BETWEEN_SPACES.sub(_with_asterisks, _OUTER_RULES.sub("", markdown))
     return _in_sections(markdown.replace(_UNDERSCORE, "_").replace(_LITERAL, ""), headings, anchors)
+
+
+def _number_countdowns(root: Element) -> None:
+    for countdown in root.select("ol[reversed]"):
+        items = countdown.select(":scope > li")
+        number = len(items)
+        for place, item in enumerate(items):
+            stated = item.attr("value") or ("" if place else countdown.attr("start")) or ""
+            number = int(stated) if stated.isdecimal() and len(stated) < 10 else number
+            item.attrs["value"] = str(number)
+            number = max(number - 1, 0)
 
 
 def _remove_anchors(root: Element) -> None:
@@ -140,8 +158,9 @@ def _move_links_into_blocks(root: Element) -> None:
 
 
 def _tidy_inline(root: Element) -> None:
-    for raised in root.select("span[style*=super i]"):
-        raised.tag = "sup"
+    for span in root.select("span:is([style], [class*=through i], [class*=strike i]):not(pre *)"):
+        looks = f"{span.attr('style')} {span.attr('class')}"
+        span.tag = next((tag for tag, style in _TAGS_OF_STYLES.items() if style.search(looks)), "span")
     for code in root.select("tt, samp, kbd"):
         code.tag = "code"
     for signature in root.select("dt.sig"):  # Sphinx styles each of its tokens
@@ -180,13 +199,14 @@ def _tidy_inline(root: Element) -> None:
 
 def _resolve_addresses(root: Element, page: Page, spell_link: Callable[[str], str]) -> None:
     for picture in root.select("img"):
-        picture.attrs["src"] = page.resolve(picture.attr("src") or "") or ""
+        source = page.resolve(picture.attr("src") or "") or ""
+        picture.attrs["src"] = "" if source.startswith(_NO_ADDRESSES) else source
         picture.attrs.pop("title", None)
     resolved: dict[str, str] = {}
     for link in root.select("a[href]"):
         if (written := (link.attr("href") or "").strip()) not in resolved:
             url = page.resolve(written)
-            is_address = url and not url.startswith(("javascript:", "data:", "vbscript:"))
+            is_address = url and not url.startswith(_NO_ADDRESSES)
             resolved[written] = spell_link(url) if url and is_address else ""
         link.attrs.pop("title", None)
         if resolved[written] and (link.text.strip() or link.find("img")):
