@@ -116,3 +116,14 @@ def test_a_key_in_the_crawl_s_urls_reaches_no_name_text_link_or_chunk(run, serve
     assert "Yours is" in chunks
     for output in (said, chunks, str(written), (run.folder / "md/llms.txt").read_text()):
         assert key[-12:] not in output
+
+
+def test_a_page_that_calls_another_canonical_stays_if_it_says_something_else(run, serve):
+    def offer(price):
+        words = " ".join(f"word{n}" for n in range(60))
+        return html(f"<h1>Tent</h1><p>{words}<p>{price}", "<title>Tent</title><link rel=canonical href=/tent>")
+
+    routes = {"/tent": offer("$80"), "/tent?size=l": offer("$95"), "/tent?ref=a": offer("")}
+    run.crawl("follow", serve({"/": linking(*routes), **routes}).url)
+    assert export(run).code == 0
+    assert set(files(run)) == {"index.md", "tent.md", "tent@size=l.md"}

@@ -118,3 +118,21 @@ def test_a_section_whose_subject_sounds_like_furniture_stays(around, section):
     banner = "<div class=consent><h2>Privacy</h2><p>Unwanted, as we value it.</p></div>"
     text = f"<h1>Owls</h1>{prose('first', 8)}{section}<h2>End</h2>{banner}{prose('last')}"
     assert kept(markdown(page(around.format(text))), "Wanted", "Unwanted") == ["Wanted"]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div>{text}<div class=stock>{value}</div><div class=vote>Was this useful?</div></div>",
+        "<main><div class=stock>{value}</div>{text}</main>",
+        "{text}<p>{value}</p>",
+        "{text}<table><tr><th>State<tr><td>In stock</table>",
+    ],
+)
+def test_a_value_that_most_pages_share_is_not_the_template(layout):
+    def item(n):
+        own = layout.format(text=f"<h1>Item {n}</h1><p>About {n}.</p>", value="In stock" if n < 4 else "Sold out")
+        return page(f"{MENU}{own}<div>Our address</div>", title=f"Item {n}")
+
+    template = Template.learned_from([template_texts(item(n)) for n in range(6)])
+    assert kept(markdown(item(0), template), "In stock", "useful", "Department", "address") == ["In stock"]

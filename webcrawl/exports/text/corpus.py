@@ -43,8 +43,9 @@ _PAGES = f"""
     AND run IN (SELECT id FROM runs WHERE shape = (SELECT shape FROM runs ORDER BY id DESC LIMIT 1))
     AND NOT EXISTS (SELECT 1 FROM page_gaps WHERE page_gaps.url_id = id AND page_gaps.cause = '{Cause.ERROR_PAGE}')"""
 _TABLES = """
-    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, variant, rank, folder, original, fingerprint, title);
+    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, variant, rank, folder, original, resembles, fingerprint, title);
     CREATE INDEX by_url ON pages (url, variant);
+    CREATE INDEX by_original ON pages (original);
     CREATE INDEX by_folder ON pages (folder, rank);
     CREATE TABLE folders (id INTEGER, folder, PRIMARY KEY (folder, id)) WITHOUT ROWID;
     CREATE TABLE documents (id INTEGER PRIMARY KEY, data);"""
@@ -116,9 +117,12 @@ class Corpus:
         """A page's rank decides whether it is in a sample. It does not change as the site does."""
         is_typical = stored.content_type in media.HTML and not duplicate_of and stored.id not in self._forwards
         rank = short_hash(stored.url) if is_typical else None
-        original = duplicate_of and pages.by_url(self.store, duplicate_of)
-        row = (stored.id, stored.url, variant, rank, original.id if original else None)
-        self.db.execute("INSERT INTO pages (id, url, variant, rank, original) VALUES (?, ?, ?, ?, ?)", row)
+        other = pages.by_url(self.store, duplicate_of) if duplicate_of else None
+        original = other.id if other and other.content == stored.content else None
+        row = (stored.id, stored.url, variant, rank, original, other.id if other and not original else None)
+        self.db.execute(
+            "INSERT INTO pages (id, url, variant, rank, original, resembles) VALUES (?, ?, ?, ?, ?, ?)", row
+        )
         if not original:
             folders = _folders(stored.url, self.root)
             self.db.executemany("INSERT INTO folders VALUES (?, ?)", ((stored.id, each) for each in folders))
@@ -195,6 +199,16 @@ class Corpus:
         )
         self.db.execute("INSERT INTO documents VALUES (?, ?)", (page_id, pickle.dumps(converted)))
 
+    def _drop_near_copies(self) -> None:
+        """A page that resembles the one it calls canonical stays if it adds a word, such as another price."""
+        query = """SELECT page.id, other.id FROM pages AS page JOIN pages AS other ON other.id = page.resembles
+                   WHERE page.fingerprint NOT NULL AND other.fingerprint NOT NULL"""
+        for page_id, other in self.db.execute(query).fetchall():
+            if self.document(page_id).words() <= self.document(other).words():
+                update = "UPDATE pages SET fingerprint = NULL, original = ? WHERE id = ?"
+                self.db.execute(update, (other, page_id))
+                self.db.execute("UPDATE pages SET original = ? WHERE original = ?", (other, page_id))
+
     def _choose_originals(self) -> None:
         """Of pages with the same text, the one with the shortest URL stands for all."""
         self.db.executescript(
@@ -218,6 +232,7 @@ def corpus_of(store: Store, tell: Callable[[str], None]) -> Iterator[Corpus]:
         corpus._list_pages()
         corpus._group_by_template()
         asyncio.run(corpus._convert())
+        corpus._drop_near_copies()
         corpus._choose_originals()
         if not next(corpus.entries(), None):
             raise WebcrawlError(f"{store.folder} holds no page with text, so nothing was written")

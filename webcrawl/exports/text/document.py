@@ -32,6 +32,9 @@ class Document(NamedTuple):
             for section in self.sections
         ]
 
+    def words(self) -> set[str]:
+        return {word for section in self.sections for word in _LINK.sub("", section.markdown).split()}
+
 
 def escaped(url: str) -> str:
     """Percent-encode what would end a link's destination, or a table's cell."""

@@ -11,6 +11,7 @@ from typing import Self
 
 from turbohtml import Element, Node, Text
 
+from webcrawl.reading.content.furniture import is_data_table
 from webcrawl.reading.content.measures import length, letters, lineage, texts
 from webcrawl.reading.readable import HEADINGS
 
@@ -19,6 +20,7 @@ FEWEST_PAGES = 3
 _BOXES = frozenset("body div section article main header footer aside center form table tbody tr td font span".split())  # noqa: SIM905
 _OF_LAYOUT = _BOXES | {"nav", "ul"}
 _LONGEST_KEY = 120
+_NEARLY_ALL = 0.9
 _PICTURE = "a picture"  # stands for one, so that it weighs as much as two words
 _LONGEST_NOTICE = 400  # characters; longer prose beside a page's heading is its own, even if its variants repeat it
 _MOST_OWN_IN_MENU = 80  # characters, such as the name of the current page
@@ -34,6 +36,7 @@ class _Kind(Enum):
 class Template:
     repeated: frozenset[str] = frozenset()  # by most pages of one part of the site
     site_wide: frozenset[str] = frozenset()  # by most pages of the whole site
+    constant: frozenset[str] = frozenset()  # repeated by nearly all pages of the part or of the site
 
     @classmethod
     def learned_from(cls, pages: Collection[Collection[str]], site: Self | None = None) -> Self:
@@ -41,7 +44,10 @@ class Template:
         counts = Counter(text for page in pages for text in page)
         least = max(FEWEST_PAGES, len(pages) / 2)
         repeated = frozenset(text for text, count in counts.items() if count >= least)
-        return cls(repeated | site.site_wide, site.site_wide) if site else cls(repeated, repeated)
+        constant = frozenset(text for text in repeated if counts[text] >= _NEARLY_ALL * len(pages))
+        if not site:
+            return cls(repeated, repeated, constant)
+        return cls(repeated | site.site_wide, site.site_wide, constant | site.constant)
 
     def remove_from(self, body: Element, heading: Element | None, titles: Collection[str]) -> None:
         """`titles` are those of the page and its neighbours, which a pager shows without linking them."""
@@ -132,6 +138,13 @@ class _Trimmer:
             return total > _LONGEST_NOTICE
         return prose > _LONGEST_NOTICE and parent in self._holders[:3]
 
+    def _is_beside_heading(self, element: Element) -> bool:
+        if element.closest("main, article, [role=main]"):
+            return True
+        if not isinstance(parent := element.parent, Element) or parent not in self._holders[:3]:
+            return False
+        return parent.tag != "body" or element.tag in ("p", "ul", "ol", "dl", "table")
+
     def kind(self, node: Node) -> _Kind:
         if not isinstance(node, Element):
             text = " ".join(node.text.split())
@@ -141,11 +154,14 @@ class _Trimmer:
             return _Kind.TEMPLATE if key in self._template.site_wide else _Kind.OWN
         if node in self._holders or node.tag == "pre" or node.find("pre"):
             return _Kind.OWN
+        if node.tag == "table" and is_data_table(node) and not node.select_one("a[href]"):
+            return _Kind.OWN
         # A loose line that the pages of one folder share is as likely to be their text.
         known = self._template.repeated if node.tag in _OF_LAYOUT or "-" in node.tag else self._template.site_wide
         repeated = repeated_links = own_links = own = 0
+        may_be_value = self._is_beside_heading(node)  # such as "In stock", which most pages have and some do not
         for key, text, is_linked in _keyed_texts(node):
-            if key in known:
+            if key in known and (is_linked or not may_be_value or key in self._template.constant):
                 repeated += len(text)
                 repeated_links += len(text) if is_linked else 0
             elif is_linked or (self._holders and letters(text) in self._titles):

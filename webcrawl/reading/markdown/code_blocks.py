@@ -1,6 +1,8 @@
 """Code blocks as their authors wrote them: without line numbers, and with their language."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from itertools import islice
 
 from turbohtml import Element, Text
@@ -33,8 +35,9 @@ def unify_code_blocks(root: Element) -> None:
         _remove_number_column(table)
     for power in root.select(":is(pre, code, tt, samp, kbd):has(sup, sub)"):  # code has no markup, and 2³² is not 232
         keep_visible(power)
+    wraps = cache(_wraps)  # one element may hold thousands of blocks
     for block in root.select("pre:not(pre pre)"):
-        language, code = _language(block), _code(block)
+        language, code = _language(block, wraps), _code(block)
         anchors = [Element("a", {"id": each.attr("id") or ""}) for each in block.select("[id]")]
         block.clear()
         if code.strip():
@@ -80,10 +83,10 @@ def _code(block: Element) -> str:
     return block.text.replace("\xa0", " ").lstrip("\n").rstrip()
 
 
-def _language(block: Element) -> str:
+def _language(block: Element, wraps: Callable[[Element], bool]) -> str:
     own = [*block.select(":scope > code")[:1], block]
     around = [each for each in islice(block.ancestors, _WRAPPERS) if isinstance(each, Element)]
-    for element in (*own, *(each for each in around if each.tag in ("div", "figure", "code") and _wraps(each))):
+    for element in (*own, *(each for each in around if each.tag in ("div", "figure", "code") and wraps(each))):
         classes = element.attr("class") or ""
         named = _NAMED_LANGUAGE.search(classes) or _BARE_LANGUAGE.search(classes)
         language = next(filter(None, map(element.attr, _LANGUAGE_ATTRIBUTES)), named[1] if named else "").lower()
