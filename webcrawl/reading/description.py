@@ -90,7 +90,7 @@ def _texts(value: Any, path: list[str], name: str, subjects: metadata.Subjects) 
         elif isinstance(each, int | float) and not isinstance(each, bool):
             yield f"{each:.4f}" if isinstance(each, float) and name in NUMBERS else str(each)
         else:
-            yield from subjects.texts(each, "url" if name == "image" else "name")
+            yield from subjects.texts(each, "url" if name == "image" else "name", is_name=name in ("name", "brand"))
 
 
 def _value(name: str, texts: list[str], page: Page) -> str | int | float:

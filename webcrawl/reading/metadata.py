@@ -31,7 +31,11 @@ def metadata_of(page: Page) -> dict[str, Any]:
     subjects = Subjects(page)
 
     def stated(*properties: str, inner: str = "name") -> list[str]:
-        found = (subjects.texts(thing.get(name), inner) for thing in subjects.ranked for name in properties)
+        found = (
+            subjects.texts(thing.get(name), inner, is_name=name == "name")
+            for thing in subjects.ranked
+            for name in properties
+        )
         return next(filter(None, found), [])
 
     plain, graph = page.document.article(), page.document.opengraph()
@@ -72,18 +76,19 @@ class Subjects:
         is_reference = isinstance(value, dict) and value.keys() <= {"@id", "@type"}
         return self._by_id.get(str(value.get("@id")), value) if is_reference else value
 
-    def texts(self, value: Any, inner: str = "name") -> list[str]:
+    def texts(self, value: Any, inner: str = "name", *, is_name: bool = False) -> list[str]:
         """Return a property's texts. Its value may be text, an object, an `@id` reference, or a list of those."""
         texts = []
         for each in map(self.resolved, listed(value)):
             if isinstance(each, dict):
                 each = next(iter(listed(each.get(inner) or each.get("@value") or each.get("contentUrl"))), None)
-            if isinstance(each, str) and each.strip():
+            # Microdata gives a link's address, even where the link's text was meant as a name.
+            if isinstance(each, str) and each.strip() and not (is_name and each.startswith(("http://", "https://"))):
                 texts.append(each if inner == "url" else html.unescape(each))
         return texts
 
     def _name(self, thing: dict[str, Any]) -> str:
-        return _first(*self.texts(thing.get("headline") or thing.get("name") or thing.get("title"))) or ""
+        return _first(*self.texts(thing.get("headline") or thing.get("name") or thing.get("title"), is_name=True)) or ""
 
     def _rank(self, thing: dict[str, Any]) -> tuple[bool, bool, bool, bool]:
         is_page = not _ABOUT_THE_PAGE.isdisjoint(map(str.lower, types_of(thing)))

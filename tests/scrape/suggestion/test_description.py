@@ -63,3 +63,8 @@ def test_a_dialogs_heading_is_not_the_title():
         metadata_of(page("<div class=modal><h1>Adding to basket...</h1></div><h1>Oak shelf</h1>"))["title"]
         == "Oak shelf"
     )
+
+
+def test_a_links_address_is_not_the_title():
+    markup = "<div itemscope itemtype=https://schema.org/Product><a itemprop=name href=/7><h1>Oak shelf</h1></a></div>"
+    assert metadata_of(page(markup))["title"] == "Oak shelf"

@@ -32,6 +32,9 @@ LISTS = {
         "<div class='col css-1x2y3z card'><h2><a href=/{n}>{name}</a></h2><b class=price>£{cost}</b></div>"
     ),
     "a table": "<table><tr><th>No.<th>Name<th>Cost" + listed("<tr><td>{n}<td>{name}<td>{cost}") + "</table>",
+    "a stray nested table": "<table><tr><td><b>Name</b><td><b>Cost</b>"
+    + listed("<tr><td>{name}<td>{cost}").replace("3.25", "<table><tr><td>3.25</table>")
+    + "</table>",
     "terms": "<dl>" + listed("<dt>{name}<dd>{cost}") + "</dl>",
     "headings": listed("<h3>{name}</h3><p>About it.</p><p class=cost>{cost}</p>"),
     "two rows each": "<table>" + listed("<tr><td>{n}<td><a href=/{n}>{name}</a><tr><td><td><i>{cost}</i>") + "</table>",

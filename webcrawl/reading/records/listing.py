@@ -1,5 +1,6 @@
 """A page's records as rows: its main ones, or those that a selector names."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from webcrawl.reading import selectors
@@ -97,14 +98,20 @@ def _is_alike(template: Template, known: Template) -> bool:
 
 
 def _are_their_rows(chosen: set[Element], tables: list[Table]) -> bool:
-    tables = [table for table in tables if table.rows]
+    """Whether most of the chosen rows are those of data tables. A stray nested table does not change that."""
     in_lists = {table.element for group in lists_of(tables) for table in group}
-    return len(tables) < 2 * sum(
-        (table.has_headings or chosen.issuperset(row.element for row in table.rows))
+    fitting = (
+        table
+        for table in tables
+        if (table.has_headings or chosen.issuperset(row.element for row in table.rows))
         and (table.element in in_lists or is_read_as_table(table))
         and not is_layout(table.element)
-        for table in tables
     )
+    return _count(chosen, tables) < 2 * _count(chosen, fitting)
+
+
+def _count(chosen: set[Element], tables: Iterable[Table]) -> int:
+    return sum(row.element in chosen for table in tables for row in table.rows)
 
 
 def _as_records(page: Page, elements: list[Element], known: Template | None = None) -> Found:
