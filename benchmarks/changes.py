@@ -65,7 +65,7 @@ def keyed_rows() -> bool:
     for size in ROWS:
         with tempfile.TemporaryDirectory() as folder, servers.scripted(rows.catalogue(size)) as (url,):
             crawl = [*WEBCRAWL, "scrape", url, "--records", "auto", "--paginate", "--out", Path(folder, "crawl")]
-            crawl += ["--key", "name", "--only-changes", "-O", news := Path(folder, "news.jsonl"), *UNPACED]
+            crawl += ["--key", "Name", "--only-changes", "-O", news := Path(folder, "news.jsonl"), *UNPACED]
             costs = [(measure(crawl), rows.rows_in(news)) for _ in range(2)]
         print(
             f"{size:,} rows:",
