@@ -22,6 +22,7 @@ TABLES = {
         "<tr><th colspan=99>Ports<tr><th>A ▲<th>A<tr><td>1<td>2<tr><th>A ▲<th>A<tr><td>3<tr><td colspan=2>Next",
         [["A", "A 2"], ["1", "2"], ["3", ""]],
     ),
+    "a button as a heading": ("<tr><th><input type=button value=A><th>B<tr><td>1<td>2", [["A", "B"], ["1", "2"]]),
     "bold cells as headings": ("<tr><td><b>A</b><td><b>B</b><tr><td>1<td>2", [["A", "B"], ["1", "2"]]),
     "headings of rows": ("<tr><td><th>B<tr><th>x<td><tr><th>y<td>2", [["column 1", "B"], ["x", ""], ["y", "2"]]),
     "a footer written first": ("<tfoot><tr><td>sum<tbody><tr><td>1", [["column 1"], ["1"], ["sum"]]),

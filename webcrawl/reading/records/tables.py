@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise, takewhile
 
-from webcrawl.reading.elements import Element
+from webcrawl.reading.elements import Element, squeeze
 from webcrawl.reading.records.layout import HEADINGS
 from webcrawl.reading.records.text import distinct
 from webcrawl.reading.visible_text import shown_text
@@ -162,8 +162,14 @@ def _is_lone_heading(row: Row) -> bool:
 
 
 def _heading(head: list[Row], place: int) -> str:
-    stacked = (row.texts[place].strip(_SORT_SIGNS) for row in head)
+    stacked = ((row.texts[place] or _button_caption(row.cells[place])).strip(_SORT_SIGNS) for row in head)
     return " ".join(text for text, _ in groupby(filter(None, stacked)))
+
+
+def _button_caption(cell: Element | None) -> str:
+    """Return the caption of the button by which a column is sorted."""
+    button = None if cell is None else cell.node.select_one("input[type=button i], input[type=submit i]")
+    return "" if button is None else squeeze(button.attr("value") or "")
 
 
 def _data_rows(rows: list[Row], head: list[Row]) -> list[Row]:
