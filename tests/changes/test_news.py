@@ -77,10 +77,22 @@ def test_a_page_that_is_asked_later_does_not_give_the_sites_change_again(tmp_pat
     assert update(tmp_path, framed(lambda _: "Call 1299")) == {}
 
 
-def test_a_part_of_one_pages_frame_that_changes_at_every_look_becomes_noise(tmp_path):
+def test_words_in_the_frame_that_change_on_several_pages_at_every_look_become_noise(tmp_path):
     tips = ["Rest", "Walk", "Swim", "Read", "Sing", "Sing", "Row"]
-    found = [update(tmp_path, framed(lambda name, tip=tip: tip * (name == "a"))) for tip in tips]
-    assert list(map(len, found)) == [0, 1, 1, 0, 0, 0, 1]
+    found = [update(tmp_path, framed(lambda name, tip=tip: f"{tip}{name}" * (name in [*"abc"]))) for tip in tips]
+    assert list(map(len, found)) == [0, 3, 3, 0, 0, 0, 3]
+
+
+@pytest.mark.parametrize(
+    ("template", "names"), [("Soup of the day: {word}", "a"), ("{n} left", "abc"), ("Next fair: {n} May", NAMES)]
+)
+def test_a_notice_a_number_or_a_date_in_the_frame_stays_news_however_often_it_changes(tmp_path, template, names):
+    def footer(name, run):
+        is_changing = name in [*names]
+        return template.format(word="abcde"[run], n=1 + run + 4 * names.index(name)) if is_changing else ""
+
+    found = [update(tmp_path, framed(lambda name, run=run: footer(name, run))) for run in range(5)]
+    assert list(map(len, found)) == [0, *[len(names)] * 4]
 
 
 def test_noise_does_not_push_real_versions_out_of_the_history(tmp_path):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from webcrawl.changes.edits import Edit, Part, edits_between
 from webcrawl.changes.noise import Judgement
 from webcrawl.changes.paragraphs import Paragraph, Region, paragraphs_of
-from webcrawl.changes.values import Moments
+from webcrawl.changes.values import Kind, Moments
 from webcrawl.messages.words import counted
 from webcrawl.reading.page import MAX_PARSE_SIZE, Page
 from webcrawl.store import history
@@ -28,12 +28,13 @@ _RANDOM = re.compile(r"[/:=?](?:random|zuf%C3%A4llige|page_au_hasard|aleatori[ao
 _TABLES = {
     "compared": "(page INTEGER PRIMARY KEY, url_id, url, change, old_id, old_run, is_noise)",
     "edits": "(edit INTEGER PRIMARY KEY, old, new)",
-    "parts": "(page, edit, judgement, slot, mark, is_of_frame, pages DEFAULT 1)",
+    "parts": "(page, edit, judgement, slot, mark, kind, is_of_frame, pages DEFAULT 1)",
     "erratic": "(slot PRIMARY KEY)",
     "shared": "(mark PRIMARY KEY, pages, first_page)",
 }
 _SHARED = "(SELECT mark FROM shared)"
-_MAY_BE_NOISE = f"(is_of_frame OR judgement < {Judgement.REAL:d})"
+_LOOKS_LIKE_NOISE = f"judgement < {Judgement.REAL:d}"
+_MAY_BE_NOISE = f"(is_of_frame AND kind != '{Kind.DATE}' OR {_LOOKS_LIKE_NOISE})"
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Comparison:
             # No file is a template, so its changes get no mark, and are never shared.
             parts = (each._replace(mark="") if edit.region is Region.FILE else each for each in edit.parts)
             rows = ((page, edit_id, *part, is_of_frame) for part in parts)
-            self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, nullif(?, ''), ?, 1)", rows)
+            self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, nullif(?, ''), ?, ?, 1)", rows)
 
     def settle(self, pages_seen: int, *, run: int | None = None) -> None:
         """Drop the noise, and keep each shared change once. `pages_seen` includes the pages that did not differ.
@@ -147,11 +148,18 @@ class Comparison:
         )
 
     def _learn(self, run: int, *, has_seen_the_site: bool) -> None:
-        """Count the looks in a row at which each part of a page's frame has changed. This can be done again."""
+        """Count the looks in a row at which each part of a page's frame has changed. This can be done again.
+
+        Changing often is no proof of noise: a notice or a stock level may do so, and is what a user watches. So this
+        counts only what looks like noise, and words that take turns in one place on several pages.
+        """
         db, of_run = self._db, {"run": run, "site": WHOLE_SITE, "enough": FEWEST_LOOKS}
         db.execute(
             f"""INSERT INTO noise SELECT DISTINCT url_id, slot, 1, :run FROM parts JOIN compared USING (page)
                 WHERE is_of_frame AND slot NOT IN erratic AND mark NOT IN {_SHARED}
+                AND ({_LOOKS_LIKE_NOISE} OR slot IN (
+                    SELECT slot FROM parts WHERE is_of_frame AND kind = '{Kind.WORD}' GROUP BY slot
+                    HAVING count(DISTINCT page) >= {FEWEST_PAGES} AND count(DISTINCT mark) > 1))
                 ON CONFLICT (url_id, slot) DO UPDATE SET looks = looks + (run != :run), run = :run""",
             of_run,
         )

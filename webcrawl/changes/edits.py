@@ -24,6 +24,7 @@ class Part(NamedTuple):
     judgement: Judgement
     slot: str  # a hash of where it is: equal for the same part of a template, on any page and in any run
     mark: str  # a hash of what changed: equal for the same edit on several pages; empty if it is never shared
+    kind: Kind = Kind.WORD  # of a value in the text
 
 
 class Edit(NamedTuple):
@@ -42,6 +43,7 @@ class _Difference(NamedTuple):
     old: str
     new: str
     position: str = ""  # of a value, among the paragraph's words or targets
+    kind: Kind = Kind.WORD
 
 
 def edits_between(
@@ -100,7 +102,7 @@ def _word_differences(old_text: str, new: Paragraph, moments: Moments) -> Iterat
         for n, (was, now) in enumerate(zip(olds, news, strict=True), new_part.start):
             if was.text != now.text:
                 position = "" if Kind.WORD in (was.kind, now.kind) else f"word {n}"
-                yield _Difference(judge_word(was, now, new, moments), was.text, now.text, position)
+                yield _Difference(judge_word(was, now, new, moments), was.text, now.text, position, now.kind)
 
 
 def _target_differences(
@@ -121,14 +123,14 @@ def _edit(old: Paragraph, new: Paragraph, differences: list[_Difference]) -> Edi
     # Outside the content, the same words may change in paragraphs that differ, as the version does in each title.
     surroundings = where if new.region in (Region.FRAME, Region.TITLE) else (new.region, shape)
     parts = [
-        Part(each.judgement, _hash(where, shape, each.position), _hash(surroundings, each.old, each.new))
+        Part(each.judgement, _hash(where, shape, each.position), _hash(surroundings, each.old, each.new), each.kind)
         for each in differences
         if each.position
     ]
     if new.region is Region.CONTENT and sum(map(str.isalpha, shape)) < FEWEST_WORDS_OF_A_NOTICE:
         parts = [part._replace(mark="") if part.judgement is Judgement.REAL else part for part in parts]
-    if words := [each for each in differences if not each.position]:
-        parts.append(Part(max(each.judgement for each in words), _hash(where), _hash(surroundings, words)))
+    if words := [each[:3] for each in differences if not each.position]:
+        parts.append(Part(max(judgement for judgement, _, _ in words), _hash(where), _hash(surroundings, words)))
     if len(old.targets) == len(new.targets):  # a target that differs only in noise is not shown
         real = {(each.old, each.new) for each in differences}
         shown = [pair for pair in zip(old.targets, new.targets, strict=True) if pair in real]

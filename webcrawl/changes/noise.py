@@ -29,7 +29,10 @@ _VISITORS = re.compile(r"\b(?:visit(?:or)?s?|hits|guests?|online|besucher|visite
 _RESOURCE = re.compile(r"\s?(?:(?:sql |db |database )?quer(?:y|ies)|[KM]i?B)\b", re.I)
 _ABOUT_THE_PAGE = re.compile(r"\bthis (?:page|article|post|topic)\b", re.I)
 _SENTENCE = re.compile(r"(?:\S+\s+){4}\S*[.!?][\"”)]?$")
-_NONCE_NAME = re.compile(r"nonce|tok(?:en)?$|^_|^(?:expires?|cb|cachebust\w*|nocache|rand(?:om)?|rnd|x-amz-.*)$", re.I)
+_NONCE_NAME = re.compile(
+    r"nonce|tok(?:en)?$|^_(?:\w{0,2}(?<!id)|csrf\w*|xsrf\w*)$|^(?:expires?|cb|cachebust\w*|nocache|rand(?:om)?|rnd|x-amz-.*)$",
+    re.I,
+)
 _ADDRESS_PARTS = re.compile(r"([?&;#])")
 
 
@@ -51,6 +54,8 @@ def judge_word(old: Word, new: Word, paragraph: Paragraph, moments: Moments) -> 
     before, after = text[max(0, new.start - _LOOK_BACK) : new.start], text[new.start + len(new.text) :][:_LOOK_BACK]
     is_label = is_frame or not _SENTENCE.search(text[-200:])
     match old.kind, new.kind:
+        case Kind.AGE, Kind.AGE if not is_frame and values.skips_years(old.text, new.text, moments):
+            return Judgement.REAL
         case Kind.AGE, Kind.AGE | Kind.DATE:
             has_had_time = moments.new - moments.old > values.DAY / 2 and "year" not in old.text
             return _noise_if(is_label or values.is_short_age(old.text) or (has_had_time and len(text) < 100))

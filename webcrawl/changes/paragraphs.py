@@ -22,10 +22,12 @@ _WITHIN_A_LINE = INLINE | {"img", "picture", "source", "label", "input", "button
 _WITH_TEXT_TO_SEE = ("select", "svg")  # a size's price in a menu, or a chart's labels
 _SOURCES = {
     **dict.fromkeys(("img", "source"), ("data-src", "src", "data-srcset", "srcset")),
-    **dict.fromkeys(("iframe", "frame", "embed", "audio", "video"), ("src", "poster")),
+    **dict.fromkeys(("iframe", "frame", "embed", "audio", "video"), ("src",)),
     **dict.fromkeys(("a", "area"), ("href",)),
     "object": ("data",),
+    "image": ("href", "xlink:href"),
 }
+_BUTTONS = ("submit", "button")
 _FRAME_TAGS = ("header", "footer", "nav", "aside")
 _FRAME_ROLES = ("banner", "contentinfo", "navigation", "complementary")
 _FRAME_NAME = re.compile(
@@ -36,7 +38,10 @@ _MAIN = "main, [role=main]"
 _NOTABLE = "[href], [hidden], [style], [title], [datetime], [id], [class*=view i], [class*=count i]"
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 _TIMESTAMP = re.compile(r"(?:\d{4}|\d[-/.]\d).*\d:\d\d|\d:\d\d.*\d{4}")
-_COUNTER_NAME = re.compile(r"(?<![a-z])(?:(?:page|post)?views|(?:view|hit|visit(?:or)?)s?[-_]?count(?:er)?)\b", re.I)
+# The word must end the name: Drupal gives every cell of every list a class that begins with "views-".
+_COUNTER_NAME = re.compile(
+    r"(?<![a-z])(?:(?:page|post)?views|(?:view|hit|visitor|visit)s?[-_]?count(?:er)?)(?!\S)", re.I
+)
 _NUMBER = re.compile(r"\d[\d.,]*[kKM]?")
 _LONGEST_LABEL = 40
 _WIDEST_ROW = 30
@@ -131,7 +136,7 @@ class _Reader:
             context = context._replace(stand_in="")
         if tag in ("td", "th") and "".join(self._texts[-50:]).strip():
             self._add_text(CELL_SEPARATOR, context)
-        elif tag == "input" and (element.attr("type") or "").lower() in ("submit", "button"):
+        elif tag == "input" and _shows_its_value(element):
             self._add_text(f" {element.attr('value') or ''} ", context)
         if is_block:
             context = _inside_block(element, context)
@@ -191,6 +196,13 @@ def _is_seen(element: Element) -> bool:
     return not is_unseen(ElementView(element))
 
 
+def _shows_its_value(field: Element) -> bool:
+    """What a visitor can type over is not compared, as forms are filled with the date or with bait for robots."""
+    kind = (field.attr("type") or "text").lower()
+    is_fixed = field.attr("readonly") is not None or field.attr("disabled") is not None
+    return kind in _BUTTONS or (is_fixed and kind in ("text", "number", "date"))
+
+
 def _inside_block(element: Element, outer: _Context) -> _Context:
     tag, role, classes = element.tag, element.attr("role"), element.attr("class") or ""
     region, is_in_article = outer.region, outer.is_in_article
@@ -210,6 +222,8 @@ def _addresses_in(element: Element) -> Iterator[str]:
         if written := (element.attr(name) or "").strip():
             yield written.split()[0] if name.endswith("srcset") else written
             break
+    if element.tag == "video" and (poster := (element.attr("poster") or "").strip()):
+        yield poster
     if "url(" in (style := element.attr("style") or ""):
         yield from _BACKGROUND.findall(style)
 
@@ -223,7 +237,9 @@ def _stand_in(element: Element) -> str | None:
         return None
     if is_counter:
         return "" if len(_NUMBER.findall(text)) == 1 and not values.MONEY.search(text) else None
-    return exact if values.may_be_age(text) else None
+    # A title such as "As of 9 March, 06:00" may stand on any value, so then the text itself must read as an age.
+    is_only_a_time = element.attr("datetime") or values.words_of(exact[:100])[0].kind is not values.Kind.WORD
+    return exact if values.may_be_age(text) and (is_only_a_time or values.SPAN.search(text)) else None
 
 
 def _column_of(cell: Element) -> _Column | None:

@@ -41,9 +41,11 @@ _LINE_BREAK = re.compile(r"\s+[|] ")  # in these patterns, only the white space 
 _WORDS = re.compile("|".join(f"(?P<{kind}>{_LINE_BREAK.sub('|', pattern)})" for kind, pattern in _KINDS.items()), re.I)
 _IS_SHORT_AGE = re.compile(rf"(?<![^\W\d]){_SHORT_UNIT}|now|eben|instant", re.I)
 _ABSOLUTE = re.compile(rf"\d{{4}}|\d[-/.:]\d|\b{_MONTH}(?!\w)", re.I)
+_YEARS = re.compile(r"(\d+) ?(?:y|jahr|an|añ)", re.I)
 _DIGITS = re.compile(r"\d+")
 _TIME_ZONES = range(-12 * 3600, 14 * 3600 + 1, 900)
 
+SPAN = re.compile(rf"\b(?:{_LINE_BREAK.sub('|', _SPAN)}|now\b)", re.I)
 VIEWS = re.compile(_VIEWS, re.I)
 MONEY = re.compile(r"[$£€¥₹₽₩円元]|\b(?:USD|EUR|GBP|CHF|kr|zł|pounds?|dollars?|euros?|price|preis|prix|precio)\b", re.I)
 
@@ -88,8 +90,16 @@ def _kind_of(found: re.Match[str]) -> Kind:
 
 
 def may_be_age(label: str) -> bool:
-    """Whether the label of a timestamp gives something else than its date or its time of day."""
-    return bool(label) and not _ABSOLUTE.search(label) and (label.count(" ") < 1 or bool(_DIGITS.search(label)))
+    """Whether the label of a timestamp gives something else than its date, its time of day, a price or a number."""
+    if not any(map(str.isalpha, label)) or _ABSOLUTE.search(label) or MONEY.search(label):
+        return False
+    return " " not in label or bool(_DIGITS.search(label))
+
+
+def skips_years(old: str, new: str, moments: Moments) -> bool:
+    """Whether two ages in years are further apart than the time between the fetches can explain."""
+    was, now = (_YEARS.search(each) for each in (old, new))
+    return bool(was and now and abs(int(now[1]) - int(was[1])) > 1 + abs(moments.new - moments.old) / (365 * DAY))
 
 
 def is_short_age(text: str) -> bool:
