@@ -81,3 +81,15 @@ def test_an_older_store_has_its_pages_as_the_first_versions(tmp_path, version):
         rows = store.db.execute("SELECT url_id, digest FROM pages WHERE digest NOT NULL").fetchall()
         assert rows
         assert all(history.version_after(store, url_id, 99).digest == digest for url_id, digest in rows)
+
+
+def test_a_key_in_a_link_and_a_formula_do_not_leave_as_they_are(run, serve, tmp_path):
+    site = serve({"/": html("<p>=1+1<p><a href='/'>Map</a>")})
+    run.crawl("follow", site.url, depth=0)
+    site.routes["/"] = html("<p>=1+2<p><a href='/map?api_key=sk9f8e7d6c5b4a&zoom=3'>Map</a>")
+    run.crawl("follow", site.url, depth=0)
+    run("diff", "out", "-O", "diff.csv")
+    written = (tmp_path / "diff.csv").read_text()
+    assert "'=1+2" in written
+    for shown in (written, run("diff", "out").stdout):
+        assert ("zoom=3" in shown, "sk9f8e7d6c5b4a" in shown) == (True, False)

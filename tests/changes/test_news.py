@@ -1,6 +1,8 @@
 """What a whole site and its past runs show, on a real store whose visits the tests make up."""
 
 import random
+import sqlite3
+from contextlib import closing
 from itertools import count
 
 import pytest
@@ -129,3 +131,11 @@ def test_every_kept_version_comes_back_though_pages_swap_and_revert(tmp_path_fac
             assert all(history.body(store, digest) for digest in kept)
             assert store.value("SELECT count(*) FROM bodies") <= 2
             assert {digest for (digest,) in store.db.execute("SELECT digest FROM deltas")} <= kept
+
+
+def test_what_a_killed_run_found_is_news_of_the_run_that_takes_its_place(tmp_path):
+    for price in (1, 2):
+        update(tmp_path, lambda _, price=price: f"<p>£{price}", names="")
+    with closing(sqlite3.connect(tmp_path / "crawl.sqlite")) as db, db:
+        db.execute("UPDATE runs SET state = 'unfinished', recipe = 'other options' WHERE id = 2")
+    assert update(tmp_path, lambda _: "<p>£2", names="") == {"": [("£1", "£2", 1)]}

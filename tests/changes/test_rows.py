@@ -140,3 +140,27 @@ def test_a_batch_names_a_large_drop(run, serve, tmp_path):
     (row,) = csv.DictReader((tmp_path / "all/batch.csv").read_text("utf-8-sig").splitlines())
     for text in (result.stderr, row["message"], (tmp_path / "all/index.html").read_text()):
         assert "1 item, down from 3" in text
+
+
+@pytest.mark.parametrize(
+    ("base", "declared", "reading"),
+    [
+        ("scrapy.Spider", "", "self.key"),
+        ("scrapy.Spider", "", "getattr(self, 'key', None)"),
+        ("ScrapeSpider", "key, history, css = None, [], 'h2'", "self.key if self.history == [] else None"),
+    ],
+)
+def test_a_key_that_the_spiders_code_reads_is_its_own(project, serve, base, declared, reading):
+    project.add(f"""
+        import scrapy
+        from webcrawl.spiders.scrape import ScrapeSpider
+
+        class Mine({base}):
+            name = "mine"
+            {declared}
+
+            def {"refine(self, item, response)" if declared else "parse(self, response)"}:
+                return {{"word": {reading}}}
+    """)
+    result = project.crawl(serve({"/": stock(a=1)}).url, key="otters")
+    assert (result.code, result.items) == (0, [{"word": "otters"}])

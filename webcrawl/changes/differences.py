@@ -15,6 +15,7 @@ from webcrawl.store import history, pages, runs, url_keys
 from webcrawl.store.database import Store
 from webcrawl.web import media
 from webcrawl.web.reasons import Cause, Gap
+from webcrawl.web.secrets import mask_urls
 
 
 @dataclass
@@ -28,13 +29,19 @@ class Differences:
     def __post_init__(self) -> None:
         self._keys = [url_keys.keys_of(store) for store in {self.old_store, self.new_store}]
         self.changes = (
-            page._replace(url=self._masked(page.url), passages=[each.masked(self._masked) for each in page.passages])
+            page._replace(
+                url=self._masked(page.url), passages=[each.masked(self._masked_text) for each in page.passages]
+            )
             for page in self.changes
         )
 
     def _masked(self, text: str) -> str:
         """Differences get mailed, so they go without the keys in URLs."""
         return reduce(lambda so_far, keys: keys.hide(so_far), self._keys, text)
+
+    def _masked_text(self, text: str) -> str:
+        """A page's links may hold keys that the crawl never used."""
+        return mask_urls(self._masked(text))
 
     @classmethod
     def of_update(cls, store: Store) -> Self:
@@ -64,7 +71,7 @@ class Differences:
             news = _content(self.new_store, page.url_id)
         elif page.change == "removed":
             olds = _content(self.old_store, page.url_id)
-        old, new = (self._masked("\n".join(filter(None, side))) for side in (olds, news))
+        old, new = (self._masked_text("\n".join(filter(None, side))) for side in (olds, news))
         return {"url": page.url, "change": page.change, "old": old, "new": new}
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from webcrawl.changes.comparison import Comparison, PageChange, Passage
 from webcrawl.changes.pairs import count_pages, pairs_since
 from webcrawl.store.database import Store
-from webcrawl.store.runs import Run
+from webcrawl.store.runs import Run, State
 
 _NEWS_RUN = "run of the news"
 
@@ -28,8 +28,10 @@ def review(store: Store, run: Run) -> bool:
     has_answers = store.value("SELECT 1 FROM latest WHERE checked >= ? LIMIT 1", run.started)
     if not has_answers or not store.value("SELECT 1 FROM history WHERE run < ? LIMIT 1", run.id):
         return False
+    # A run that was never finished has given no news, so what it found belongs to this one's.
+    finished = store.value("SELECT max(id) FROM runs WHERE id < ? AND state != ?", run.id, State.UNFINISHED)
     comparison = Comparison(db)
-    for old, new in pairs_since(store, run.id - 1):
+    for old, new in pairs_since(store, finished or run.id - 1):
         comparison.add(old, new)
     comparison.settle(pages_seen, run=run.id)
     for url_id, old_id, is_noise in comparison.unchanged():

@@ -15,6 +15,7 @@ from scrapy.utils.project import ENVVAR, get_project_settings
 
 from webcrawl.crawl.scrapy_settings import ARGUMENTS_SETTING, GIVEN_SETTING
 from webcrawl.messages.errors import OptionError, suggestion
+from webcrawl.options.name_clashes import names_used_by
 from webcrawl.options.starts import Starts
 from webcrawl.options.table import Options
 from webcrawl.spiders.base import BaseSpider
@@ -76,7 +77,7 @@ def arguments_for(
     if issubclass(spider, BaseSpider):
         return {**given, **folder}
     parameters = inspect.signature(spider.__init__).parameters
-    named = {row.name for row in Options.table()} & given.keys() - parameters.keys()
+    named = {row.name for row in Options.table()} & given.keys() - parameters.keys() - names_used_by(spider)
     named -= {name for name in named if hasattr(spider, name) and not callable(getattr(spider, name))}
     options = {name: given[name] for name in sorted(named) if _is_option(name, given, spider)}
     own = {name: value for name, value in given.items() if name not in options}

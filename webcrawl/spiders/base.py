@@ -24,6 +24,7 @@ from webcrawl.fetching.pages import page_of
 from webcrawl.fetching.state import Keep, fetch_of
 from webcrawl.messages.errors import OptionError, PageError
 from webcrawl.middlewares.robots import RobotsMiddleware
+from webcrawl.options.name_clashes import names_used_by
 from webcrawl.options.starts import Starts
 from webcrawl.options.table import Options
 from webcrawl.reading.page import Page
@@ -76,7 +77,8 @@ class BaseSpider(Spider):
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         # An argument named `start` must never become an attribute: it would replace the method.
-        names = {row.name for row in self.options_class.table()}
+        self._clashing_names = names_used_by(type(self))
+        names = {row.name for row in self.options_class.table()} - self._clashing_names
         self._own = {key: value for key, value in arguments.items() if key not in names and self._declares(key)}
         self._given = {key: value for key, value in arguments.items() if key not in self._own}
         super().__init__(name, **self._own)
@@ -102,12 +104,13 @@ class BaseSpider(Spider):
         """Whether `name` is an argument that a subclass declares, or one of Scrapyd's, which begin with `_`."""
         return (
             name.startswith("_")
-            or name == "start_urls"
+            or name in ("start_urls", *self._clashing_names)
             or (hasattr(type(self), name) and not hasattr(BaseSpider, name))
         )
 
     def _read_options(self, project: Mapping[str, Any]) -> Any:
-        attributes = ((row.name, getattr(type(self), row.name, self.start)) for row in self.options_class.table())
+        names = (row.name for row in self.options_class.table() if row.name not in self._clashing_names)
+        attributes = ((name, getattr(type(self), name, self.start)) for name in names)
         own = {name: value for name, value in attributes if not callable(value) and not isinstance(value, property)}
         self._chosen = frozenset({*project, *own, *self._given})
         return self.options_class.read(self._given, self._option_defaults({**project, **own}, self._given))
