@@ -1,6 +1,7 @@
 """What the history costs, and the time and memory of an update's review and of a recrawl with nothing due."""
 
 import tempfile
+import zlib
 from pathlib import Path
 
 import rows
@@ -23,7 +24,7 @@ def _edited(route: servers.Route, edition: Path) -> servers.Route:
 
     def edit(host: str, path: str) -> tuple[float, servers.Reply]:
         wait, (status, kind, body, more) = route(host, path)
-        line = f"</h1><p>Edition {edition.read_text()} of {path}</p>".encode()
+        line = f"</h1><p>Edition {edition.read_text()}.{zlib.crc32(path.encode())}</p>".encode()
         return wait, (status, kind, body.replace(b"</h1>", line, 1) if "html" in kind else body, more)
 
     return edit
