@@ -65,6 +65,9 @@ def test_a_view_that_adds_nothing_is_sampled_and_leads_to_its_page_in_the_copy(s
         ("?format=csv", lambda name: Answer(f"1,2,3\n4,5,{NAMES.index(name)}", "text/csv")),
         ("?format=pdf", lambda name: Answer(b"%PDF-\0" + name.encode(), "application/pdf")),
         ("?lang=de", lambda name: html("Gesehen") if name == "dili" else text("", 404)),
+        ("?lang=de", lambda name: html("Gesehen") if name == "dili" else topic(name, "?lang=de")),
+        ("?version=2", lambda name: html("Redrawn") if name == "dili" else topic(name, "?version=2")),
+        ("?year=2019", lambda name: html(" ".join(map(str, name.encode())), NOINDEX)),
         ("/t/de/{}", lambda name: topic(name, f"/t/de/{name}")),
         ("/t/raw/{}", lambda name: text(f"Seen by {name}")),
     ],
@@ -72,6 +75,13 @@ def test_a_view_that_adds_nothing_is_sampled_and_leads_to_its_page_in_the_copy(s
 def test_a_view_that_may_have_content_is_fetched_on_every_page(serve, mirror, link, view):
     site = serve(topics(link, view))
     assert (mirror(site).status, len(views_asked(site))) == (0, len(NAMES))
+
+
+@pytest.mark.parametrize("shown", ['<img src="/media?id={}">', '<video src="/media{}"></video>'])
+def test_a_view_that_differs_only_in_its_picture_or_film_is_fetched(serve, mirror, shown):
+    pages = topics("?side=back", lambda name: topic(name, "?side=back").replace("<h1>", shown.format(name) + "<h1>"))
+    site = serve(pages | {"*": lambda asked: text("pixels") if "/media" in asked.target else pages["*"](asked)})
+    assert (mirror(site).status, sum("side=back" in each for each in site.targets)) == (0, len(NAMES))
 
 
 def test_closed_issues_are_found_in_the_one_project_that_has_any(serve, mirror):

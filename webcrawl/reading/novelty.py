@@ -14,6 +14,7 @@ from webcrawl.web.sampling import Sample
 
 LEAST_PROSE = 100  # characters; less may only say "No results"
 LEAST_OWN_TEXTS = 3  # a placeholder has a title and a heading of its own
+LEAST_FIGURES = 10  # fewer new numbers may be a date and a count of edits
 
 _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"\d+")
@@ -21,6 +22,8 @@ _IS_A_VALUE = re.compile(r"[\da-f]{7,}|\d+t\d+|\d+[a-z]{0,2}")  # a hash, a time
 _AGE = re.compile(r"(?:\d+|an?) \w+ ago")
 _CLOCK = re.compile(r"\d:\d\d|\d\s*(?:m?s|sec\w*)\b")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d|\d+:\d\d(?::\d\d)?(?:\.\d+)?")
+_TIMESTAMP = re.compile(r"[\d.]{10,}")
+_EMBEDDED = ":is(img, video, audio, source, iframe, embed)[src]"
 _HAS_NO_TEXT = ("script", "style", "template", "select")
 
 
@@ -29,6 +32,7 @@ class Content:
     """A response's text in pieces, as hashes."""
 
     words: set[int] = field(default_factory=set)  # with the pictures that it shows
+    embedded: set[int] = field(default_factory=set)  # its pictures, films and frames, each with its query
     numbers: set[int] = field(default_factory=set)
     facts: set[int] = field(default_factory=set)  # each piece of an entry, paired with the entry's name
     texts: dict[int, int] = field(default_factory=dict)  # each piece, in order, with its length
@@ -59,7 +63,9 @@ def content_of(page: Page) -> Content:
     content.words, content.numbers = set(map(hash, set(words) - echoed - set(numbers))), set(map(hash, numbers))
     content.is_data = 2 * len(numbers) > len(words)
     if page.is_html:
-        content.words.update(hash((each.attr("src") or "").partition("?")[0]) for each in page.document.select("img"))
+        sources = [each.attr("src") or "" for each in page.document.select(_EMBEDDED)]
+        content.words.update(hash(each.partition("?")[0]) for each in sources)  # a query may differ on every visit
+        content.embedded = {hash(_TIMESTAMP.sub("", each) if "?" in each else each) for each in sources}
         content.is_noindex = robots.forbids_indexing(page.meta("robots"), "")
     return content
 
@@ -115,6 +121,12 @@ def _name_of(entry: Element) -> str:
     return _plain(link.text) or (link.attr("href") or "").partition("?")[0]
 
 
+def _adds_figures(content: Content, page: Content) -> bool:
+    """Whether what a view adds to its page is mostly numbers, as a table of readings is."""
+    numbers, words = len(content.numbers - page.numbers), len(content.words - page.words)
+    return numbers > words and (content.is_data or numbers >= LEAST_FIGURES)
+
+
 class Novelty:
     """What a site has shown so far."""
 
@@ -146,11 +158,12 @@ class Novelty:
         if not twins:
             return sample
         if content.is_noindex and not twins[0].is_noindex:
-            return sample._replace(is_aside=True)
+            return sample._replace(is_aside=not _adds_figures(content, twins[0]))
         twin = min(twins, key=lambda each: len(self._texts(each).keys() ^ texts.keys()))
         difference = frozenset(self._texts(twin).keys() ^ texts.keys())
+        differs_in_words = difference.isdisjoint(content.with_digits | twin.with_digits)
         return sample._replace(
-            difference=difference if difference.isdisjoint(content.with_digits | twin.with_digits) else None,
+            difference=difference if differs_in_words and content.embedded <= twin.embedded else None,
             is_reordered=not difference and list(texts) != list(self._texts(twin)),
             has_own_text=bool(other_root and len(texts.keys() - other_root.texts.keys()) >= LEAST_OWN_TEXTS),
         )

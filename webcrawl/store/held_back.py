@@ -29,6 +29,11 @@ _TABLES = (
     """variants (url TEXT PRIMARY KEY, page TEXT, root TEXT, kind TEXT, step TEXT, family TEXT, turns_page INTEGER,
                  is_waiting INTEGER) WITHOUT ROWID""",
 )
+_INDEXES = (
+    "waiting_variants ON variants (family, page) WHERE is_waiting",
+    "waiting_pagers ON variants (page) WHERE is_waiting AND turns_page",
+    "later_pages ON variants (root, length(url)) WHERE turns_page AND NOT is_waiting",
+)
 
 
 class _Tried(NamedTuple):
@@ -47,12 +52,17 @@ class HeldBack:
         self._have_led_on: set[str] = set()  # the tried pages that linked to something new
         self._on_trial: set[str] = set()
         self._main_views: set[str] = set()  # those by which the site has introduced a revision
+        self._interrupted: dict[str, int] = {}  # the pages whose pager may have been waiting when the run stopped
         for table in _TABLES:
             self._db.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table}")
-        self._db.execute("CREATE INDEX IF NOT EXISTS temp.waiting_variants ON variants (family) WHERE is_waiting")
+        for index in _INDEXES:
+            self._db.execute(f"CREATE INDEX IF NOT EXISTS temp.{index}")
         earlier = "SELECT url, referrer FROM urls WHERE cause = ? AND run = ?"
         for url, page in self._db.execute(earlier, (Cause.COMBINATION, run_id)).fetchall():
-            self._note(self._variant(url, "", page) or Variant(url, page, page, Kind.VIEW), is_waiting=True)
+            variant = self._variant(url, "", page) or Variant(url, page, page, Kind.VIEW)
+            turns_page = variant.kind is Kind.CHOICES and choices.turns_page(url, page, says_next=False)
+            self._note(variant, is_waiting=True, turns_page=turns_page)
+            self._interrupted[page] = MOST_PAGES_IN_VAIN - 1
 
     def reason_to_wait(self, url: str, text: str, page: str) -> Reason | None:
         """Return why a link on `page` is held back, or None to fetch it now."""
@@ -75,7 +85,9 @@ class HeldBack:
         # Samples are slow to read, so they are left until a link waits for what they show.
         awaited = [name for name in sorted(self._tried) if self._has_waiting(name)]
         in_vain = {url: pages for name in awaited for url, pages in self._judge(name).items()}
-        chosen = {name: self._choose(name, in_vain) for name in sorted(self._open)}
+        onward = self._next_pages(self._interrupted | in_vain)
+        self._interrupted = {}
+        chosen = {name: self._try(name, onward[name] or self._choose(name)) for name in sorted(self._open)}
         self._open = {name for name, some in chosen.items() if some}
         return [url for some in chosen.values() for url in some]
 
@@ -117,7 +129,19 @@ class HeldBack:
             self._family(variant)
             self._open.add(variant.family)
 
-    def _choose(self, name: str, in_vain: dict[str, int]) -> list[str]:
+    def _next_pages(self, in_vain: dict[str, int]) -> dict[str, dict[str, _Tried]]:
+        """By family and URL. A long listing takes a round for each page, so this reads nothing else that waits."""
+        onward: dict[str, dict[str, _Tried]] = defaultdict(dict)
+        pager = """SELECT variants.url, root, kind, family FROM variants
+                   CROSS JOIN urls ON urls.url = variants.url AND urls.variant = '' AND urls.cause = ?
+                   WHERE page = ? AND is_waiting AND turns_page"""
+        for page in (page for page, count in in_vain.items() if count < MOST_PAGES_IN_VAIN):
+            for url, root, kind, family in self._db.execute(pager, (Cause.COMBINATION, page)):
+                if not _goes_back(url, page):
+                    onward[family][url] = _Tried(Variant(url, page, root, Kind(kind)), in_vain[page] + 1)
+        return onward
+
+    def _choose(self, name: str) -> dict[str, _Tried]:
         family = self._families[name]
         # Links from the fullest pages come first, as those most likely leave entries out.
         rows = self._db.execute(
@@ -129,20 +153,19 @@ class HeldBack:
             (Cause.COMBINATION, name),
         ).fetchall()
         tried: dict[str, _Tried] = {}
-        waiting = []
-        for url, page, root, kind, step, turns_page in rows:
-            variant = Variant(url, page, root, Kind(kind), "" if turns_page else step)
-            is_onward = turns_page and not _goes_back(url, page)
-            if is_onward and in_vain.get(page, MOST_PAGES_IN_VAIN) < MOST_PAGES_IN_VAIN:
-                tried[url] = _Tried(variant, in_vain[page] + 1)
-            else:
-                waiting.append(variant)
+        waiting = [
+            Variant(url, page, root, Kind(kind), "" if turns_page else step)
+            for url, page, root, kind, step, turns_page in rows
+        ]
         for variant, is_new in family.choose(waiting):
             tried[variant.url] = _Tried(variant, 1 if is_new else MOST_PAGES_IN_VAIN)
         if family.is_endless:
             giving_up = "UPDATE urls SET cause = ?, reason = ? WHERE url = ? AND variant = ''"
             left = (each.url for each in waiting if each.url not in tried)
             self._db.executemany(giving_up, ((ENDLESS.cause, ENDLESS.words, url) for url in left))
+        return tried
+
+    def _try(self, name: str, tried: dict[str, _Tried]) -> list[str]:
         self._db.executemany("UPDATE variants SET is_waiting = 0 WHERE url = ?", ((url,) for url in tried))
         self._on_trial.update(tried)
         self._tried[name] |= tried

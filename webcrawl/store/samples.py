@@ -55,8 +55,8 @@ class Samples:
         """Its linking page or its root, and the later pages of that."""
         is_from_elsewhere = variant.kind is Kind.CHOICES and not variant.page.startswith(variant.root.partition("?")[0])
         rows = self._store.db.execute(
-            """SELECT url FROM variants WHERE url > :root AND url < :root || '@' AND root = :root AND turns_page
-               AND NOT is_waiting AND url != :url ORDER BY length(url) LIMIT :most""",
+            """SELECT url FROM variants WHERE root = :root AND turns_page AND NOT is_waiting
+               AND +url > :root AND +url < :root || '@' AND url != :url ORDER BY length(url) LIMIT :most""",
             {"root": variant.root, "url": variant.url, "most": MOST_TWINS},
         )
         return [variant.root if is_from_elsewhere else variant.page, variant.root, *(url for (url,) in rows)]

@@ -4,6 +4,7 @@ A variant is fetched unless there is evidence against it. There are two kinds of
 on other pages, or it only combines a listing's known choices, and such combinations have shown nothing new.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ MOST_ROOTS_IN_VAIN = 5  # of one script, on which a choice is tried
 MOST_COPIES = 1000  # in a row, of combinations that are no listings
 
 _IN_A_ROUND = 500
+_EDITION = re.compile(r"\b(?:\w*lang(?:uage)?|lng|locale|hl|v|ver|version|release|edition)=", re.I)
 
 
 class Sample(NamedTuple):
@@ -32,7 +34,7 @@ class Sample(NamedTuple):
     is_aside: bool = (
         False  # it asks for a sign-in, is marked noindex unlike its page, or is no HTML and may be an export
     )
-    difference: frozenset[int] | None = None  # its text against that of the most similar page, unless numbers differ
+    difference: frozenset[int] | None = None  # its text against that of the most similar page, if only words differ
     is_reordered: bool = False  # it has that page's text in another order
     has_own_text: bool = False  # it says more than a title that other roots do not say
     is_listing: bool | None = None  # it differs from its root in entries, not in prose; None if in neither
@@ -64,7 +66,8 @@ class _Step:
         if is_first:
             self.labels = sample.difference
         is_same = sample.difference is not None and sample.difference == self.labels and len(self.labels) <= MOST_LABELS
-        is_same &= "=" in variant.step  # /docs/de/intro may be a copy of /docs/en/intro for now, unlike the next page
+        # /docs/de/intro and ?lang=de may repeat a page that is not yet translated, which says nothing of the next page.
+        is_same &= "=" in variant.step and not _EDITION.search(variant.step)
         self.reordered += sample.is_reordered
         self.news += not sample.is_copy and bool(sample.is_listing) and (sample.is_news or sample.has_new_facts)
         self.is_aside |= sample.is_aside
@@ -129,14 +132,19 @@ class Family:
                 combinations.append(variant)
         if self._first_tries or self.is_endless:  # what the new choices show decides how combinations are treated
             return
-        chosen = _spread(combinations, self._tries if self._may_be_sampled else self._unsampled_round)
+        count = self._tries if self._may_be_sampled else self._unsampled_round(len(combinations))
+        chosen = _spread(combinations, count)
         self._tries = max(self._tries - len(chosen), 0)
         yield from ((variant, False) for variant in chosen)
 
-    @property
-    def _unsampled_round(self) -> int:
-        """Rounds grow, so that a listing is known for one before many of its combinations are fetched."""
-        return min(max(FIRST_TRIES, self._looks.total()), _IN_A_ROUND)
+    def _unsampled_round(self, waiting: int) -> int:
+        """Rounds grow, so that a listing is known for one before many of its combinations are fetched.
+
+        Each round reads all that waits, so a large family of distinct pages is taken in a few large rounds.
+        """
+        if self._looks.total() < _IN_A_ROUND:
+            return max(FIRST_TRIES, self._looks.total())
+        return _IN_A_ROUND if self._copies else max(_IN_A_ROUND, waiting // 4)
 
     @property
     def _may_be_sampled(self) -> bool:
