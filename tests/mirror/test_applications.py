@@ -40,6 +40,7 @@ def test_each_route_is_a_page_and_its_links_work_from_disk(serve, run, offline):
 def test_a_rendered_copy_shows_what_fades_in_and_no_cookie_box_but_no_menu(serve, run, offline):
     box = "<div style='position:fixed;inset:0;z-index:9'></div>"
     box += "<div style='position:fixed'>Cookies? <button>OK</button></div>"
+    box += "<aside style='position:fixed;right:0'><a href=/>Cookies</a></aside>"
     faded = f"<p style='opacity:0;height:2000px'>{PROSE}</p><ul style='opacity:0;position:absolute'><li>{PROSE}</ul>"
     page = html(faded + box, "<style>body { overflow: hidden }</style>")
     tab = offline(page_of(run.crawl("mirror", serve({"/": page}).url, render="always"), "/"))
@@ -47,16 +48,19 @@ def test_a_rendered_copy_shows_what_fades_in_and_no_cookie_box_but_no_menu(serve
     assert tab.evaluate("[document.elementFromPoint(99, 99).tagName, getComputedStyle(document.body).overflow]") == [
         *("P", "visible")
     ]
+    assert tab.is_visible("aside")
 
 
 def test_so_does_a_page_whose_router_is_switched_off(serve, run, offline):
     content = f"<p style='opacity:0'>{PROSE}</p><div class=cookie-banner><button>OK</button></div>"
+    content += "<main><section id=informed-consent><button>Print</button></section></main>"
     result = run.crawl("mirror", serve({"/": html(f"<div id=__next>{content}</div><script>route()</script>")}).url)
     tab = offline(page_of(result, "/"))
-    assert (tab.evaluate("getComputedStyle(document.querySelector('p')).opacity"), tab.is_visible("button")) == (
+    assert (tab.evaluate("getComputedStyle(document.querySelector('p')).opacity"), tab.is_visible("div > button")) == (
         "1",
         False,
     )
+    assert tab.is_visible("section")
 
 
 def test_a_script_gets_its_range_and_the_copy_the_whole_file(serve, run, chromium):

@@ -120,3 +120,21 @@ def test_the_picture_behind_a_thumbnail_belongs_to_its_page(serve, run, limit):
     site = serve({"/blog/": page, "*": image(1)})
     run.crawl("mirror", f"{site.url}/blog/", **limit)
     assert sorted(site.targets) == ["/blog/", "/up/big.png", "/up/small.png"]
+
+
+def test_a_latin_1_address_is_answered(serve, run, nginx, tmp_path):
+    site = serve({"/": linking("/caf%E9", "/caf%E8"), "*": lambda asked: html(f"Page {asked.target[-2:]}")})
+    run("export", run.crawl("mirror", site.url).out, "site", "-o", tmp_path / "public")
+    host = nginx(tmp_path / "public")
+    assert ["Page E9" in answer(f"{host}/caf%E9"), "Page E8" in answer(f"{host}/caf%E8")] == [True, True]
+
+
+def test_no_key_and_no_configuration_of_the_site_is_published(serve, run, tmp_path):
+    key = "Zq81mmKd02xPv7Lr55aa"
+    away = moved(f"http://elsewhere.test/in?api_key={key}")
+    routes = {"/": linking("/away", "/go?to=1", "/d/.htaccess"), "/away": away, "/go?to=1": away}
+    site = serve(routes | {"/d/.htaccess": Answer(b"Redirect / /x", "application/octet-stream"), "*": routes["/"]})
+    run("export", run.crawl("mirror", f"{site.url}/?api_key={key}").out, "site", "-o", tmp_path / "public")
+    files = [each for each in (tmp_path / "public").rglob("*") if each.is_file()]
+    assert "elsewhere.test" in (tmp_path / "public/_redirects").read_text()
+    assert [each.name for each in files if key.encode() in each.read_bytes() or each.name == ".htaccess"] == []

@@ -9,11 +9,11 @@ from webcrawl.reading.page import Page
 _TRANSPARENT = re.compile(r"(?:^|;)\s*opacity\s*:\s*0(?:\.0+1?)?\s*(?:;|$)")
 _LIES_OVER_OTHERS = re.compile(r"position\s*:\s*(?:absolute|fixed)|pointer-events\s*:\s*none")
 _COOKIE_BOXES = ", ".join(
-    f"body :is(div, section, aside, dialog)[{name}*={word} i]:has(button):not(:has(main, article, h1))"
+    f"body :is(div, section, aside, dialog)[{name}*={word} i]:has(button):not(:has(main, article, h1, pre))"
     for name in ("id", "class", "aria-label")
     for word in ("cookie", "consent")
 )
-_IS_A_BOX = re.compile(r"dialog|banner|consent|notice|popup|modal|bar\b|fixed", re.I)
+_IS_A_BOX = re.compile(r"dialog|banner|consent|notice|popup|modal|(?<!side)bar\b|fixed", re.I)
 
 
 def unveiled(page: Page) -> Iterator[Setting]:
@@ -24,5 +24,6 @@ def unveiled(page: Page) -> Iterator[Setting]:
         if fades_in and not _LIES_OVER_OTHERS.search(style) and not element.closest("[aria-hidden=true], svg"):
             yield element, "style", f"{style};opacity:1;transform:none;filter:none".lstrip(";")
     for box in page.document.select(_COOKIE_BOXES):
-        if _IS_A_BOX.search(" ".join([box.tag, *(box.attr(name) or "" for name in ("id", "class", "role"))])):
+        names = " ".join([box.tag, *(box.attr(name) or "" for name in ("id", "class", "role"))])
+        if _IS_A_BOX.search(names) and not box.closest("main, article, [role=main]"):  # not "Informed consent"
             yield box, "style", "display:none"

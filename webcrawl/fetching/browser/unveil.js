@@ -15,7 +15,11 @@
   const asksForConsent = (box) => {
     const text = box.innerText ?? "", frame = box.querySelector("iframe");
     const holdsThePage = text.length > MOST_TEXT_OF_A_BOX || box.querySelector("main, article, nav");
-    return !holdsThePage && box.querySelector("button, [role=button], input, a, iframe") && CONSENT.test(`${text} ${frame?.title}`);
+    // A menu has no button to agree with, and names cookies or privacy only in a link.
+    const hasButton = box.querySelector("button, [role=button], input:is([type=button], [type=submit]), iframe");
+    const links = [...box.querySelectorAll("a")];
+    const said = hasButton ? text : links.reduce((rest, link) => rest.replace(link.innerText, ""), text);
+    return !holdsThePage && (hasButton || links.length) && CONSENT.test(`${said} ${frame?.title}`);
   };
   const isBackdrop = (each) => {
     const { width, height } = each.getBoundingClientRect();

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -19,8 +20,8 @@ from webcrawl.web.fields import disposition_in
 OTHER_HOSTS, SEARCH, NGINX_RULES, HOST_RULES, INDEX = "_hosts", "_search", "_nginx.conf", "_redirects", "index.html"
 
 # A site's own file of such a name would be taken for the export's, or would configure the host.
-_RESERVED = (OTHER_HOSTS, SEARCH, NGINX_RULES, HOST_RULES, "_headers", "_worker.js", "cname", "web.config")
-_RESERVED_STARTS = (".ht", ".webcrawl", ".git")
+_RESERVED = (OTHER_HOSTS, SEARCH, NGINX_RULES, HOST_RULES, "_headers", "_worker.js", "cname")
+_CONFIGURES_A_FOLDER = re.compile(r"(?<![^/])(?:\.ht|\.webcrawl|\.git|web\.config)", re.I)  # at any depth
 _NEED_THEIR_TYPE = media.HTML | media.SCRIPTS | {media.CSS, media.SVG}
 _LONGEST_NAME, _LONGEST_PATH = 240, 900  # bytes
 
@@ -91,6 +92,7 @@ class Places:
         for url_id, url, media_type, head, content in self._db.execute(f"{rows} ORDER BY url"):
             if not self.get(url):
                 name = filenames.file_name(self._hide(url), media_type, disposition_in(head))
+                name = _CONFIGURES_A_FOLDER.sub(r"_\g<0>", name)
                 own = name.partition("/")[2]
                 is_own = self.is_own(url)
                 names = [own, filenames.distinguished(own, url)] if is_own and not _is_reserved(own) else []
@@ -120,7 +122,7 @@ class Places:
 
     def _forward(self, url: str, target: str, fragment: str) -> None:
         saved = self.get(target)
-        file = saved.file if saved else "" if self.is_own(target) or target == url else target
+        file = saved.file if saved else "" if self.is_own(target) or target == url else self._hide(target)
         if not self.is_own(url):
             if saved and file:
                 self._add(Place(url, file, How.OTHER_HOST, fragment=fragment))
@@ -182,5 +184,4 @@ def _is_possible(name: str) -> bool:
 
 
 def _is_reserved(path: str) -> bool:
-    names = path.lower().split("/")
-    return names[0] in _RESERVED or any(each.startswith(_RESERVED_STARTS) for each in names)
+    return path.lower().partition("/")[0] in _RESERVED or bool(_CONFIGURES_A_FOLDER.search(path))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote_to_bytes
 
 from webcrawl.mirror.publishing.places import Place
 from webcrawl.web import urls
@@ -17,7 +17,7 @@ def nginx_rules(places: Iterable[Place], base_path: str, hide: Hide) -> Iterator
     """An exact location for each path. Unlike a `map`, it tells upper from lower case and needs no tuning."""
     yield "# Include this file in the server block whose root is this folder."
     yield f'error_page 404 "{base_path}404.html";'
-    by_path = sorted((unquote(_path_of(hide(each.url), base_path)), hide(each.url), each) for each in places)
+    by_path = sorted((unquote_to_bytes(_path_of(hide(each.url), base_path)), hide(each.url), each) for each in places)
     for path, group in groupby(by_path, key=lambda each: each[0]):
         lines = []
         for _, url, place in group:
@@ -42,12 +42,12 @@ def _path_of(url: str, base_path: str) -> str:
     return re.sub("//+", "/", base_path + urls.split(url).path)  # as a host reads it
 
 
-def _location(path: str) -> str:
+def _location(path: bytes) -> str:
     """Some versions of nginx never match an exact location of more than 255 bytes."""
-    if len(path.encode()) < 256 and path.isprintable() and '"' not in path and "\\" not in path:
-        return f'= "{path}"'
-    as_bytes = path.encode().decode("latin-1")
-    return f'~ "^{_literally(as_bytes)}$"'
+    text = path.decode(errors="surrogateescape")  # bytes that are not UTF-8 become unprintable
+    if len(path) < 256 and text.isprintable() and '"' not in text and "\\" not in text:
+        return f'= "{text}"'
+    return f'~ "^{_literally(path.decode("latin-1"))}$"'
 
 
 def _literally(text: str) -> str:
