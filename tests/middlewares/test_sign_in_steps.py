@@ -56,3 +56,11 @@ def test_the_proof_goes_to_no_third_site_and_the_password_to_no_second(serve, sc
     assert scrape(site, f"{provider.url}/in").status == 1
     assert "would go to" in capsys.readouterr().err
     assert "/acs" not in target.targets
+
+
+def test_no_form_that_sends_itself_puts_the_password_in_a_url(serve, scrape, capsys):
+    third = serve({"*": html()}, host="127.0.0.3")
+    by_get = sends_itself(f"{third.url}/acs", "tea-for-two").replace("method=post", "method=get")
+    site = serve({"/": members, "/in": PASSWORD_FORM, "/password": by_get})
+    assert (scrape(site, f"{site.url}/in").status, third.targets) == (1, [])
+    assert "password in a URL" in capsys.readouterr().err

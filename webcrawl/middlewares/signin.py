@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 from typing import TYPE_CHECKING, Self
-from urllib.parse import unquote_plus
+from urllib.parse import parse_qsl, unquote_plus
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 LOST = Reason(Cause.SIGN_IN, "the sign-in was lost or not accepted: the site asks for it", retry=True)
 FORBIDDEN = Reason(Cause.SIGN_IN, "the site asks for a sign-in, though the session is good")
+IN_A_URL = Reason(Cause.SIGN_IN, "its form would put the password in a URL; sign in with a browser and use cookies")
 MOST_FAILED_SIGN_INS = 3
 MOST_AUTOMATIC_FORMS = 5
 
@@ -128,11 +129,7 @@ class SignInMiddleware:
                 Reason(Cause.SIGN_IN, "its form cannot be submitted; sign in with a browser and use cookies")
             )
         if filled.method != "POST":
-            raise FetchError(
-                Reason(
-                    Cause.SIGN_IN, "its form would put the password in a URL; sign in with a browser and use cookies"
-                )
-            )
+            raise FetchError(IN_A_URL)
         cookies = set(self._jar)
         landing = await self._pass_on(await self._fetch_page(_request_for(filled, page)), password)
         # Some sites keep a sign-in box on every page, so a redirect with a new cookie counts as success too.
@@ -147,6 +144,8 @@ class SignInMiddleware:
         for _ in range(MOST_AUTOMATIC_FORMS):
             if not (sent := automatic_submission(page := _page_of(response))):
                 break
+            if any(value == password for _, value in parse_qsl(urls.split(sent.url).query)):
+                raise FetchError(IN_A_URL)
             has_password = password in unquote_plus(sent.body.decode(errors="replace"))
             response = await self._fetch_page(_request_for(sent, page), may_reach_start=not has_password)
         return response
