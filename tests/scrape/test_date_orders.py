@@ -51,3 +51,11 @@ def test_dates_on_detail_pages_and_in_nested_records_are_settled(serve, run, tmp
     fields += 'visits = { each = "p", fields = { day = { css = "b", type = "date" } } }\n'
     result, rows = scraped(run, tmp_path, serve(routes | {"/b": "<p><b>25/03/2021</b>"}), fields=fields)
     assert (result.code, rows[0]["visits"]) == (0, [{"day": "2021-04-03"}, {"day": "2021-05-04"}])
+
+
+def test_a_date_that_a_feed_had_before_it_was_settled_is_named(serve, run, tmp_path):
+    site = serve(pages("en", "03/04/2021", "25/03/2021"))
+    result, _ = scraped(run, tmp_path, site, "-s", "FEED_EXPORT_BATCH_ITEM_COUNT=1", "-O", "part%(batch_id)d.jsonl")
+    assert json.loads((tmp_path / "part1.jsonl").read_text())["day"] is None
+    assert result.code == 4
+    assert "day was put right once" in result.stderr

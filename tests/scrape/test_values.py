@@ -33,6 +33,10 @@ NUMBERS = {
     "<span>$19</span><span class=cents>99</span>": 19.99,
     "<span>19</span><span>99</span>": None,
     "19 99 €": None,
+    "1.299,- €": 1299,
+    "3 1/2": None,
+    "2 million 300 thousand": None,
+    "9" * 30: int("9" * 30),
     "19€99": 19.99,
     "19€ 50 cl": 19,
     "2,99 € 100 g": 2.99,
@@ -164,3 +168,13 @@ def test_json_ld_is_read_inside_comment_marks(wrapping):
     script = wrapping.format('[{"name": "Shelf ]]>"}]')
     page = Page.of_html(f"<script type='application/ld+json'>{script}</script>", "http://h.test/")
     assert metadata_of(page)["structured"] == [{"name": "Shelf ]]>"}]
+
+
+def test_only_a_given_locale_puts_the_month_first():
+    assert read(["03/04/2021"], "en-US", type="date") == ([None], ["ORDER_UNKNOWN"])
+    assert read(["03/04/2021"], type="date", locale="en-US") == (["2021-03-04"], [])
+
+
+def test_keep_takes_a_struck_out_number_only_if_it_finds_no_other():
+    cells = ["<del>£9.00</del> £5.50", "<del>£9.00</del> sold"]
+    assert read(cells, type="number", keep=r"[\d.]+") == ([5.5, 9], [])

@@ -47,7 +47,8 @@ NUMBERS = ("price", "rating", "reviews")
 
 _JOINED = ("author", "ingredients")
 _ADDRESS = ("streetAddress", "addressLocality", "addressRegion", "postalCode", "addressCountry")
-_AS_FOR_MACHINES = re.compile(r"\d+(?:\.\d\d?|\.\d{4,})?")  # 1.299 may be written for people after all
+_AS_FOR_MACHINES = re.compile(r"\d{1,15}(?:\.\d\d?|\.\d{4,})?")  # 1.299 may be written for people after all
+_RATING = re.compile(r"\d\d?\.\d+")  # never in thousands
 
 
 class Description(NamedTuple):
@@ -88,14 +89,14 @@ def _texts(value: Any, path: list[str], name: str, subjects: metadata.Subjects) 
         ):
             yield ", ".join(text for key in _ADDRESS for text in subjects.texts(each.get(key)))
         elif isinstance(each, int | float) and not isinstance(each, bool):
-            yield f"{each:.4f}" if isinstance(each, float) and name in NUMBERS else str(each)
+            yield f"{each:.9f}" if isinstance(each, float) and name in NUMBERS else str(each)
         else:
             yield from subjects.texts(each, "url" if name == "image" else "name", is_name=name in ("name", "brand"))
 
 
 def _value(name: str, texts: list[str], page: Page) -> str | int | float:
     text = squeeze("; ".join(dict.fromkeys(texts)) if name in _JOINED else texts[0])
-    if name in NUMBERS and _AS_FOR_MACHINES.fullmatch(text):
+    if name in NUMBERS and (_AS_FOR_MACHINES.fullmatch(text) or (name == "rating" and _RATING.fullmatch(text))):
         return int(number) if (number := float(text)).is_integer() else number
     if name == "image":
         return page.resolve(text) or text

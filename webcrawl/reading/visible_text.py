@@ -86,6 +86,12 @@ def keep_visible(holder: Node) -> None:
             node.data = piece
 
 
+def drop_struck(holder: ElementNode) -> None:
+    """Edit a tree so that it lacks struck-out text and linked footnote marks, as `value_text` does."""
+    for element in [each for each in Element(holder).iterdescendants() if _is_struck(each) or _is_footnote(each)]:
+        element.node.extract()
+
+
 def _pieces(root: Element, *, for_value: bool = False, with_struck: bool = True) -> Iterator[tuple[Text | None, str]]:
     """Yield each visible text node with its reading, and a space with no node where a block begins or ends."""
     before = ""  # the last two characters

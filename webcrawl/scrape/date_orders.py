@@ -46,7 +46,8 @@ class PageOrders:
 class CrawlOrders:
     """Gathers the orders of a crawl's pages from their facts."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, are_rows_out: bool = False) -> None:
+        self._are_rows_out = are_rows_out  # to code or a feed that `revise` cannot reach
         self.shown: dict[Column, frozenset[str]] = {}
         self.may_revise = False  # a page has given dates before any page showed their order
 
@@ -79,6 +80,9 @@ class CrawlOrders:
                 swapped = [date.text for date, _ in changes if date.given]
                 shortfalls.add(Shortfall.ORDER_GUESSED, name, url, swapped, len(swapped))
                 continue
+            if self._are_rows_out:
+                late = [date.text for date, right in changes if right]
+                shortfalls.add(Shortfall.ORDER_LATE, name, url, late, len(late))
             for date, right in changes:
                 holder, key = slots[date.place]
                 holder[key], has_changed = right, True

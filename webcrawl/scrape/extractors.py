@@ -212,6 +212,13 @@ class XPath(Extractor):
     def parts(self, fragment: Fragment) -> Iterator[Fragment]:
         return super().parts(fragment) if self.json else fragment.parts(self.nodes(fragment))
 
+    def _current_text(self, element: Element, fragment: Fragment) -> str:
+        """Return the text without its struck-out parts, if `keep` finds a number's or a date's text in that."""
+        if self.type == "text" or self.format != "text" or self.json or not self.keep:
+            return ""
+        text = fragment.current_text(element)
+        return text if kept_part(self.keep, text) else ""
+
     def values(self, fragment: Fragment) -> Iterator[str]:
         for node in self.nodes(fragment, for_text=self.format != "html"):
             if self.format == "html":
@@ -223,6 +230,8 @@ class XPath(Extractor):
             elif isinstance(node, Node) and getattr(node, "tag", None) not in ("script", "style", "title"):
                 if isinstance(node, Element) and self._is_typed_text:
                     yield fragment.value_of(node)
+                elif isinstance(node, Element) and (current := self._current_text(node, fragment)):
+                    yield current
                 else:
                     yield fragment.laid_out(node, self.format)
             elif text := plain_value(node).strip():

@@ -16,7 +16,7 @@ from webcrawl.reading.markdown.writer import write_markdown
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.columns import Entry
 from webcrawl.reading.records.listing import entries_at
-from webcrawl.reading.visible_text import keep_visible, shown_text, value_text, visible_copy
+from webcrawl.reading.visible_text import drop_struck, keep_visible, shown_text, value_text, visible_copy
 from webcrawl.scrape import json_data
 from webcrawl.scrape.date_orders import PageOrders
 from webcrawl.scrape.json_data import JsonValue
@@ -116,6 +116,12 @@ class Fragment:
         emptied.
         """
         return converted(_on_its_own(self._shown(node)), form, self.page)
+
+    def current_text(self, element: Element) -> str:
+        """Return an element's lines without what is struck out, such as an old price."""
+        copy = _on_its_own(self._shown(element))
+        drop_struck(copy)
+        return converted(copy, "text", self.page)
 
     def value_of(self, element: Element) -> str:
         """Return the text from which to read an element's number or date."""

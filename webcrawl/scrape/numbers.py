@@ -12,6 +12,7 @@ _FIGURES = re.compile(r"(?:(?<![\w.])[.,])?\d+(?:(?:[.,]|[ '’](?=\d{3}(?!\d)))
 _SCIENTIFIC = re.compile(r"[-+]?\d+(?:\.\d+)?[eE][-+]?\d{1,2}")
 _ONE_MARK = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # 1.250 is ambiguous: a little over one, or over a thousand
 _DECIMALS = re.compile(r"([.,])\d\d?$")
+_NO_CENTS = re.compile(r",[-–—](?!\d)")
 _DATE_OR_VERSION = re.compile(r"[.,]\d{1,2}\.\d+$|\.\d{1,2},")
 _MINUS = re.compile(r"(?:^|[\s:(])[-−–](?:[^\w\s]{1,2} ?|[A-Z]{3} ?)?$|^[^\w\s]?[-−–] ?$|^[^\w\s]-$")
 # accountants write negative amounts in brackets
@@ -20,8 +21,9 @@ _PLAIN_MARKS = str.maketrans("٫٬", ".,")
 _LOWER = str.maketrans(RAISED_DIGITS + "⁻", "0123456789-")
 _RAISED = re.compile(rf" ?(⁻?[{RAISED_DIGITS}]+)")
 _TIMES_TEN = re.compile(rf" ?[×x·⋅*] ?10 ?(\^[-+]?\d\d?|⁻?[{RAISED_DIGITS}]{{1,2}})(?![\d{RAISED_DIGITS}])")
-_RUNS_ON = re.compile(rf"{SEAM}|\^| ?[½⅓⅔¼¾⅛⅜⅝⅞]| ?[\d{RAISED_DIGITS}]*⁄| ?[{RAISED_DIGITS}]+/\d")
+_RUNS_ON = re.compile(rf"{SEAM}|\^| ?[½⅓⅔¼¾⅛⅜⅝⅞]| ?[\d{RAISED_DIGITS}]*⁄| ?[{RAISED_DIGITS}]+/\d| \d/\d\b")
 _RANGE_END = re.compile(r" ?(?:[-–—]|to) ?[$£€]?\d[\d.,]*")
+_SECOND_PART = re.compile(r" [^\W\d]+ \d+")
 _POINT_CURRENCIES = ("$", "US$", "USD", "£", "GBP", "¥", "₹")  # usually written with a decimal point
 
 _SCALE_WORDS = {
@@ -50,9 +52,12 @@ def number(value: Any, conventions: Conventions) -> int | float | None:
     if len(text) > LONGEST or not (found := list(_FIGURES.finditer(text))):
         return None
     figures, currency = _price_among(found, Price.fromstring(text).currency)
-    if not figures or (amount := _amount(figures[0], currency, conventions)) is None:
+    if not figures:
         return None
     before, after = text[: figures.start()], text[figures.end() :]
+    no_cents = ",00" if _NO_CENTS.match(after) and "," not in figures[0] else ""  # as in 1.299,-
+    if (amount := _amount(figures[0] + no_cents, currency, conventions)) is None:
+        return None
     if before.endswith((SEAM, "⁄")) or (amount := _completed(amount, figures, after, currency)) is None:
         return None
     if _MINUS.search(before) or _IN_BRACKETS.fullmatch(text):
@@ -151,7 +156,9 @@ def _completed(amount: Decimal, figures: re.Match[str], after: str, currency: st
     if (upper := _RANGE_END.match(after)) and _scale(after[upper.end() :], currency) != 0:
         return None  # in "$1.5-2B", the scale may or may not hold for both ends
     scale = _scale(after, currency)
-    return None if scale is None else amount.scaleb(scale)
+    if scale and (rest := _SECOND_PART.match(after)) and _scale(after[rest.end() :], ""):
+        return None  # 2 million 300 thousand
+    return None if scale is None else amount.scaleb(scale) if scale else amount
 
 
 def _scale(after: str, currency: str) -> int | None:

@@ -6,15 +6,15 @@ from webcrawl.scrape.shortfalls import Shortfalls
 from webcrawl.store.database import Store
 
 
-def orders_in(store: Store) -> CrawlOrders:
-    orders = CrawlOrders()
+def orders_in(store: Store, *, are_rows_out: bool = False) -> CrawlOrders:
+    orders = CrawlOrders(are_rows_out=are_rows_out)
     for _, facts in queries.facts_of_pages(store):
         orders.add(facts)
     return orders
 
 
-def settle(store: Store) -> Shortfalls:
-    orders, total = orders_in(store), Shortfalls()
+def settle(store: Store, *, are_rows_out: bool) -> Shortfalls:
+    orders, total = orders_in(store, are_rows_out=are_rows_out), Shortfalls()
     for url_id, facts in queries.facts_of_pages(store):
         own = Shortfalls()
         own.add_stored(facts.get("shortfalls", ()))

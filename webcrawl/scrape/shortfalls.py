@@ -26,6 +26,11 @@ class Shortfall(Enum):
         Cause.GUESSED,
         '{subject} may have day and month swapped {times}; give it locale = "en-US", or "en-GB" if the day is first',
     )
+    ORDER_LATE = (
+        Cause.GUESSED,
+        "{subject} was put right {times} after refine, a pipeline or a remote or batched feed had it; "
+        'give it locale = "en-US", or "en-GB" if the day is first',
+    )
     NO_DETAIL = Cause.NO_VALUE, "a row lacks its detail page {times}: {subject}"  # that page has a gap of its own
     UNFOLLOWED = Cause.LISTING_CUT, "a listing may go on {times}: {subject}"  # only in what format 2 stored
     DOUBTFUL = Cause.GUESSED, "something that may be a record is left out {times}; records=CSS takes what you name"

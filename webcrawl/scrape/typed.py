@@ -25,7 +25,13 @@ _TIME = re.compile(
 )
 _ISO_DAY = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _DAY_AND_YEAR = re.compile(r"\d\D+\d{4}|\d{4}\D+\d")
-_NUMERIC_DAY = re.compile(r"(?<![\d./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
+_NUMERIC_DAY = re.compile(
+    r"(?<![\d./-])(\d\d?)([./-]|[ ,](?=\d\d?[ ,]\d{4})) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)",
+)
+_DURATION = re.compile(
+    r"(?:\d+(?:[.,]\d+)? ?(?:[smhdwy]|(?:sec|second|min|minute|hr|hour|day|week|month|year)s?)\b[., ]*)+", re.IGNORECASE
+)
+_YEAR_FIRST_LANGUAGES = ("ja", "ko", "zh")  # others that have this as their standard often put the day first
 
 
 @dataclass(frozen=True)
@@ -74,14 +80,26 @@ def order_of(text: str, conventions: Conventions) -> str:
         return "DMY"
     if not (locale := known_locale(conventions.locale)) or str(locale) == "en":
         return ""
-    return "MDY" if locale.date_formats["short"].pattern.startswith("M") else "DMY"
+    first = _first_part(locale)
+    if first != "d" and not conventions.is_locale_given:  # themes say en-US wherever the site is
+        return ""
+    return "MDY" if first == "M" else "DMY"
+
+
+def _first_part(locale: "Locale") -> str:
+    """Return d, M or y: what the locale's short dates begin with."""
+    return str(locale.date_formats["short"].pattern[0])
 
 
 def day(value: Any, conventions: Conventions) -> str | None:
     """Return the date as ISO 8601, or None if the text lacks the day, the month, the year or a known order."""
     if not isinstance(value, str) or len(text := " ".join(_MARKS.sub(" ", value).split())) > LONGEST:
         return None
+    if _DURATION.fullmatch(text):  # dateparser would count it back from today
+        return None
     if written := _ISO_DAY.search(text):
+        if _DAY_AND_YEAR.search(before := text[: written.start()]) and (first := day(before, conventions)):
+            return first
         with suppress(ValueError):
             return date.fromisoformat(written[0]).isoformat()
         return None
@@ -108,6 +126,8 @@ def _parsed_day(text: str, conventions: Conventions) -> str | None:
         settings["RELATIVE_BASE"] = conventions.written_on
     if numeric := _NUMERIC_DAY.search(text):
         order = order_of(text, conventions) if is_ambiguous(text) else "MDY" if int(numeric[3]) > 12 else "DMY"
+        if len(numeric[4]) == 2 and locale and locale.language != "en" and _first_part(locale) == "y":
+            order = "YMD" if conventions.is_locale_given or locale.language in _YEAR_FIRST_LANGUAGES else ""
         if not order:
             return None
         text, settings["DATE_ORDER"] = numeric[0], order

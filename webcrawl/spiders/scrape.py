@@ -10,12 +10,14 @@ from itemadapter import is_item
 from scrapy import Request
 from scrapy.http import Response
 
+from webcrawl.components import has_other_pipelines
 from webcrawl.crawl.context import crawl_of
 from webcrawl.crawl.downloads import TOO_LARGE_TO_PARSE
 from webcrawl.crawl.plan import Plan, RowRules
 from webcrawl.crawl.requests import CONTINUES, STORABLE
 from webcrawl.crawl.summary import Summary
 from webcrawl.crawl.visit import Visit
+from webcrawl.exports.feeds import STANDARD_OUTPUT, local_path
 from webcrawl.exports.stored_items import fields_of, stored_item
 from webcrawl.fetching.headers import header
 from webcrawl.fetching.state import Clicked, Keep
@@ -253,6 +255,17 @@ class ScrapeSpider(BaseSpider, built_in=True):
     def _early_results(self, store: Store) -> Iterable[Record]:
         return self._joiner.ready_rows(store) if self._joiner and not self._date_orders.may_revise else ()
 
+    def _gives_rows_out_early(self) -> bool:
+        """Whether rows reach the project's code, or a feed that is not written from the store, before the end."""
+        settings = self.crawler.settings
+        is_streamed = any(
+            options.get("batch_item_count", settings.getint("FEED_EXPORT_BATCH_ITEM_COUNT"))
+            or not (uri == STANDARD_OUTPUT or local_path(str(uri)))
+            for uri, options in settings.getdict("FEEDS").items()
+        )
+        is_passed_on = not self._detail and (is_streamed or has_other_pipelines(settings))
+        return is_passed_on or type(self).refine is not ScrapeSpider.refine
+
     def _finish_run(self, store: Store, summary: Summary) -> None:
         if self.options.depth == 0 or self._is_of_whole_crawl:  # no link was meant to be followed
             summary.gaps = [
@@ -261,7 +274,7 @@ class ScrapeSpider(BaseSpider, built_in=True):
         summary.gaps += self._start_gaps
         extraction = self.options.extraction
         queries.set_fields_table(store, table_of(extraction) if isinstance(extraction, Fields) else None)
-        shortfalls = settling.settle(store)
+        shortfalls = settling.settle(store, are_rows_out=self._gives_rows_out_early())
         if self._joiner:
             self._joiner.finish(store)
             shortfalls.add_stored(self._joiner.shortfalls.as_json())

@@ -68,3 +68,10 @@ def test_a_dialogs_heading_is_not_the_title():
 def test_a_links_address_is_not_the_title():
     markup = "<div itemscope itemtype=https://schema.org/Product><a itemprop=name href=/7><h1>Oak shelf</h1></a></div>"
     assert metadata_of(page(markup))["title"] == "Oak shelf"
+
+
+def test_stated_numbers_keep_their_decimals():
+    stated = {"offers": {"price": 0.00001234}, "aggregateRating": {"ratingValue": "4.667"}}
+    shelf = page(script({"@type": "Product", "name": "Oak shelf", **stated}))
+    (row,) = read_fields(fields_file_for(shelf)).records(Fragment(shelf))
+    assert (row["price"], row["rating"]) == (0.00001234, 4.667)

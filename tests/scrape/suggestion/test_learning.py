@@ -144,3 +144,23 @@ def test_any_text_survives_the_way_through_a_fields_file(seed):
     markup = listed(f"<{tag}><h2>{{name}}</h2><b>{label}:</b> {before} {{cost}} {after}</{tag}>")
     n = chance.randrange(6)
     assert [row["cost"] for row in learnt(markup, f"name={BIRDS[n]}; cost={COSTS[n]}").rows] == list(COSTS)
+
+
+def test_a_pattern_takes_all_of_a_number_that_is_longer_than_the_example():
+    costs = ["7.50", "1 250.00", "-3.50", "1.5m", "19⁹⁹"]
+    markup = "".join(f"<li><h2>{name}</h2><i>Now {cost} EUR</i>" for name, cost in zip(BIRDS, costs, strict=False))
+    assert [row["cost"] for row in learnt(markup, "name=Avocet; cost=7.50").rows] == costs
+
+
+def test_the_record_before_is_no_label():
+    assert len(learnt("".join(f"<p>Book {n}</p>" for n in range(5)), "book=Book 1").rows) == 5
+
+
+def test_an_accent_matches_however_it_is_encoded():
+    assert len(learnt(listed("<p>Cafe\u0301 {name} (open)</p>"), "name=Café Avocet").rows) == len(BIRDS)
+
+
+def test_a_heading_with_a_control_character_and_an_emoji_is_written_as_valid_toml():
+    table = "<table><tr><th>Name\x1b[2J😀<th>Cost" + listed("<tr><td>{name}<td>{cost}") + "</table>"
+    found = learnt(table, "name=Avocet; cost=7.50")
+    assert (len(found.rows), "\x1b" in found.text) == (len(BIRDS), False)

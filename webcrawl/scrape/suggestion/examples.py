@@ -94,7 +94,7 @@ def text_of_value(value: Any) -> str:
 
 def folded(text: str) -> str:
     """Return a text without what a person does not copy exactly: case, white space, and the style of quotes."""
-    return "".join(unicodedata.normalize("NFKC", text.translate(_PLAIN_SIGNS)).split()).casefold()
+    return "".join(unicodedata.normalize("NFKD", text.translate(_PLAIN_SIGNS)).split()).casefold()
 
 
 def spans_of(value: str, text: str) -> list[tuple[int, int]]:

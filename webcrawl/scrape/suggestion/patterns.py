@@ -8,6 +8,8 @@ from functools import lru_cache
 from webcrawl.scrape.suggestion.examples import spans_of
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
+# with its sign, its thousands, and a scale or raised cents, which other rows may have though the example has none
+_WHOLE_NUMBER = r"(?:\B[-−])?\d+(?:[.,]\d+| \d{3}\b)*[\w¹²³⁰-⁹]*"
 _TOKEN = re.compile(rf"{_NUMBER}|[^\W\d]+|\s+|.")
 _MOST_TOKENS = 3  # in a marker
 _LONGEST_SHAPE = 14  # tokens
@@ -26,7 +28,8 @@ def patterns_for(value: str, text: str) -> Iterator[tuple[str, float]]:
                     right = r"\Z" if not after.strip() else right
                 body = "(.+)" if right in ("$", r"\Z") and not (anything and right == "$") else f"(.+?){right}"
                 yield anything + left + body, left_cost + right_cost
-        for shape, cost in _shapes(inside):
+        is_number = any(each.span() == (start, end) for each in re.finditer(_WHOLE_NUMBER, text))
+        for shape, cost in [(_WHOLE_NUMBER, 0.2)] if is_number and inside[-1].isdecimal() else _shapes(inside):
             yield f"({shape})", cost + 0.5
             yield from ((f"{left}({shape})", cost + left_cost) for left, left_cost in lefts)
             yield from ((f"({shape}){right}", cost + right_cost) for right, right_cost in rights)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from webcrawl.reading.elements import Element, ancestors, leading_text, squeeze, text_after, words
 from webcrawl.reading.records.css_paths import is_generated
@@ -155,7 +155,11 @@ def _label_test(label: Element, name: str) -> tuple[str, float] | None:
     if len(text) > _LONGEST_LABEL or not any(map(str.isalpha, text)) or not (quoted := literal(text)):
         return None
     is_marked = label.tag in _LABEL_TAGS or "label" in label.get("class", "").lower()
-    is_plain = text.strip().endswith((":", "：")) or is_marked or words(name) in words(text)
+    # In a list, "Book 1" is the record before "Book 2" and not its label.
+    alike = chain(label.itersiblings(label.tag), label.itersiblings(label.tag, preceding=True))
+    is_one_of_many = label.tag != "td" and len(list(islice(alike, 2))) == 2
+    is_named = words(name) == words(text) or (words(name) in words(text) and not is_one_of_many)
+    is_plain = text.strip().endswith((":", "：")) or is_marked or is_named
     return f"{_tag(label)}[normalize-space()={quoted}]", 0.3 if is_plain else 3.5
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from webcrawl.messages.errors import PageError, harmless
+from webcrawl.messages.errors import PageError
 from webcrawl.reading.records.css_paths import is_by_position
 from webcrawl.scrape.fields import Fields, Record
 from webcrawl.scrape.fragments import Fragment
@@ -65,7 +65,13 @@ def written(value: Any) -> str:
     if isinstance(value, Mapping):
         return f"{{ {', '.join(f'{_key(key)} = {written(each)}' for key, each in value.items())} }}"
     is_pattern = isinstance(value, str) and "\\" in value and "'" not in value and value.isprintable()
-    return f"'{value}'" if is_pattern else json.dumps(value, ensure_ascii=harmless(str(value)) != str(value))
+    return f"'{value}'" if is_pattern else "".join(map(_escaped, json.dumps(value, ensure_ascii=False)))
+
+
+def _escaped(character: str) -> str:
+    """Return a character as it may stand in a TOML string and on a terminal. TOML cannot hold half a surrogate pair."""
+    code = 0xFFFD if "\ud800" <= character <= "\udfff" else ord(character)
+    return character if character.isprintable() else f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
 
 
 def _key(name: str) -> str:
