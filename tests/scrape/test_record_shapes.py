@@ -80,6 +80,7 @@ def test_a_plain_row_of_headings_is_no_record():
 
 def test_a_first_row_without_a_number_is_still_a_record():
     assert len(rows("<table><tr><td>Water<td>free<tr><td>Tea<td>2<tr><td>Coffee<td>3<tr><td>Cake<td>4</table>")) == 4
+    assert len(rows("<table><tr><td>TBD<td>Board<tr><td>3 May<td>Budget<tr><td>4 June<td>Audit</table>")) == 3
 
 
 def test_a_menu_is_no_record():

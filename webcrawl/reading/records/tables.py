@@ -11,6 +11,7 @@ from webcrawl.reading.records.text import distinct
 from webcrawl.reading.visible_text import shown_text
 
 _WIDEST_SPAN = 1000  # as in browsers
+_STANDS_FOR_A_VALUE = re.compile(r"tb[acd]|n/?a|none|unknown|cancell?ed|postponed|today|tomorrow|[-–—?]+", re.I)
 _LONGEST_HEADING = 40
 _LONGEST_SECTION = 60  # characters; a longer line is prose
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
@@ -131,6 +132,8 @@ def _heads_by_contrast(first: Row, others: list[Row]) -> bool:
 
     places = [place for place, text in enumerate(first.texts) if text]
     if len(places) < 2 or any(is_data(first, n) or len(first.texts[n]) > _LONGEST_HEADING for n in places):
+        return False
+    if any(_STANDS_FOR_A_VALUE.fullmatch(first.texts[n]) for n in places):
         return False
     others = [row for row in others[:50] if row.texts != first.texts]
     below = {n: [is_data(row, n) for row in others if row.texts[n]] for n in places}
