@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from webcrawl.changes.comparison import PageChange, Passage
 from webcrawl.changes.display import lines_of, pieces_of
 from webcrawl.changes.edits import edits_between
-from webcrawl.changes.paragraphs import paragraphs_of
+from webcrawl.changes.paragraphs import Paragraph, Region, paragraphs_of
 from webcrawl.changes.values import Moments
 from webcrawl.reading.page import Page
 
@@ -56,6 +56,11 @@ def edits(template, old, new):
         ("<p><span class='post-views-count'>{}</span>", 7, 8),
         ("<p>Posted {} years ago", 2, 3),
         ("<img src='/a.png?_={}'>", 1700000000123, 1700000999456),
+        ("<p>Edited {} ago", "2.5 minutes", "1.1 days"),
+        ("<table><tr><th>Name<th>Last Change<tr><td>Otters<td>{}</table>", "50 seconds", "24.1 hours"),
+        ("<table><tr><th>Age<th>User<tr><td>{}<td>Ann</table>", "3 days", "4 days"),
+        ("<pre class=captcha>{}</pre>", "|_|", "(_)"),
+        ("<p><input type=checkbox {}> Remember me", "", "checked"),
         ("<p>Otters{}live here", " ", "\n   "),
     ],
 )
@@ -104,6 +109,10 @@ def test_noise_is_no_edit(template, old, new):
         ("<p>Total: <input readonly value='£{}'>", 12, 13),
         ("<p><span aria-hidden=true>£{}</span>", 12, 13),
         ("<details><summary>Fees</summary>£{}</details>", 12, 13),
+        ("<table><tr><th>Age<th>Delivery<tr><td>2 days<td>{} days</table>", 3, 4),
+        ("<table><tr><th>Name<th>Age<tr><td>Otto<td>{} years</table>", 3, 8),
+        ("<table><tr><th>Name<th>Age<tr><td>Otto<td>{}</table>", 3, 4),
+        ("<form class=with-captcha>Fee: £{}</form>", 12, 13),
         ("<img src='/{}.png'>", "otter", "heron"),
         ("<div style='background: url({}.png)'></div>", "otter", "heron"),
     ],
@@ -134,4 +143,43 @@ def test_the_pieces_add_up_to_both_versions(old, new):
 def test_a_terminal_gets_colour_and_none_of_the_sites_escapes():
     page = PageChange(1, "http://site.example/", "changed", [Passage("costs 12.50\x1b[2J", "costs 13.50\x1b[2J", 3)])
     assert list(lines_of(page, in_colour=False))[1] == "    costs [-12.50-]{+13.50+}[2J  (and on 2 other pages)"
-    assert "costs \x1b[31m12.50\x1b[0m\x1b[32m13.50\x1b[0m[2J" in list(lines_of(page, in_colour=True))[1]
+    assert "costs \x1b[9m\x1b[31m12.50\x1b[0m\x1b[4m\x1b[32m13.50\x1b[0m[2J" in list(lines_of(page, in_colour=True))[1]
+
+
+def test_a_changed_row_is_shown_beside_its_own_earlier_version():
+    old = "<p>2 | Blue cup | 2.50<p>3 | Red cup | 3.50<p>4 | Tin cup | 4.50"
+    new = "<p>3 | Red cup | 3.60<p>4 | Tin cup | 4.60<p>5 | Big cup | 5.50"
+    assert edits("{}", old, new) == [
+        ("2 | Blue cup | 2.50", ""),
+        ("3 | Red cup | 3.50", "3 | Red cup | 3.60"),
+        ("4 | Tin cup | 4.50", "4 | Tin cup | 4.60"),
+        ("", "5 | Big cup | 5.50"),
+    ]
+
+
+@pytest.mark.parametrize(("key", "is_edit"), [("query_ms", False), ("executionTime", False), ("rate", True)])
+def test_a_timing_in_json_is_noise(key, is_edit):
+    old, new = ([Paragraph(f'{{"rows": [1], "{key}": {n}}}', region=Region.FILE)] for n in (60.4864, 63.8107))
+    assert bool(list(edits_between(old, new, MOMENTS, lambda *_: False))) is is_edit
+
+
+def test_a_change_of_spaces_shows_on_a_terminal():
+    page = PageChange(1, "http://site.example/", "changed", [Passage("x", "  x")])
+    assert "\x1b[4m\x1b[32m  \x1b[0mx" in list(lines_of(page, in_colour=True))[1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        (
+            "<input type=checkbox disabled> Feed",
+            "<input type=checkbox disabled checked> Feed",
+            ("[ ] Feed", "[x] Feed"),
+        ),
+        ("On Monday", "On <s>Monday</s>", ("On Monday", "On ~~Monday~~")),
+        ("On <b>Monday</b>", "On <del><b>Monday</b></del>", ("On Monday", "On ~~Monday~~")),
+        ("10<sup>2</sup>", "102", ("10^2", "102")),
+    ],
+)
+def test_markup_that_changes_the_meaning_is_an_edit(old, new, shown):
+    assert edits("<p>{}", old, new) == [shown]

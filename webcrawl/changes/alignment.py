@@ -1,10 +1,10 @@
 """Line up two sequences. rapidfuzz does it in linear memory, where difflib can take quadratic time on a long table."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from typing import NamedTuple, TypeVar
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
 
 T = TypeVar("T")
 
@@ -23,3 +23,22 @@ def stretches(old: Sequence[T], new: Sequence[T], key: Callable[[T], Hashable]) 
         steps = list(group)
         first, last = steps[0], steps[-1]
         yield Stretch(is_same, slice(first.src_start, last.src_end), slice(first.dest_start, last.dest_end))
+
+
+def likest_pairs(old: Sequence[Sequence[Hashable]], new: Sequence[Sequence[Hashable]]) -> list[tuple[int, int]]:
+    """Pair the positions of two lists of texts, in order, so that the pairs are most alike. It takes quadratic time."""
+    # Squared, so that one close pair outweighs several loose ones. Texts with nothing in common still make a pair.
+    likeness = [[0.01 + Indel.normalized_similarity(was, now) ** 2 for now in new] for was in old]
+    best = [[0.0] * (len(new) + 1) for _ in range(len(old) + 1)]  # for the texts from these positions on
+    for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
+        best[i][j] = max(likeness[i][j] + best[i + 1][j + 1], best[i + 1][j], best[i][j + 1])
+    pairs, i, j = [], 0, 0
+    while i < len(old) and j < len(new):
+        if best[i][j] == likeness[i][j] + best[i + 1][j + 1]:
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
+        elif best[i][j] == best[i + 1][j]:
+            i += 1
+        else:
+            j += 1
+    return pairs

@@ -16,6 +16,7 @@ MOST_PASSAGES_OF_A_PAGE = 20  # in the report
 
 _PIECES = re.compile(r"<\S+>|\s+|\d+(?:[.,:]\d+)+|[^\W\u2e80-\u9fff]+|.")
 _COLOURS = {"removed": "\x1b[31m", "added": "\x1b[32m", "changed": "\x1b[1m"}
+_LINES = {"[- -]": "\x1b[9m", "{+ +}": "\x1b[4m"}  # struck out and underlined: spaces have no colour
 _PLAIN = "\x1b[0m"
 
 
@@ -52,7 +53,9 @@ def lines_of(page: PageChange, *, in_colour: bool) -> Iterator[str]:
 
     def marked(text: str, change: str, marks: str) -> str:
         text = harmless(text)
-        return text and (f"{_COLOURS[change]}{text}{_PLAIN}" if in_colour else marks.replace(" ", text, 1))
+        return text and (
+            f"{_LINES.get(marks, '')}{_COLOURS[change]}{text}{_PLAIN}" if in_colour else marks.replace(" ", text, 1)
+        )
 
     yield marked(f"{page.change} {page.url}", page.change, " ")
     for passage in page.passages:

@@ -6,13 +6,16 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from webcrawl.changes import values
-from webcrawl.changes.alignment import stretches
+from webcrawl.changes.alignment import likest_pairs, stretches
 from webcrawl.changes.noise import Judgement, judge_address, judge_word
 from webcrawl.changes.paragraphs import Paragraph, Region
 from webcrawl.changes.values import Kind, Moments
 
 LONGEST_JUDGED = 20_000  # characters; a longer paragraph, such as a minified script, is only compared as a whole
+MOST_PAIRS_WEIGHED = 2500  # a longer stretch of changed paragraphs is lined up by their shapes alone
 FEWEST_WORDS_OF_A_NOTICE = 3  # with fewer, as in "Price: £5", a value is each page's own even if all pages agree
+
+_PASSING = (Kind.AGE, Kind.VIEWS, Kind.DURATION, Kind.TIME, Kind.TOKEN)
 
 SameContent = Callable[[str, str], bool]
 """Whether an old address and a new one are known to give the same bytes."""
@@ -61,15 +64,35 @@ def edits_between(
 def _pairs(old: Sequence[Paragraph], new: Sequence[Paragraph]) -> Iterator[tuple[Paragraph, Paragraph]]:
     """Pair the paragraphs that differ. One that has no counterpart gets an empty one."""
     for is_same, old_part, new_part in stretches(old, new, lambda each: (each.text, each.targets)):
-        olds, news = ((), ()) if is_same else (old[old_part], new[new_part])
-        # In a list whose every row has aged, this keeps a new row from shifting the others.
-        for _, old_rest, new_rest in stretches(olds, news, _shape):
-            for was, now in zip_longest(olds[old_rest], news[new_rest]):
-                if was and now and was.region is now.region:
-                    yield was, now
-                else:
-                    yield from [(was, _emptied(was))] if was else ()
-                    yield from [(_emptied(now), now)] if now else ()
+        for was, now in () if is_same else _counterparts(old[old_part], new[new_part]):
+            if was and now and was.region is now.region:
+                yield was, now
+            else:
+                yield from [(was, _emptied(was))] if was else ()
+                yield from [(_emptied(now), now)] if now else ()
+
+
+def _counterparts(
+    old: Sequence[Paragraph], new: Sequence[Paragraph]
+) -> Iterator[tuple[Paragraph | None, Paragraph | None]]:
+    """Keep a row that is new, gone or moved from shifting the others, even in a list whose every row has aged."""
+    if 1 < len(old) * len(new) <= MOST_PAIRS_WEIGHED:
+        i = j = 0
+        for was, now in likest_pairs([*map(_lasting_words, old)], [*map(_lasting_words, new)]):
+            yield from zip_longest(old[i:was], new[j:now])
+            yield old[was], new[now]
+            i, j = was + 1, now + 1
+        yield from zip_longest(old[i:], new[j:])
+    else:
+        for _, old_part, new_part in stretches(old, new, _shape):
+            yield from zip_longest(old[old_part], new[new_part])
+
+
+def _lasting_words(paragraph: Paragraph) -> list[str]:
+    """The shape of each word, and again the text of each that time does not change."""
+    words = values.words_of((paragraph.steady_text or paragraph.text)[:500])
+    lasting = [each for word in words for each in (word.shape, word.shape if word.kind in _PASSING else word.text)]
+    return [*lasting, *(each.partition("?")[0] for each in paragraph.targets[:20])]
 
 
 def _emptied(paragraph: Paragraph) -> Paragraph:

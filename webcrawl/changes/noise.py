@@ -24,6 +24,8 @@ _TIMING_LABEL = re.compile(
         |\d\s(?:results?|matches|queries)(?:\sfound)?(?:\sin)?)[\s:(,]*$""",
     re.I | re.X,
 )
+_TIMING_KEY = re.compile(r'"(?:(?:query|search|render|execution|processing)_?(?:ms|time\w*)|took)": ?$', re.I)
+_MEASURED = re.compile(r"\d+\.\d{3,}")
 _TOKEN_LABEL = re.compile(r"(?:\b(?:request|trace|session|ray|correlation)[ -]?(?:id)?|nonce|token)[\s:#=]*$", re.I)
 _VISITORS = re.compile(r"\b(?:visit(?:or)?s?|hits|guests?|online|besucher|visiteurs?)\b", re.I)
 _RESOURCE = re.compile(r"\s?(?:(?:sql |db |database )?quer(?:y|ies)|[KM]i?B)\b", re.I)
@@ -48,6 +50,8 @@ class Judgement(IntEnum):
 def judge_word(old: Word, new: Word, paragraph: Paragraph, moments: Moments) -> Judgement:
     """Judge a word of `paragraph`, which has taken the place of `old`."""
     if paragraph.region is Region.FILE:
+        if _MEASURED.fullmatch(old.text) and _MEASURED.fullmatch(new.text):
+            return _noise_if(bool(_TIMING_KEY.search(paragraph.text, max(0, new.start - _LOOK_BACK), new.start)))
         is_clock = old.kind is new.kind is Kind.TIME and values.has_seconds(new.text)
         return _noise_if((is_clock or old.kind is new.kind is Kind.DATE) and _is_stamped(old, new, paragraph, moments))
     is_frame, text = paragraph.region is Region.FRAME, paragraph.text

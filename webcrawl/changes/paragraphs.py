@@ -27,6 +27,8 @@ _SOURCES = {
     "object": ("data",),
     "image": ("href", "xlink:href"),
 }
+_STRUCK = ("del", "s", "strike")
+_STRIKE_MARK = "~~"
 _BUTTONS = ("submit", "button")
 _FRAME_TAGS = ("header", "footer", "nav", "aside")
 _FRAME_ROLES = ("banner", "contentinfo", "navigation", "complementary")
@@ -35,7 +37,7 @@ _FRAME_NAME = re.compile(
     re.I,
 )
 _MAIN = "main, [role=main]"
-_NOTABLE = "[href], [hidden], [style], [title], [datetime], [id], [class*=view i], [class*=count i]"
+_NOTABLE = "del, s, sup, [href], [hidden], [style], [title], [datetime], [id], [class*=view i], [class*=count i]"
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 _TIMESTAMP = re.compile(r"(?:\d{4}|\d[-/.]\d).*\d:\d\d|\d:\d\d.*\d{4}")
 # The word must end the name: Drupal gives every cell of every list a class that begins with "views-".
@@ -70,6 +72,7 @@ class _Context(NamedTuple):
     is_in_article: bool = False
     keeps_lines: bool = False
     stand_in: str | None = None  # what takes the place of numbers and words in `steady_text`
+    is_struck: bool = False
 
 
 class _Column(NamedTuple):
@@ -95,6 +98,7 @@ class _Reader:
         self._steady_texts: list[str] = []
         self._targets: list[str] = []
         self._view_headings: dict[_Column, set[str]] = {}  # each with its classes
+        self._age_headings: set[_Column] = set()
 
     def read(self) -> list[Paragraph]:
         document = self._page.document
@@ -138,6 +142,17 @@ class _Reader:
             self._add_text(CELL_SEPARATOR, context)
         elif tag == "input" and _shows_its_value(element):
             self._add_text(f" {element.attr('value') or ''} ", context)
+        elif tag == "input" and _is_fixed_tick_box(element):
+            self._add_text("[ ] " if element.attr("checked") is None else "[x] ", context)
+        elif tag == "sup" and self._texts and self._texts[-1][-1:].isdigit() and element.text[:1].isdigit():
+            self._add_text("^", context)
+        elif tag in _STRUCK:
+            context = context._replace(is_struck=True)
+        if tag == "th" and values.AGES.fullmatch(squeeze(element.text)) and (column := _column_of(element)):
+            self._age_headings.add(column)
+        elif tag == "td" and self._age_headings and (age := self._age_in(element)):
+            self._steady_texts.append(age)
+            context = context._replace(stand_in=age)
         if is_block:
             context = _inside_block(element, context)
         if not element.attrs:
@@ -160,6 +175,11 @@ class _Reader:
             return False
         return bool(_NUMBER.fullmatch(cell.text.strip()))
 
+    def _age_in(self, cell: Element) -> str | None:
+        """Spell out a bare "5 minutes" under a heading such as "Last change"."""
+        is_age = _column_of(cell) in self._age_headings and values.SPAN.fullmatch(text := squeeze(cell.text))
+        return f"{text} ago" if is_age else None
+
     def _target(self, written: str) -> str:
         if written.startswith("data:"):
             return f"data:{hashlib.sha1(written.encode(errors='replace')).hexdigest()[:12]}"
@@ -169,6 +189,8 @@ class _Reader:
         return url[len(self._origin) - 1 :] if url.startswith(self._origin) else url
 
     def _add_text(self, text: str, context: _Context) -> None:
+        if context.is_struck and (words := text.strip()):
+            text = text.replace(words, f"{_STRIKE_MARK}{words}{_STRIKE_MARK}", 1)
         *whole_lines, last = text.split("\n") if context.keeps_lines else (text,)
         for line in whole_lines:
             self._texts.append(line)
@@ -193,6 +215,8 @@ def _is_seen(element: Element) -> bool:
         return element.attr("hidden") is None
     if element.tag == "img" and {element.attr("width"), element.attr("height")} & {"0", "1"}:
         return False  # a pixel that counts visits
+    if element.tag in ("img", "pre") and "captcha" in f"{element.attr('class')} {element.attr('id')}".lower():
+        return False  # a new puzzle at each visit
     return not is_unseen(ElementView(element))
 
 
@@ -201,6 +225,11 @@ def _shows_its_value(field: Element) -> bool:
     kind = (field.attr("type") or "text").lower()
     is_fixed = field.attr("readonly") is not None or field.attr("disabled") is not None
     return kind in _BUTTONS or (is_fixed and kind in ("text", "number", "date"))
+
+
+def _is_fixed_tick_box(field: Element) -> bool:
+    """Such as those of a list of tasks."""
+    return (field.attr("type") or "").lower() in ("checkbox", "radio") and field.attr("disabled") is not None
 
 
 def _inside_block(element: Element, outer: _Context) -> _Context:
@@ -214,7 +243,7 @@ def _inside_block(element: Element, outer: _Context) -> _Context:
             region = Region.FRAME
     name = _NUMBER.sub("", element.attr("id") or classes.partition(" ")[0])
     place = f"{tag}.{name}" if name or tag in _FRAME_TAGS else f"{outer.place.partition(' ')[0]} {tag}"
-    return _Context(region, place, is_in_article, outer.keeps_lines or tag == "pre", outer.stand_in)
+    return _Context(region, place, is_in_article, outer.keeps_lines or tag == "pre", outer.stand_in, outer.is_struck)
 
 
 def _addresses_in(element: Element) -> Iterator[str]:

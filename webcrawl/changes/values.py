@@ -20,7 +20,7 @@ _DATE = rf"""\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:T(?=\d))? | \d\d?[-/.]\d\d?[-/.](?:\d
 _SHORT_UNIT = r"(?:se[ckg]\w*|min\w*|hours?|hrs?|stunden?|heures?|horas?|or[ae]|moments?|[smh])\b\.?"
 _LONG_UNIT = r"""(?:days?|weeks?|months?|years?|mo|[dwy] | tag\w*|woche\w*|monat\w*|jahr\w* | jours?|semaines?|mois|ans?
     | días?|semanas?|mes\w*|años? | giorn[oi]|settiman[ae]|ann[oi])\b"""
-_AMOUNT = r"(?:\d{1,3}|an?|one|a few|eine[mr]|une?|una|quelques)"
+_AMOUNT = r"(?:\d{1,3}(?:\.\d\d?)?|an?|one|a few|eine[mr]|une?|una|quelques)"
 _SPAN = rf"(?:(?:about|over|almost|less than) )?{_AMOUNT} ?(?:{_SHORT_UNIT}|{_LONG_UNIT})"
 _SPANS = rf"{_SPAN}(?:,? (?:and )?{_SPAN}){{0,2}}"
 _AGE = rf"""{_SPANS} (?:ago|fa)\b | (?:vor|il y a|hace) {_SPANS} | (?:just now|moments ago|gerade eben|à l'instant)
@@ -47,6 +47,7 @@ _TIME_ZONES = range(-12 * 3600, 14 * 3600 + 1, 900)
 
 SPAN = re.compile(rf"\b(?:{_LINE_BREAK.sub('|', _SPAN)}|now\b)", re.I)
 VIEWS = re.compile(_VIEWS, re.I)
+AGES = re.compile(r"age|(?:last )?(?:updated|modified|changed)|last (?:change|update|activity|seen|commit|post)", re.I)
 MONEY = re.compile(r"[$£€¥₹₽₩円元]|\b(?:USD|EUR|GBP|CHF|kr|zł|pounds?|dollars?|euros?|price|preis|prix|precio)\b", re.I)
 
 
