@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.page import Page
@@ -12,11 +12,14 @@ from webcrawl.search.evidence.statements import Statements, error_in, lines_of, 
 from webcrawl.search.queries.query import NONSENSE, Query
 from webcrawl.search.results.extraction import extract_results
 from webcrawl.search.results.mentions import QueryTerms
-from webcrawl.search.results.repeats import SearchResult
+from webcrawl.search.results.repeats import ResultSet, SearchResult
 from webcrawl.web.reasons import Cause, Reason
 
 FEWEST_SUGGESTIONS = 5  # a search-as-you-type list of this length or more may be capped
+FEWEST_IN_A_CAP = 10
 
+_WORD = re.compile(r"\w+")
+_LETTERS = "etaoinsrhldcumfpgwyb"  # the commonest first
 _MOST_ECHOES = 3  # the most lines that an empty result page may add about the query, such as "did you mean"
 
 
@@ -37,6 +40,7 @@ class AnswerParser:
     longest_page: int = 0
     page_size: int = 0  # the number of results on a page that had a next page
     _broad: dict[Query, list[SearchResult]] = field(default_factory=dict)  # the first page for each broad query
+    _narrow: dict[Query, list[SearchResult]] = field(default_factory=dict)  # the same, for the last query's probes
 
     def read(self, page: Page, query: Query, *, redirected: bool = False, is_first: bool = False) -> Answer:
         if not page.is_html:
@@ -52,8 +56,9 @@ class AnswerParser:
         )
         count = len(listing.results) + listing.repeats
         self.longest_page = max(self.longest_page, count)
-        if query in self._broad:
-            self._broad[query] = listing.results
+        for asked in (self._broad, self._narrow):
+            if query in asked:
+                asked[query] = listing.results
         if listing.is_the_hit:
             heading = [listing.results[0].title.lower()]
             return Answer(page, lines=heading) if error_in(heading, [], query.words) else Answer(page, listing.results)
@@ -89,7 +94,7 @@ class AnswerParser:
 
     def is_in_doubt(self, count: int, *, is_typed: bool) -> bool:
         """Whether a single page with `count` results could be capped, given the page lengths seen so far."""
-        is_likely = is_usual_cap(count) or (is_typed and count >= FEWEST_SUGGESTIONS)
+        is_likely = count >= (FEWEST_SUGGESTIONS if is_typed else FEWEST_IN_A_CAP)
         return is_likely and count >= self.longest_page and count != self.page_size
 
     def has_tested(self, count: int) -> bool:
@@ -105,6 +110,22 @@ class AnswerParser:
         if any(len(each) == len(results) for each in others):
             return Fit.CAPPED
         return Fit.UNKNOWN if is_usual_cap(count) else Fit.FITS
+
+    def probes(self, query: Query, results: list[SearchResult]) -> list[Query]:
+        """Queries that should find other records than these, among which some may match `query` too."""
+        titles = [result.title.lower() for result in results]
+        counts = Counter(word for title in titles for word in dict.fromkeys(re.findall(r"[^\W\d_]{3,}", title)))
+        rare = [word for word, count in counts.most_common() if 2 * count <= len(titles)]
+        of_the_last = [word for word in rare if word in titles[-1]]  # a cap may have cut off its like
+        absent = [letter for letter in _LETTERS if not any(letter in title for title in titles)]
+        self._narrow = {replace(query, words=words): [] for words in (*of_the_last[:2], *rare[:1], *absent[:1])}
+        return list(self._narrow)
+
+    def shows_a_missed_record(self, query: Query, found: ResultSet) -> bool:
+        """Whether a probe gave a record that has the query's words in its title, and that the query did not give."""
+        wanted, titles = set(_WORD.findall(query.words.lower())), {result.title for result in found.results}
+        others = (result for results in self._narrow.values() for result in results if result.title not in titles)
+        return bool(wanted) and any(wanted <= set(_WORD.findall(result.title.lower())) for result in others)
 
     def broad_queries(self, query: Query, results: list[SearchResult]) -> list[Query]:
         """Queries that should find much, to learn whether the site finds anything, and how much it will show."""

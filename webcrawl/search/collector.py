@@ -7,8 +7,8 @@ from typing import Any
 
 from webcrawl.crawl.visit import Visit
 from webcrawl.items import StoredItem
-from webcrawl.search.answers import Answer, AnswerParser
-from webcrawl.search.evidence.endings import Stop, Tally, judge
+from webcrawl.search.answers import FEWEST_IN_A_CAP, Answer, AnswerParser
+from webcrawl.search.evidence.endings import Fit, Stop, Tally, is_usual_cap, judge
 from webcrawl.search.options import SearchOptions
 from webcrawl.search.progress import SearchProgress, StepFacts
 from webcrawl.search.queries.chooser import QueryChooser
@@ -16,6 +16,8 @@ from webcrawl.search.queries.query import Query
 from webcrawl.search.results.repeats import SearchResult
 from webcrawl.web import urls
 from webcrawl.web.links import Follow, Link
+
+_ENDS_BY_ITSELF = (Stop.NO_WAY_ON, Stop.MARKED_LAST, Stop.NOTHING_MORE)
 
 
 @dataclass
@@ -84,9 +86,38 @@ class ResultCollector:
                 if is_in_doubt() and not parser.has_tested(count):
                     await send_test_query(query)
         fit = parser.fit_of(part.results.results, count, is_typed=is_typed)
+        if fit is not Fit.CAPPED and self._may_hide_a_cap(stop, count, parser, is_typed=is_typed):
+            for probe in parser.probes(self.query, part.results.results):
+                await send_test_query(probe)
+                if parser.shows_a_missed_record(self.query, part.results):
+                    fit = Fit.LACKING
+                    break
         ending = judge(stop, self.tally, len(part.results), detail=detail, fit=fit)
         is_whole = ending.is_whole or (ending.needs_control and parser.longest_page > 0)
         part.ending = self.facts.ending = replace(ending, url=self.last_url, is_whole=is_whole)
+
+    def _may_hide_a_cap(self, stop: Stop, count: int, parser: AnswerParser, *, is_typed: bool) -> bool:
+        """Whether an answer ends with no total, at a length that nothing has shown to be less than the site allows."""
+        tally = self.tally
+        if stop not in _ENDS_BY_ITSELF or self.options.discover or tally.said.total is not None:
+            return False
+        if tally.pages == 1:
+            return parser.is_in_doubt(count, is_typed=is_typed)
+        is_longest = all(len(part.results) <= count for part in self.progress.parts.values())
+        return (
+            is_longest and count >= FEWEST_IN_A_CAP and (tally.last_page == tally.longest_page or is_usual_cap(count))
+        )
+
+    def with_twins(self, answer: Answer) -> Answer:
+        """Keep apart the records with no link that read as some on an earlier page do, such as two equal payments."""
+        twins = self.progress.seen_in_this_pass(self.query, answer.results)
+        is_repeated_or_grown = len(twins) in (len(answer.results), len(self.progress.parts[self.query].results))
+        if is_repeated_or_grown or any(result.url for result in twins):
+            return answer
+        marked = (
+            replace(each, content=f"{each.content} {self.page}") if each in twins else each for each in answer.results
+        )
+        return replace(answer, results=list(marked))
 
     def keep_in(self, visit: Visit) -> None:
         follow = Follow.PAGE if self.options.fetch else Follow.NO

@@ -103,9 +103,15 @@ class SearchProgress:
 
     def count_new(self, query: Query, results: list[SearchResult]) -> int:
         """Record a page's results, and return how many were not on the earlier pages."""
+        return sum(map(self._this_pass(query).add, results))
+
+    def seen_in_this_pass(self, query: Query, results: list[SearchResult]) -> list[SearchResult]:
+        return [result for result in results if result in self._this_pass(query)]
+
+    def _this_pass(self, query: Query) -> ResultSet:
         if query not in self._in_this_pass:
             self._in_this_pass[query] = ResultSet(self.parts[query].results.results)
-        return sum(map(self._in_this_pass[query].add, results))
+        return self._in_this_pass[query]
 
     def _part(self, query: Query) -> Part:
         if query not in self.parts:

@@ -194,7 +194,7 @@ class Searcher:
         visit.amend(title=view.page.title)
         collector.facts.entrance = site.description
         site.answers_plainly |= bool(results)
-        if not collector.take(answer):
+        if not collector.take(collector.with_twins(answer)):
             following: Request | Stopped = self._nothing_new(view, why_empty, is_first=is_first)
         elif collector.is_full or [result.url for result in results] in ([view.url], [view.page.canonical or view.url]):
             following = Stopped(Stop.THE_HIT)

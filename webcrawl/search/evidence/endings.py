@@ -33,11 +33,12 @@ class Stop(Enum):
 
 
 class Fit(Enum):
-    """Whether a single page without a pager holds all the results, as far as other queries show."""
+    """Whether an answer without a total holds all the results, as far as other queries show."""
 
     FITS = auto()
     UNKNOWN = auto()  # its length is a common cap
     CAPPED = auto()
+    LACKING = auto()  # another query gave a record that matches this one too
 
 
 class Stopped(NamedTuple):
@@ -100,6 +101,11 @@ def judge(stop: Stop, tally: Tally, distinct: int, *, detail: str = "", fit: Fit
         is_lone_page and fit is Fit.CAPPED and not (is_counted and said.is_firm)
     ):  # a stated total may count only the results shown
         evidence = f"the site stops at {count:,} results for a broader query too; {NARROW}"
+        return replace(ending, evidence=evidence, may_be_capped=True)
+    if fit is Fit.LACKING:
+        evidence = (
+            f"the site stops at {count:,} results, though other queries give further records that match; {NARROW}"
+        )
         return replace(ending, evidence=evidence, may_be_capped=True)
     whole = replace(ending, is_whole=True, may_be_capped=is_large_and_round)
     if is_counted:
