@@ -178,3 +178,14 @@ def test_only_a_given_locale_puts_the_month_first():
 def test_keep_takes_a_struck_out_number_only_if_it_finds_no_other():
     cells = ["<del>£9.00</del> £5.50", "<del>£9.00</del> sold"]
     assert read(cells, type="number", keep=r"[\d.]+") == ([5.5, 9], [])
+
+
+@pytest.mark.parametrize("text", ["10.30.15", "3.40.1", "v1.12.10", "Version 3.11.20", "10.11.12.13"])
+def test_a_dotted_time_version_or_address_is_not_a_date(text):
+    assert read([text], type="date") == ([None], ["NOT_A_DATE"])
+
+
+def test_dots_and_a_short_year_are_month_first_only_by_a_given_locale():
+    assert read(["10.30.15", "10.11.15"], "en-US", type="date")[0] == [None, None]
+    assert read(["10.30.15", "10.11.15"], type="date", locale="en-US") == (["2015-10-30", "2015-10-11"], [])
+    assert read(["25.12.15", "5 May 2024, 10.11.15"], type="date") == (["2015-12-25", "2024-05-05"], [])

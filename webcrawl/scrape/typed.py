@@ -28,6 +28,12 @@ _DAY_AND_YEAR = re.compile(r"\d\D+\d{4}|\d{4}\D+\d")
 _NUMERIC_DAY = re.compile(
     r"(?<![\d./-])(\d\d?)([./-]|[ ,](?=\d\d?[ ,]\d{4})) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)",
 )
+# Dotted numbers that no date is written as: versions and addresses.
+_VERSION = re.compile(
+    r"\b(?:v|version |release )\d+(?:\.\d\d?){2,}\b"
+    r"|(?<![\d.])(?:\d{1,3}(?:\.\d{1,3}){3,}|\d\d?\.\d+\.(?:\d{3}|\d))(?![\d:])",
+    re.IGNORECASE,
+)
 _DURATION = re.compile(
     r"(?:\d+(?:[.,]\d+)? ?(?:[smhdwy]|(?:sec|second|min|minute|hr|hour|day|week|month|year)s?)\b[., ]*)+", re.IGNORECASE
 )
@@ -97,9 +103,12 @@ def day(value: Any, conventions: Conventions) -> str | None:
         return None
     if _DURATION.fullmatch(text):  # dateparser would count it back from today
         return None
-    if written := _ISO_DAY.search(text):
-        if _DAY_AND_YEAR.search(before := text[: written.start()]) and (first := day(before, conventions)):
-            return first
+    text = _VERSION.sub("", text).strip()
+    written = _ISO_DAY.search(text)
+    before = text[: digits.start()] if (digits := written or _NUMERIC_DAY.search(text)) else ""
+    if _DAY_AND_YEAR.search(before) and (first := day(before, conventions)):
+        return first
+    if written:
         with suppress(ValueError):
             return date.fromisoformat(written[0]).isoformat()
         return None
@@ -128,7 +137,9 @@ def _parsed_day(text: str, conventions: Conventions) -> str | None:
         order = order_of(text, conventions) if is_ambiguous(text) else "MDY" if int(numeric[3]) > 12 else "DMY"
         if len(numeric[4]) == 2 and locale and locale.language != "en" and _first_part(locale) == "y":
             order = "YMD" if conventions.is_locale_given or locale.language in _YEAR_FIRST_LANGUAGES else ""
-        if not order:
+        may_be_a_time = numeric[2] == "." and len(numeric[4]) == 2 and order == "MDY"  # as 10.30.15 is
+        is_month_first = conventions.is_locale_given and locale and _first_part(locale) == "M"
+        if not order or (may_be_a_time and not is_month_first):
             return None
         text, settings["DATE_ORDER"] = numeric[0], order
     with suppress(ValueError, OverflowError):
