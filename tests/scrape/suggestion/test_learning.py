@@ -164,3 +164,15 @@ def test_a_heading_with_a_control_character_and_an_emoji_is_written_as_valid_tom
     table = "<table><tr><th>Name\x1b[2J😀<th>Cost" + listed("<tr><td>{name}<td>{cost}") + "</table>"
     found = learnt(table, "name=Avocet; cost=7.50")
     assert (len(found.rows), "\x1b" in found.text) == (len(BIRDS), False)
+
+
+def test_an_unusual_value_in_a_wrapper_of_its_own_is_judged_with_its_list():
+    names = ["core", "event", "worker", "prefork", "alias", "Mod_XML2 (v3.1), 2nd edition of 2024"]
+    items = "".join(f"<dt><a href=/{n} id=m{'abcdef'[n]}>{name}</a><dd>A module." for n, name in enumerate(names))
+    assert [row["name"] for row in learnt(f"<dl>{items}</dl>", "name=core", "name=worker").rows] == names
+
+
+def test_a_menu_that_repeats_one_example_adds_no_rows():
+    menu = f"<nav><div><p><a href=/x>Shelduck</a></div><div><p><a href=/0>{BIRDS[0]}</a></div></nav>"
+    markup = f"{menu}<h1>Birds</h1><ul>{listed('<li><a href=/{n}>{name}</a>')}</ul>"
+    assert [row["name"] for row in learnt(markup, "name=Avocet", "name=Curlew").rows] == list(BIRDS)

@@ -1,6 +1,6 @@
 """Which elements are records like the examples, and which only resemble them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
@@ -28,6 +28,7 @@ class Membership:
         self._reading = reading
         self._examples = [shown.record for shown in reading.shown]
         self._kin = {record.element: record for record in reading.records}
+        self._kin_counts = Counter(element.getparent() for element in self._kin)
         self.members: dict[Element, Candidate] = {}
         self.strangers: dict[Element, Candidate] = {}  # these give a row, but should not
         self.doubtful: list[Candidate] = []  # strangers whose rows have every column
@@ -38,11 +39,17 @@ class Membership:
     def _lists(self, page: IndexedPage) -> list[list[Candidate]]:
         groups = defaultdict(list)
         for element in page.page.tree.iter(self._examples[0].element.tag):
-            groups[element.getparent(), element in self._kin or meaningful_class(element)].append(element)
+            groups[self._list_of(element), element in self._kin or meaningful_class(element)].append(element)
         return [
             [self._kin.get(element) or Candidate(page, element, part) for element, part in page.parts(group).items()]
             for group in groups.values()
         ]
+
+    def _list_of(self, element: Element) -> Element | None:
+        """Return the parent or, if each record has a wrapper of its own as in `li > a`, the wrappers' parent."""
+        parent = element.getparent()
+        is_wrapped = element in self._kin and self._kin_counts[parent] == 1
+        return parent.getparent() if is_wrapped and parent is not None and parent.tag in ("li", "dt") else parent
 
     def _judge(self, group: list[Candidate]) -> None:
         giving = [record for record in group if record.element in self._holders or self._gives_a_row(record)]

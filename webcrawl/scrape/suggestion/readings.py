@@ -34,6 +34,11 @@ class Sighting:
     occurrences: dict[str, list[Occurrence]]  # the nearest first
     container: Element
 
+    @property
+    def is_apart(self) -> bool:
+        """Whether it is in a menu, a sidebar or the like."""
+        return self.page.layout.zones.get(self.container) is Zone.FURNITURE
+
     @cached_property
     def heads(self) -> list[Element]:
         """The elements that could begin the record: around all its values, or around some of them."""
@@ -61,9 +66,8 @@ def sightings_of(found: Found) -> list[Sighting]:
 
     def rank(sighting: Sighting) -> tuple[int, bool, int, int]:
         firsts = [each[0] for each in sighting.occurrences.values()]
-        is_apart = sighting.page.layout.zones.get(sighting.container) is Zone.FURNITURE
         parts = sum(not each.is_whole or bool(each.attribute) for each in firsts)
-        return -len(firsts), len(sighting.container.node.text) > 5000, parts, is_apart
+        return -len(firsts), len(sighting.container.node.text) > 5000, parts, sighting.is_apart
 
     return sorted(sightings, key=rank)[:_MOST_SIGHTINGS]
 
@@ -162,6 +166,9 @@ def list_readings(lesson: Lesson, pages: Sequence[IndexedPage], sightings: list[
         if place in seen or len(seen) == _MOST_READINGS:
             continue
         heads = {n: pair for n, found in enumerate(sightings) if (pair := _head_like(head, sighting, found))}
+        is_mixed = sighting.is_apart and not all(at.is_apart for at, _ in heads.values())
+        if is_mixed and any(sighting in found and not found[0].is_apart for found in sightings):
+            continue  # a menu repeats one example, which is also in the content with the others
         if not _repeats(sighting.page, head) and len({each for _, each in heads.values()}) < 2:
             continue
         seen.add(place)
