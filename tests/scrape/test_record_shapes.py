@@ -114,3 +114,51 @@ def test_the_main_link_is_the_records_own():
         f"<li><a href=/kind/{n % 2}>Kind {n % 2}</a> <a href=/{n}>The old {tree}</a>" for n, tree in enumerate(TREES)
     )
     assert column(f"<ul>{''.join(items)}</ul>", "link") == [f"http://h.test/{n}" for n in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        ("Ann<td>Chair", "<a href=/{0}>{0}</a><td>Member"),
+        ("Ann<td>Chair", "<a href=/{0}>{0}</a><td>Ward {1}"),
+        ("Mayor<td>Ann", "Ward {1}<td>{0}"),
+        ("Water<td>free<td>always", "{0}<td>{1}<td>1{1}:00"),
+    ],
+)
+def test_a_first_row_of_words_is_kept_when_in_doubt(first, other):
+    others = "".join(f"<tr><td>{other.format(tree, n)}" for n, tree in enumerate(TREES))
+    assert len(rows(f"<table><tr><td>{first}{others}</table>")) == 1 + len(TREES)
+
+
+def test_plain_words_above_several_columns_of_quantities_are_headings():
+    others = "".join(f"<tr><td>{tree}<td>{n} m<td>{n}0" for n, tree in enumerate(TREES))
+    assert column(f"<table><tr><td>Puu<td>Korkeus<td>Ikä{others}</table>", "Puu") == list(TREES)
+
+
+def test_an_active_item_makes_a_menu_only_if_it_is_the_open_page():
+    others = "".join(f"<li><a href=/trees/{tree}>{tree}</a>" for tree in TREES)
+    assert len(rows(f"<ul><li class=active><a href=/trees/oak>oak</a>{others}</ul>")) == 1 + len(TREES)
+    assert read_listing(page(f"<ul><li class=active><a href=/list>oak</a>{others}</ul>")) is None
+
+
+def test_a_line_across_most_of_a_table_is_no_record():
+    others = "".join(f"<tr><td>{tree}<td>{n}<td>tall" for n, tree in enumerate(TREES))
+    markup = f"<table><tr><th>Tree<th>Age<th>Build{others}<tr><td colspan=2>Showing 6 trees</table>"
+    assert column(markup, "Tree") == list(TREES)
+
+
+def test_a_mention_in_a_sentence_is_no_record():
+    link = "<a class='reference internal' href=/trees/{0}><code class=tree>{0}</code></a>".format
+    items = "".join(f"<li>{link(tree)}" for tree in TREES)
+    markup = f"<p>Some trees, such as the {link('oak')} and the {link('ash')}, are not sold here.<ul>{items}</ul>"
+    assert len(rows(markup)) == len(TREES)
+
+
+def test_paragraphs_of_which_a_few_have_links_are_not_the_records():
+    prose = (
+        "<p>It grows well in damp ground, and is often planted along the banks of rivers, where it holds the soil." * 4
+    )
+    cards = (
+        f"<table><tr><td><img src={t}.png><td><h2>{t}</h2><p>From <a href=/{t}>a shop</a>{prose}</table>" for t in TREES
+    )
+    assert len(rows("<hr>".join(cards))) == len(TREES)

@@ -13,7 +13,7 @@ from webcrawl.reading.elements import Element, squeeze, text_after
 from webcrawl.reading.records.continuation_rows import Block, kind_of_sibling, with_continuations
 from webcrawl.reading.records.data_tables import data_tables
 from webcrawl.reading.records.layout import HEADINGS, PageLayout, commonest_classes
-from webcrawl.reading.records.links import main_link
+from webcrawl.reading.records.links import is_in_a_sentence, main_link
 from webcrawl.reading.records.lookalikes import are_groups_of, are_short_links, distinct_share, is_menu
 from webcrawl.reading.records.parts import MOST_ALIKE_COLUMNS, parts_of_all
 from webcrawl.reading.records.sections import is_heading
@@ -200,8 +200,9 @@ class RecordFinder:
         width = sum(count if 0 < count <= MOST_ALIKE_COLUMNS else 1 for count in counts)
         links = {link[0] for block in sample if (link := main_link(self._page, block))}
         head = blocks[0][0]
-        is_prose = (width == 1 and not links and head.tag != "li") or _is_in_prose(head)
-        if is_prose or (len(blocks) == 1 and width == 1) or (width == 1 and is_menu(blocks)):
+        are_linked = 2 * len(links) > len(sample) if head.tag == "p" else bool(links)
+        is_prose = (width == 1 and not are_linked and head.tag != "li") or _is_in_prose(head)
+        if is_prose or (len(blocks) == 1 and width == 1) or (width == 1 and is_menu(self._page, blocks)):
             return 0
         likeness *= 0.5 if width == 1 and are_short_links(blocks) else 1
         likeness *= distinct_share(self._page, blocks)
@@ -229,7 +230,8 @@ def _is_small(block: Block) -> bool:
 def _is_in_prose(element: Element) -> bool:
     parent = element.getparent()
     is_link = element.tag == "a" and parent is not None and (parent.tag != "p" or not text_after(element).strip())
-    return element.tag in ("a", "span", "code", "em", "b", "i", "strong") and not is_link and not len(element)
+    is_text = not len(element) or (element.tag == "a" and is_in_a_sentence(element))
+    return element.tag in ("a", "span", "code", "em", "b", "i", "strong") and not is_link and is_text
 
 
 def _are_sections_of_posts(heads: list[Element]) -> bool:

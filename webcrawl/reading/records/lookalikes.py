@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from webcrawl.reading.elements import Element, ancestors, squeeze
 from webcrawl.reading.page import Page
 from webcrawl.reading.records.continuation_rows import Block
-from webcrawl.reading.records.links import main_links
+from webcrawl.reading.records.links import main_links, target_of
 from webcrawl.reading.records.parts import RecordPart, image_url, parts_of_all
 
 _HOME = ("home", "startseite", "accueil", "inicio", "главная", "首页")
@@ -26,14 +26,21 @@ def are_short_links(blocks: Sequence[Block]) -> bool:
     return sum(0 < len(text) < 25 and not _has_digit(text) for text in texts) >= 0.8 * len(blocks)
 
 
-def is_menu(blocks: Sequence[Block]) -> bool:
-    """Whether they are short links, of which one leads home or is marked as the page that is open."""
+def is_menu(page: Page, blocks: Sequence[Block]) -> bool:
+    """Whether they are short links, of which one leads home or is the page that is open."""
     if not are_short_links(blocks):
         return False
     links = _first_links(blocks)
-    around = (node for link in links for node in (link, *ancestors(link, 1)))
-    is_open = any(node.get("aria-current") or _OPEN_PAGE.search(node.get("class", "")) for node in around)
+    is_open = any(_is_open_page(page, link) for link in links)
     return is_open or any(link.node.text.strip().lower() in _HOME for link in links[:2])
+
+
+def _is_open_page(page: Page, link: Element) -> bool:
+    """A class alone does not show it, as a member or a project may be `active` too. The link must lead nowhere else."""
+    around = (link, *ancestors(link, 1))
+    is_marked = any(_OPEN_PAGE.search(node.get("class", "")) for node in around)
+    is_stated = any(node.get("aria-current") == "page" for node in around)
+    return is_stated or (is_marked and (target_of(page, link) or page.url) == page.url)
 
 
 def distinct_share(page: Page, blocks: Sequence[Block]) -> float:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from webcrawl.reading import vocabulary as says
 from webcrawl.reading.elements import Element, ancestors, squeeze, text_of
@@ -47,6 +47,8 @@ class OutlierFinder:
             is_hidden, is_in_content = element in self._page.hidden, self._is_in_content(element)
             if link and link[0] in given and not self._is_like_sibling(element):
                 continue  # a duplicate of a known record
+            if link and link[1] in (element, *ancestors(element)) and _is_in_prose(link[1]):
+                continue  # a mention in the text beside the list
             if is_hidden and not (link and is_in_content):
                 continue  # a script's hidden template, or a closed menu
             given.update(link[:1] if link else ())
@@ -171,6 +173,11 @@ class OutlierFinder:
     def _is_shown_content(self, node: Element) -> bool:
         is_apart = node in self._page.hidden or node in self._layout.adverts
         return not is_apart and bool(text_of(node, 20)) and self._is_in_content(node)
+
+
+def _is_in_prose(link: Element) -> bool:
+    """Whether it is in a sentence, or follows a link that is, as in "such as <a>…</a> and <a>…</a>"."""
+    return any(map(is_in_a_sentence, (link, *islice(link.itersiblings("a", preceding=True), 10))))
 
 
 def _is_in_title(link: Element) -> bool:

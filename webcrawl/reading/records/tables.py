@@ -16,6 +16,13 @@ _LONGEST_HEADING = 40
 _LONGEST_SECTION = 60  # characters; a longer line is prose
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 _SORT_SIGNS = " ▲▼△▽▴▾↑↓↕⇅⬆⬇"
+_NAMES_A_COLUMN = re.compile(
+    r"\b(?:name|title|date|day|time|year|type|description|details|subject|topic|item|number|id|code|price|cost|amount|"
+    r"quantity|size|height|weight|status|location|address|phone|e-?mail|role|position|version|file|document|link|"
+    r"agenda|minutes|datum|titel|preis|nom|titre|prix|nombre|fecha|precio)s?\b",
+    re.I,
+)
+_QUANTITY = re.compile(r"\W*\d")
 _HEADING_ROW = re.compile(r"head|hdr|titles", re.I)
 
 
@@ -103,7 +110,9 @@ def _span(cell: Element, name: str) -> int:
 
 
 def _runs_across(row: Row) -> bool:
-    return len(row.cells) > 1 and len(set(row.cells)) == 1
+    """Whether the row is one cell over most columns. Its span is often that of before a column was added."""
+    covered = [cell for cell in row.cells if cell is not None]
+    return len(covered) > 1 and len(set(covered)) == 1 and 2 * len(covered) > len(row.cells)
 
 
 def _heading_rows(rows: list[Row]) -> list[Row]:
@@ -124,7 +133,11 @@ def _is_title(row: Row) -> bool:
 
 
 def _heads_by_contrast(first: Row, others: list[Row]) -> bool:
-    """Whether a plain row holds headings: it has only words, above columns of numbers, dates or links."""
+    """Whether a plain row holds headings: it has only words, above columns of numbers, dates or links.
+
+    So has "Mayor, Ann" above "Ward 1, Bob", or a member without a link. Such a row stays a record unless it has a
+    usual name of a column, or is written in one case above several columns of quantities.
+    """
 
     def is_data(row: Row, place: int) -> bool:
         cell = row.cells[place]
@@ -140,7 +153,11 @@ def _heads_by_contrast(first: Row, others: list[Row]) -> bool:
     contrasts = [n for n, marks in below.items() if len(marks) > 1 and sum(marks) >= 0.8 * len(marks)]
     recurs = any(row.texts[n] == first.texts[n] and not is_data(row, n) for row in others for n in places)
     # One such column on the right may be that of "Tea, free" above "Coffee, 3".
-    return not recurs and (len(contrasts) > 1 or contrasts == [0])
+    if recurs or not (len(contrasts) > 1 or contrasts == [0]):
+        return False
+    quantities = [n for n in contrasts if 2 * sum(bool(_QUANTITY.match(r.texts[n])) for r in others) > len(below[n])]
+    is_one_case = len({first.texts[n][0].islower() for n in places}) == 1
+    return any(_NAMES_A_COLUMN.search(first.texts[n]) for n in places) or (len(quantities) > 1 and is_one_case)
 
 
 def _is_all_headings(row: Row) -> bool:
