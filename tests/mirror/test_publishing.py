@@ -100,6 +100,21 @@ def test_the_sites_search_box_searches_the_copy(serve, run, nginx, browser, tmp_
     assert "0 files written" in run("export", "out", "site", "-o", "public").stderr
 
 
+@pytest.mark.parametrize(
+    ("form", "is_search"),
+    [
+        ("<search><form action=/find><input name=w></form></search>", True),
+        ("<form action=/find><input name=@search_text></form>", True),
+        ("<form action=/find><input name=w><input type=submit value=Suchen></form>", True),
+        ("<form action=/find><input name=email><button>Subscribe</button></form>", False),
+    ],
+)
+def test_a_search_box_is_known_whatever_its_name(serve, run, tmp_path, form, is_search):
+    run.crawl("mirror", serve({"/": html(f"<p>Voles dig.</p>{form}")}).url)
+    run("export", "out", "site", "-o", "public")
+    assert ("_search/" in (tmp_path / "public/index.html").read_text()) == is_search
+
+
 def test_base_url_is_in_canonicals_and_rules(serve, run, tmp_path):
     site = serve({"/": html("<a href=/t?n=1>t</a>", "<link rel=canonical href=/>"), "/t": html("topic")})
     run.crawl("mirror", site.url)

@@ -12,6 +12,7 @@ from turbohtml import Element
 from webcrawl.messages.errors import WebcrawlError
 from webcrawl.mirror.serving.fallback_pages import QUERY_NAME
 from webcrawl.reading.page import Page
+from webcrawl.reading.search_controls import is_search_control
 
 PARAMETER = "q"
 
@@ -38,6 +39,17 @@ def search_boxes(page: Page) -> Iterator[tuple[Element, Element]]:
         named = (box for box in boxes if box.attr("type") == "search" or QUERY_NAME.fullmatch(box.attr("name") or ""))
         if box := next(named, None):
             yield form, box
+        elif len(boxes) == 1 and _says_search(form, boxes[0]):
+            yield form, boxes[0]
+
+
+def _says_search(form: Element, box: Element) -> bool:
+    """By its role, its box or its button, in whatever language."""
+    if form.closest("search, [role=search]"):
+        return True
+    buttons = form.select("input[type=submit i], button")
+    labels = [box.attr("placeholder"), box.attr("aria-label"), *(each.text or each.attr("value") for each in buttons)]
+    return is_search_control(list(filter(None, labels)), f"{box.attr('name') or ''} {box.attr('id') or ''}")
 
 
 def search_files(pages: Path, language: str, scratch: Path) -> Iterator[tuple[str, bytes | Path]]:
