@@ -97,8 +97,9 @@ def test_closed_issues_are_found_in_the_one_project_that_has_any(serve, mirror):
     assert (mirror(site).status, "/dili/issue/shut" in site.targets) == (0, True)
 
 
-def test_each_revision_is_saved_and_its_other_views_are_sampled(serve, mirror):
-    revisions = {sha1(name.encode()).hexdigest(): name for name in NAMES[:15]}
+@pytest.mark.parametrize("digits", [12, 40])
+def test_each_revision_is_saved_and_its_other_views_are_sampled(serve, mirror, digits):
+    revisions = {sha1(name.encode()).hexdigest()[:digits]: name for name in NAMES[:15]}
 
     def forge(asked):
         _, _, revision, *file = asked.target.split("/")
@@ -110,6 +111,35 @@ def test_each_revision_is_saved_and_its_other_views_are_sampled(serve, mirror):
     site = serve({"/": linking(*(f"/commit/{each}" for each in revisions)), "*": forge})
     assert mirror(site).status == 0
     assert (sum("/commit/" in each for each in site.targets), len(site.targets) < 50) == (15, True)
+
+
+@pytest.mark.parametrize(("has_own_words", "exports"), [(False, 3), (True, 30)])
+def test_exports_of_filtered_pages_are_sampled_unless_they_say_more(serve, mirror, has_own_words, exports):
+    def birds(asked):
+        path, _, query = asked.target.partition("?")
+        name = query.removeprefix("kind=")
+        if path == "/birds.csv":
+            return Answer(f"{name},{name[::-1] if has_own_words else name}", "text/csv")
+        return topic(name, f"/birds.csv?{query}") if query else linking(*(f"/birds?kind={each}" for each in NAMES))
+
+    site = serve({"*": birds})
+    assert (mirror(site, "/birds").status, sum(".csv" in each for each in site.targets)) == (0, exports)
+
+
+def test_a_length_that_doubles_is_followed_to_the_last_entry_and_no_further(serve, mirror):
+    entries = [a + b for a in NAMES[:15] for b in NAMES[:10]]
+
+    def log(asked):
+        path, _, query = asked.target.partition("?")
+        if path != "/log":
+            return html(path)
+        count = int(query.removeprefix("count=") or 10)
+        rows = "".join(f'<li><a href="/entry/{each}">{each}</a>' for each in entries[:count])
+        return html(f'<a href="?count={count // 2}">less</a> <a href="?count={count * 2}">more</a><ul>{rows}</ul>')
+
+    site = serve({"*": log})
+    assert (mirror(site, "/log").status, sum("/entry/" in each for each in site.targets)) == (0, len(entries))
+    assert sum("count=" in each for each in site.targets) < 30
 
 
 def test_endless_copies_that_are_no_listings_are_a_loss(serve, mirror, monkeypatch):

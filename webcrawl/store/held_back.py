@@ -9,7 +9,8 @@ from typing import NamedTuple
 from webcrawl.store.database import Store
 from webcrawl.store.samples import Samples
 from webcrawl.web import choices, families, urls
-from webcrawl.web.families import Kind, Variant, revision_view
+from webcrawl.web.families import LONGER, Kind, Variant, revision_view
+from webcrawl.web.lengths import Lengths
 from webcrawl.web.reasons import Cause, Reason
 from webcrawl.web.sampling import MOST_COPIES, Family
 
@@ -20,6 +21,7 @@ REASONS = {
     Kind.CHOICES: Reason(Cause.COMBINATION, "a filter, order or copy of a page, of which samples showed nothing new"),
     Kind.VIEW: Reason(Cause.COMBINATION, "another view of a page, of which samples showed nothing new"),
     Kind.REVISION: Reason(Cause.COMBINATION, "another view of a revision, of which samples showed nothing new"),
+    Kind.EXPORT: Reason(Cause.COMBINATION, "another format of a filtered page, of which samples showed nothing new"),
     Kind.GROWING: Reason(Cause.COMBINATION, "an address that grows at each step, while the pages show nothing new"),
 }
 ENDLESS = Reason(Cause.GUESSED, f"given up after {MOST_COPIES:,} addresses of its kind in a row repeated other pages")
@@ -52,6 +54,7 @@ class HeldBack:
         self._have_led_on: set[str] = set()  # the tried pages that linked to something new
         self._on_trial: set[str] = set()
         self._main_views: set[str] = set()  # those by which the site has introduced a revision
+        self._lengths = Lengths()
         self._interrupted: dict[str, int] = {}  # the pages whose pager may have been waiting when the run stopped
         for table in _TABLES:
             self._db.execute(f"CREATE TEMP TABLE IF NOT EXISTS {table}")
@@ -76,6 +79,9 @@ class HeldBack:
         shown = page if _stays_with(variant, page) else variant.root
         turns_page = variant.kind is Kind.CHOICES and choices.turns_page(url, shown, says_next=_says_next(text))
         is_free = shown not in self._on_trial if turns_page else self._family(variant).is_worth_it(variant)
+        if variant.step == LONGER:  # the first is a new choice, and each further one depends on what the last showed
+            turns_page, is_free = True, False
+            variant = variant if self._is_judged_with(page, variant) else variant._replace(step="")
         if turns_page or not (is_free or is_known):
             self._note(variant, is_waiting=not is_free, turns_page=turns_page)
         return None if is_free else REASONS[variant.kind]
@@ -94,6 +100,8 @@ class HeldBack:
     def _variant(self, url: str, text: str, page: str) -> Variant | None:
         if "#" in url:  # a route
             return None
+        if resized := self._lengths.variant_of(url, text, page, self._is_known):
+            return resized
         revision = families.revision_in(url)
         if revision and (revision not in page or url.partition("?")[0] != page.partition("?")[0]):
             self._db.execute("INSERT OR IGNORE INTO revisions VALUES (?, ?)", (revision, url))
@@ -110,6 +118,11 @@ class HeldBack:
             return root
         # A filtered listing may be met before the listing itself.
         return address if "&" in page and self._is_known(address) else page
+
+    def _is_judged_with(self, page: str, variant: Variant) -> bool:
+        """Whether the page is a sample of the variant's family, or only stands for a page that has such a link too."""
+        kind = self._store.value("SELECT kind FROM variants WHERE url = ?", page)
+        return page in self._tried.get(variant.family, ()) or kind == Kind.GROWING
 
     def _has_waiting(self, family: str) -> bool:
         return bool(self._store.value("SELECT 1 FROM variants WHERE family = ? AND is_waiting", family))
@@ -156,6 +169,7 @@ class HeldBack:
         waiting = [
             Variant(url, page, root, Kind(kind), "" if turns_page else step)
             for url, page, root, kind, step, turns_page in rows
+            if step != LONGER  # only `_next_pages` follows it
         ]
         for variant, is_new in family.choose(waiting):
             tried[variant.url] = _Tried(variant, 1 if is_new else MOST_PAGES_IN_VAIN)
@@ -210,6 +224,8 @@ def _may_be_entry(variant: Variant, page: str) -> bool:
 
 def _stays_with(variant: Variant, page: str) -> bool:
     """Whether the link changes the choices of its own page, rather than leading to another page's variant."""
+    if variant.step == LONGER:
+        return True
     ours, theirs = (choices.choices_in(url).made - choices.choices_in(variant.root).made for url in (variant.url, page))
     return variant.root == page or (page.startswith(variant.root.partition("?")[0]) and bool(ours & theirs))
 

@@ -13,16 +13,20 @@ from urllib.parse import parse_qsl, quote, unquote
 from webcrawl.web import media, urls
 from webcrawl.web.choices import choices_in, grows, has_extension, is_page_number, values_in
 
-_REVISION = re.compile(r"(?<![\da-z])(?:[\da-f]{40}|[\da-f]{64})(?![\da-z])")  # as version control names one
+# As version control names one. The short form must fill a segment, since slugs and UUIDs end in 12 such digits too.
+_REVISION = re.compile(r"(?<![\da-z])(?:[\da-f]{40}|[\da-f]{64})(?![\da-z])|(?<=/)(?=\d*[a-f])[\da-f]{12}(?![^/?])")
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp|cgi|pl|do|action)$")
 _NUMBER = re.compile(r"\d+")
 _SEPARATOR = re.compile(r"[\W_]+")
+
+LONGER = "longer"  # the step that doubles the length of a listing
 
 
 class Kind(StrEnum):
     CHOICES = auto()  # other parameters for a known page, or filters in its path
     VIEW = auto()  # the URL names the page that links to it
     REVISION = auto()  # one more view of a revision that another URL has named
+    EXPORT = auto()  # a variant of a page in another format, as /birds.csv?sort=name is
     GROWING = auto()  # the URL is longer than its page's, and says no more
 
 
@@ -46,6 +50,8 @@ class Variant(NamedTuple):
             return f"{self.kind} {revision_view(self.url)}"
         if self.kind is Kind.VIEW:
             return f"{self.kind} {'/'.join(self.root.split('/')[:4])}"
+        if self.kind is Kind.EXPORT:
+            return f"{self.kind} {pattern_of(self.root)} {self.step}"
         names = sorted(each.partition("=")[0] for each in choices_in(self.root).made if "=" in each)
         return f"{self.kind} {pattern_of(self.root)} {' '.join(dict.fromkeys(names))}"
 
@@ -78,7 +84,7 @@ def revision_view(url: str) -> str:
     # If the query names the revision, the rest of a long path is that of a file.
     place = url if _REVISION.search(parts.path) else parts.origin + "/".join(parts.path.split("/")[:3]) + "/"
     place += "*" if len(url.partition("?")[0]) > len(place) else ""
-    return f"{pattern_of(place)} {_step(frozenset(each for each in choices_in(url).made if '=' in each), '')}"
+    return f"{pattern_of(place)} {_step(_parameters(url), '')}"
 
 
 def variant_of(url: str, text: str, page: str, root: str, is_known: Callable[[str], bool]) -> Variant | None:
@@ -90,6 +96,8 @@ def variant_of(url: str, text: str, page: str, root: str, is_known: Callable[[st
             return Variant(url, page, root, Kind.GROWING)
         if address == own and (not urls.split(page).query or any("=" in each for each in ours & theirs)):
             return Variant(url, page, root, Kind.CHOICES, _step(ours - theirs, text))
+        if (extension := _extension_added(address, own)) and is_known(own) and set() < _parameters(page) <= ours:
+            return Variant(url, page, own, Kind.EXPORT, _step(ours - theirs | {f"format={extension}"}, text))
         pairs = [f"{name}={'*' if _is_named(page, value) else value}" for name, value in parse_qsl(query, True)]
         if address != own and any(pair.endswith("=*") for pair in pairs):
             return Variant(url, page, page, Kind.VIEW, f"{pattern_of(url)} {_step(frozenset(pairs), text)}")
@@ -110,6 +118,16 @@ def _step(changed: frozenset[str], text: str) -> str:
     masked = sorted({re.sub(r"=.*\d.*", "=#", each) for each in changed})
     counts = _NUMBER.findall(text) if not any(each.endswith("=#") for each in masked) else []
     return " ".join([*masked, *counts]) if masked else ""
+
+
+def _parameters(url: str) -> frozenset[str]:
+    return frozenset(each for each in choices_in(url).made if "=" in each)
+
+
+def _extension_added(address: str, own: str) -> str:
+    """Return "csv" for /birds.csv on /birds."""
+    stem, _, extension = address.rpartition(".")
+    return extension if stem == own.rstrip("/") and has_extension(address) else ""
 
 
 def _is_named(page: str, value: str) -> bool:

@@ -22,6 +22,7 @@ MOST_ROOTS_IN_VAIN = 5  # of one script, on which a choice is tried
 MOST_COPIES = 1000  # in a row, of combinations that are no listings
 
 _IN_A_ROUND = 500
+_ALWAYS_SAMPLED = (Kind.REVISION, Kind.EXPORT, Kind.GROWING)
 _EDITION = re.compile(r"\b(?:\w*lang(?:uage)?|lng|locale|hl|v|ver|version|release|edition)=", re.I)
 
 
@@ -93,7 +94,7 @@ class Family:
         self._in_vain: Counter[tuple[str, str]] = Counter()  # by a root's address without its query, and a choice
         self._first_tries: set[str] = set()  # the URLs of the last round that made a new choice
         self._looks: Counter[bool | None] = Counter()
-        self._tries, self._copies = LEAST_SAMPLES if kind is Kind.REVISION else FIRST_TRIES, 0
+        self._tries, self._copies = LEAST_SAMPLES if kind in (Kind.REVISION, Kind.EXPORT) else FIRST_TRIES, 0
 
     @property
     def is_endless(self) -> bool:
@@ -149,7 +150,7 @@ class Family:
     @property
     def _may_be_sampled(self) -> bool:
         listings, others = self._looks[True], self._looks[False]
-        return self._kind in (Kind.REVISION, Kind.GROWING) or (listings > 1 and listings >= 4 * others)
+        return self._kind in _ALWAYS_SAMPLED or (listings > 1 and listings >= 4 * others)
 
     def _without_sort_orders(self, waiting: Sequence[Variant]) -> Iterator[Variant]:
         """A parameter that sorts does so whatever its value. A few values are tried first, to find that out.
@@ -191,7 +192,7 @@ class Family:
                 yield from _spread(list(reversed(firsts.values())) or variants, needed - step.samples)
 
     def _is_new(self, variant: Variant) -> bool:
-        if self._kind in (Kind.REVISION, Kind.GROWING):
+        if self._kind in _ALWAYS_SAMPLED:
             return False
         script = variant.root.partition("?")[0]
         return self._kind is Kind.VIEW or any(
