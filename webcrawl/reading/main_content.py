@@ -95,6 +95,7 @@ def _content(page: Page, template: Template | None) -> _Content | None:
     claim = claim_of(page)
     text = article_body(content, heading) if claim >= Claim.DATED else None
     furniture.remove_furniture(content, heading, text if text and size(text) >= furniture.SHORTEST_ARTICLE else None)
+    furniture.remove_skip_links(content, page.document)
     if template:
         neighbours = (link.attr("title") or "" for link in page.document.select("link[title], a[accesskey][title]"))
         template.remove_from(content, heading, [page.title or "", *neighbours])

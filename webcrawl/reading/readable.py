@@ -13,6 +13,7 @@ from webcrawl.reading.visible_text import is_unseen, shown_text
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 _NO_CONTENT = "script, style, template, select, datalist, svg, noscript, head, title, input:not(li input), canvas, rp"
+_ONLY_IF_CHOSEN = "noscript, select, datalist"
 _UNFOLDS = re.compile(r"\b(?:accordion|collaps\w+|tabs?|tabbed|tabpanel|pane|faq|answer|spoiler|toggle|expand\w*)\b")
 _CONTROLLING = ("aria-controls", "data-target", "data-bs-target", "href")
 _UNFOLDING_BUTTON = f"[aria-expanded], [aria-controls], [role=tab], :is({HEADINGS}, dt, summary, p, td, th) button"
@@ -48,6 +49,23 @@ def make_readable(root: Element) -> None:
         if link.text.strip(" \n\t\xa0\u200b") in _PERMALINK_SIGNS and not _shows_picture(link):
             link.clear()
             del link.attrs["href"]  # its id may be a section's
+
+
+def reveal_chosen(root: Element) -> None:
+    """Keep a `<noscript>` or a `<select>` that is all that was asked for. Amid other text, neither is content."""
+    parts = [each for each in root.children if isinstance(each, Element | Text) and each.text.strip()]
+    chosen = [root] if root.matches(_ONLY_IF_CHOSEN) else parts
+    elements = [each for each in chosen if isinstance(each, Element) and each.matches(_ONLY_IF_CHOSEN)]
+    for element in elements if len(elements) == len(chosen) else ():
+        for option in element.select("option"):
+            option.tag = "li"
+        for group in element.select("optgroup"):
+            group.wrap_children(Element("ul"))
+            group.insert(0, Text(group.attr("label") or ""))
+            group.tag = "li"
+        if element.tag != "noscript":
+            element.wrap_children(Element("ul"))
+        element.tag = "div"
 
 
 def _is_between_words(element: Element) -> bool:

@@ -129,10 +129,22 @@ def test_a_section_whose_subject_sounds_like_furniture_stays(around, section):
         "{text}<table><tr><th>State<tr><td>In stock</table>",
     ],
 )
-def test_a_value_that_most_pages_share_is_not_the_template(layout):
+@pytest.mark.parametrize(("usual", "pages"), [(4, 6), (23, 24)])
+def test_a_value_that_most_pages_share_is_not_the_template(layout, usual, pages):
     def item(n):
-        own = layout.format(text=f"<h1>Item {n}</h1><p>About {n}.</p>", value="In stock" if n < 4 else "Sold out")
+        own = layout.format(text=f"<h1>Item {n}</h1><p>About {n}.</p>", value="In stock" if n < usual else "Sold out")
         return page(f"{MENU}{own}<div>Our address</div>", title=f"Item {n}")
 
-    template = Template.learned_from([template_texts(item(n)) for n in range(6)])
+    template = Template.learned_from([template_texts(item(n)) for n in range(pages)])
     assert kept(markdown(item(0), template), "In stock", "useful", "Department", "address") == ["In stock"]
+
+
+def test_the_template_is_not_cut_out_of_a_line():
+    text = site(lambda name: f"{MENU}<div><h1>{name}</h1><div>{name} was changed by <bdi>Ann</bdi></div></div>")
+    assert text.endswith("was changed by Ann")
+
+
+def test_links_that_only_skip_to_furniture_go():
+    links = "<a href=#menu>Jump</a> <a href=#q>Jump</a> <a href=#e>Onward</a><div>See <a href=#menu>the list</a></div>"
+    text = markdown(page(f"<main><h1>Owls</h1>{links}<p id=e>They hunt.</main><nav id=menu><input id=q></nav>"))
+    assert kept(text, "Jump", "Onward", "the list") == ["Onward", "the list"]

@@ -68,6 +68,13 @@ def written(markup):
          "| A | B |\n| --- | --- |\n| x<br>y | 1. i<br>2. j |"),
         ("<table><tr><th>Do<th>How<tr><td>go<td><pre>a\nb</pre></table>",
          "- **Do:** go\n\n  **How:**\n\n  ```\n  a\n  b\n  ```"),
+        ("<table><tr><th><p><b><a href=x>Do</a></b> </p><th><tr><td>go<td><h2>T</h2></table>",
+         "- **[Do](http://h.test/d/x):** go\n  ## T"),
+        ("<table><tr><td><i class=icon></i><td>Topic</table>", "Topic"),
+        # what is content only if it is all that was chosen
+        ("<noscript><p>Call <b>us</b></p></noscript>", "Call **us**"),
+        ("<select><option>S<optgroup label=Big><option>L</select>", "- S\n- Big\n  - L"),
+        ("Size<select><option>S</select><noscript>Turn on scripts</noscript>", "Size"),
         ("<table><tr><td><h1>T</h1><td><ul><li>x</ul></table>", "# T\n\n- x"),
     ],
 )  # fmt: skip

@@ -6,7 +6,7 @@ A name such as `share` is only a hint. The element must also look like furniture
 import re
 from itertools import takewhile
 
-from turbohtml import Element
+from turbohtml import Document, Element, Text
 
 from webcrawl.reading.content.measures import length, lineage, linked_size, names, outermost, size
 from webcrawl.reading.elements import words
@@ -59,6 +59,19 @@ def remove_furniture(content: Element, heading: Element | None, text: Element | 
     for element in content.select(_BOXES):
         if element not in holders and _is_named_furniture(element, element in flow, whole):
             element.extract()
+
+
+def remove_skip_links(content: Element, document: Document) -> None:
+    """Remove links such as "Jump to search": they stand in no text, and lead to a part of the page that is gone."""
+    if not (links := content.select(":is(body, main, div) > a[href^='#']:not(:has(img, sup), pre *)")):
+        return
+    gone = {each.attr("id") for each in document.select("[id]")}
+    gone -= {each.attr("id") for each in (content, *content.select("[id]"))}
+    for link in links:
+        if (link.attr("href") or "")[1:] in gone and size(link) <= _LONGEST_LABEL:
+            beside = (link.previous_sibling, link.next_sibling)
+            if not any(isinstance(each, Text) and each.data.strip() for each in beside):
+                link.extract()
 
 
 def _flow(content: Element, heading: Element | None, whole: int) -> set[Element]:

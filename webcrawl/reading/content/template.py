@@ -14,6 +14,7 @@ from turbohtml import Element, Node, Text
 from webcrawl.reading.content.furniture import is_data_table
 from webcrawl.reading.content.measures import length, letters, lineage, texts
 from webcrawl.reading.readable import HEADINGS
+from webcrawl.reading.visible_text import INLINE
 
 FEWEST_PAGES = 3
 
@@ -21,6 +22,7 @@ _BOXES = frozenset("body div section article main header footer aside center for
 _OF_LAYOUT = _BOXES | {"nav", "ul"}
 _LONGEST_KEY = 120
 _NEARLY_ALL = 0.9
+_MOST_REPLACED = 3  # a page that lacks more of the usual texts has another layout, not other values
 _PICTURE = "a picture"  # stands for one, so that it weighs as much as two words
 _LONGEST_NOTICE = 400  # characters; longer prose beside a page's heading is its own, even if its variants repeat it
 _MOST_OWN_IN_MENU = 80  # characters, such as the name of the current page
@@ -36,7 +38,7 @@ class _Kind(Enum):
 class Template:
     repeated: frozenset[str] = frozenset()  # by most pages of one part of the site
     site_wide: frozenset[str] = frozenset()  # by most pages of the whole site
-    constant: frozenset[str] = frozenset()  # repeated by nearly all pages of the part or of the site
+    constant: frozenset[str] = frozenset()  # by nearly all pages of the part or of the site, and replaced by none
 
     @classmethod
     def learned_from(cls, pages: Collection[Collection[str]], site: Self | None = None) -> Self:
@@ -45,6 +47,7 @@ class Template:
         least = max(FEWEST_PAGES, len(pages) / 2)
         repeated = frozenset(text for text, count in counts.items() if count >= least)
         constant = frozenset(text for text in repeated if counts[text] >= _NEARLY_ALL * len(pages))
+        constant -= {text for page in pages for text in _replaced(constant, page)}
         if not site:
             return cls(repeated, repeated, constant)
         return cls(repeated | site.site_wide, site.site_wide, constant | site.constant)
@@ -57,6 +60,15 @@ class Template:
         if trimmer.kind(body) is _Kind.OWN:  # otherwise nothing tells the page's content from the template
             trimmer.trim(body, from_end=False)
             trimmer.trim(body, from_end=True)
+
+
+def _replaced(usual: frozenset[str], page: Collection[str]) -> set[str]:
+    """Return the usual texts for which a page has others in the same place, as "Sold out" for "In stock"."""
+    lacking = usual.difference(page)
+    if len(lacking) > _MOST_REPLACED:
+        return set()
+    places = {key.partition(" ")[0] for key in page if key not in usual}
+    return {key for key in lacking if key.partition(" ")[0] in places}
 
 
 def placed_texts(body: Element) -> set[str]:
@@ -117,6 +129,8 @@ class _Trimmer:
         """Whether something that the site repeats is a part of the page's text all the same."""
         if not isinstance(node, Element):
             return not (isinstance(node.parent, Element) and node.parent.tag == "body")
+        if node.tag in INLINE and self._continues_line(node, from_end):
+            return True
         if node.matches(HEADINGS):
             return from_end and has_kept
         if not from_end or not isinstance(parent := node.parent, Element):
@@ -137,6 +151,11 @@ class _Trimmer:
         if node.closest("main, article, [role=main]"):
             return total > _LONGEST_NOTICE
         return prose > _LONGEST_NOTICE and parent in self._holders[:3]
+
+    def _continues_line(self, element: Element, from_end: bool) -> bool:
+        """Whether the page's own words run on into the element, as in "Changed on 3 May by <b>Ann</b>"."""
+        inward = element.previous_sibling if from_end else element.next_sibling
+        return isinstance(inward, Text) and self.kind(inward) is _Kind.OWN
 
     def _is_beside_heading(self, element: Element) -> bool:
         if element.closest("main, article, [role=main]"):

@@ -39,7 +39,7 @@ def fit_tables(root: Element) -> None:
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
     if table.attr("role") == "presentation" or max(map(len, rows)) == 1:
         return True
-    if len(rows) == 1 and table.select_one("p, ul, ol, dl, pre"):
+    if len(rows) == 1 and (table.select_one("p, ul, ol, dl, pre") or sum(map(_has_content, rows[0])) == 1):
         return True
     return any(len(text := cell.text) > _LONGEST_CELL < len(squeeze(text)) for row in rows for cell in row)
 
@@ -144,16 +144,35 @@ def _is_inline_after(block: Element) -> bool:
     return after is not None and not (isinstance(after, Element) and after.matches(_BLOCKS))
 
 
+def _column_name(cell: Element) -> Element:
+    """Return a heading cell as a label on one line, with its links, code and footnote marks."""
+    name = deepcopy(cell)
+    for part in name.select(f"{_BLOCKS}, {_NEEDS_LINES}, tr, td, th, br"):
+        part.insert_before(Text(" "))
+        part.insert_after(Text(" "))
+        part.unwrap()
+    for bold in name.select("b, strong"):
+        bold.unwrap()
+    texts = [each for each in name.descendants if isinstance(each, Text)]
+    for text in reversed([] if name.find("img") else texts):
+        text.data = text.data.rstrip()
+        if text.data:
+            break
+    return Element(
+        "strong", children=[*(each.extract() for each in list(name.children)), Text(":" if _has_content(cell) else "")]
+    )
+
+
 def _write_as_blocks(table: Element, rows: list[list[Element]], has_head: bool) -> None:
     """With headings, each row is a list item in which every cell follows the name of its column."""
-    names = [squeeze(cell.text) for cell in rows[0]] if has_head else []
+    names = [_column_name(cell) for cell in rows[0]] if has_head else []
     items = []
     for row in rows[has_head:]:
         for column, cell in enumerate(row):
             cell.tag = "div"
-            if column < len(names) and names[column] and _has_content(cell):
+            if column < len(names) and _has_content(names[column]) and _has_content(cell):
                 cell.insert(0, Text(" "))
-                cell.insert(0, Element("strong", children=[Text(f"{names[column]}:")]))
+                cell.insert(0, deepcopy(names[column]))
         items.append(Element("li" if has_head else "div", children=[cell.extract() for cell in row]))
     table.clear()
     table.tag = "ul" if has_head else "div"

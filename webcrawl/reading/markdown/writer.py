@@ -14,7 +14,7 @@ from webcrawl.reading.markdown.code_blocks import unify_code_blocks
 from webcrawl.reading.markdown.formulas import FORMULA
 from webcrawl.reading.markdown.tables import fit_tables
 from webcrawl.reading.page import Page
-from webcrawl.reading.readable import HEADINGS, make_readable
+from webcrawl.reading.readable import HEADINGS, make_readable, reveal_chosen
 
 # Unicode keeps these noncharacters for a program's own use. Any that a page holds are dropped.
 _HEADING_MARK, _UNDERSCORE, _LITERAL, LINK_MARK = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3"
@@ -67,6 +67,7 @@ def write_markdown(root: Element, page: Page, spell_link: Callable[[str], str] =
     """Write what is below `root`, which is changed. `spell_link` turns a link's absolute URL into its destination."""
     if _MARKS.search(root.html):
         _remove_marks(root)
+    reveal_chosen(root)
     make_readable(root)
     unify_code_blocks(root)
     _link_embedded_files(root)
