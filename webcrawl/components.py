@@ -36,7 +36,7 @@ _ADDED = {
         f"{_OURS}.render.RenderMiddleware": 60,
         f"{_OURS}.signin.SignInMiddleware": 610,  # it must see a redirect to the sign-in page
         f"{_OURS}.digest.DigestMiddleware": 560,
-        f"{_OURS}.browser_headers.BrowserHeadersMiddleware": 390,
+        f"{_OURS}.link_headers.LinkHeadersMiddleware": 390,
         f"{_OURS}.guard.AddressGuardMiddleware": 940,
         f"{_OURS}.delay.DelayMiddleware": 950,
         f"{_OURS}.visit.FailureMiddleware": 10_000,

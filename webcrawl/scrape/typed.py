@@ -37,7 +37,8 @@ _VERSION = re.compile(
 _DURATION = re.compile(
     r"(?:\d+(?:[.,]\d+)? ?(?:[smhdwy]|(?:sec|second|min|minute|hr|hour|day|week|month|year)s?)\b[., ]*)+", re.IGNORECASE
 )
-_YEAR_FIRST_LANGUAGES = ("ja", "ko", "zh")  # others that have this as their standard often put the day first
+# In these, 21/03/04 is year/month/day. Other languages are officially year-first too, but often put the day first.
+_YEAR_FIRST_LANGUAGES = ("ja", "ko", "zh")
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ class HeldBack:
 
     def _choose(self, name: str) -> dict[str, _Tried]:
         family = self._families[name]
-        # Links from the fullest pages come first, as those most likely leave entries out.
+        # Pages with the most links come first: those listings are the likeliest to be cut short.
         rows = self._db.execute(
             """SELECT variants.url, page, root, kind, step, turns_page FROM variants
                CROSS JOIN urls ON urls.url = variants.url AND urls.variant = '' AND urls.cause = ?

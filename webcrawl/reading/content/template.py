@@ -3,6 +3,7 @@
 Only boxes before and after a page's own text go. What pages repeat within it, such as "Parameters", is content.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ FEWEST_PAGES = 3
 
 _BOXES = frozenset("body div section article main header footer aside center form table tbody tr td font span".split())  # noqa: SIM905
 _OF_LAYOUT = _BOXES | {"nav", "ul"}
+_TIME = re.compile(r"^\d+ \w+ ago$|^\d{4}-\d\d-\d\d\b[\d :T]*$")
 _LONGEST_KEY = 120
 _NEARLY_ALL = 0.9
 _MOST_REPLACED = 3  # a page that lacks more of the usual texts has another layout, not other values
@@ -180,6 +182,8 @@ class _Trimmer:
         repeated = repeated_links = own_links = own = 0
         may_be_value = self._is_beside_heading(node)  # such as "In stock", which most pages have and some do not
         for key, text, is_linked in _keyed_texts(node):
+            if is_linked and _TIME.search(text) and letters(text) not in self._titles:
+                return _Kind.OWN  # such as "Opened 3 days ago", whose link does not make it a menu
             if key in known and (is_linked or not may_be_value or key in self._template.constant):
                 repeated += len(text)
                 repeated_links += len(text) if is_linked else 0

@@ -16,7 +16,7 @@ _ACCEPT = {Destination.IMAGE: "image/*,*/*;q=0.8", Destination.STYLE: "text/css,
 _USUAL_POLICY = StrictOriginWhenCrossOriginPolicy  # within a site it sends the URL as it is, which needs no parsing
 
 
-class BrowserHeadersMiddleware:
+class LinkHeadersMiddleware:
     """A spider's own requests get their Referer from Scrapy's spider middleware."""
 
     def __init__(self, settings: BaseSettings) -> None:
