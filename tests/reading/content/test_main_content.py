@@ -144,6 +144,11 @@ def test_the_template_is_not_cut_out_of_a_line():
     assert text.endswith("was changed by Ann")
 
 
+def test_a_linked_time_before_the_heading_stays():
+    opened = "<div><p>Opened <a href=/timeline>3 days ago</a></div>"
+    assert "3 days ago" in site(lambda name: f"{MENU}<div>{opened}<h1>{name}</h1><p>{name} hunt.</div>")
+
+
 def test_links_that_only_skip_to_furniture_go():
     links = "<a href=#menu>Jump</a> <a href=#q>Jump</a> <a href=#e>Onward</a><div>See <a href=#menu>the list</a></div>"
     text = markdown(page(f"<main><h1>Owls</h1>{links}<p id=e>They hunt.</main><nav id=menu><input id=q></nav>"))
