@@ -184,6 +184,8 @@ class Family:
             if not name or step.matters or (step.samples >= needed and not is_disproved):
                 yield from variants
                 continue
+            if not is_disproved:  # a combination may get no try, and the step would then never be decided
+                variants = list(filter(self._is_new, variants)) or variants
             roots = Counter(variant.root for variant in variants)
             firsts = {variant.root: variant for variant in reversed(variants) if variant.root not in step.roots}
             if is_disproved:
