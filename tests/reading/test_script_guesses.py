@@ -25,7 +25,7 @@ def guessed(source, path="/app/assets/main.js", media_type="text/javascript", pr
     [
         ('r.u=e=>"js/"+({7:"a"}[e]||e)+"."+{7:"x",2e3:"y"}[e]+".js"', ["js/a.x.js", "js/2000.y.js"]),
         ('r.u=e=>`js/${({7:"a"})[e]||e}.${({7:"x",8:"y"})[e]}.js`', ["js/a.x.js", "js/8.y.js"]),
-        ('r.u=e=>1===e?"one.js":"c/"+e+"-"+({"a-b":"x"})[e]+".chunk.css"', ["c/a-b-x.chunk.css"]),
+        ('r.u=e=>1===e?"one.js":"c/"+e+"-"+({"a-b":"x"})[e]+".chunk.css"', ["one.js", "c/a-b-x.chunk.css"]),
         ('n.p="/cdn/";function u(e){return n.p+"js/"+({}[e]||e)+"."+{3:"x"}[e]+".js"}', ["/cdn/js/3.x.js"]),
         ('u.u=e=>"js/"+e+".x.js";u.e(18).then(f);u.e("b");u.e(n)', ["js/18.x.js", "js/b.x.js"]),
         ('var h={1:"old"};h={1:"x"};load(e=>"/"+h[e]+".js")', ["/x.js"]),

@@ -23,7 +23,8 @@ _SIGN_OUT_QUERY = re.compile(
     rf"(?:^|[&;])(?:(?!(?:q|s|query|search|tag)=)\w+=)?(?:special:)?(?:{_SIGN_OUT_WORDS})(?:[&;=]|$)", re.I
 )
 _EDITING_FORM = re.compile(
-    r"(?:^|[&;])(?:\w*action|do|mode)=(?:edit(?:source)?|(?:new)?reply|newthread|revert|purge|(?:un)?watch)(?:[&;]|$)",
+    r"(?:^|[&;])(?:\w*action|do|mode)=(?:edit(?:source)?|(?:new)?reply|newthread|revert|delete|purge|(?:un)?watch)"
+    r"(?:[&;]|$)",
     re.I,
 )
 # the sort links of Apache's and nginx's folder listings
