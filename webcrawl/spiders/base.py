@@ -39,6 +39,7 @@ from webcrawl.reading.sitemaps import read_sitemap
 from webcrawl.store.database import Store
 from webcrawl.store.frontier import Frontier
 from webcrawl.store.jobs import Job
+from webcrawl.store.starts import earlier_sitemaps, has_pending_starts, landed_starts
 from webcrawl.web import media, urls
 from webcrawl.web.links import SITEMAP, Destination, Follow, Link
 from webcrawl.web.reasons import Cause, Gap, Outcome, Reason
@@ -152,13 +153,13 @@ class BaseSpider(Spider):
     async def _work_alongside(self) -> None:
         """Runs after `start`, beside the pages. The crawl stays open until it returns."""
         if self.options.sitemap and (run := self._this_crawl.run):
-            await self._add_sitemaps(run.frontier)
+            await self._add_sitemaps(run.store, run.frontier)
 
-    async def _add_sitemaps(self, frontier: Frontier) -> None:
+    async def _add_sitemaps(self, store: Store, frontier: Frontier) -> None:
         # Where the start URLs land decides the scope, and whose sitemaps are meant.
-        while frontier.has_pending_starts():
+        while has_pending_starts(store):
             await asyncio.sleep(0.05)
-        landed, starts = frontier.landed_starts(), self._this_crawl.plan.starts
+        landed, starts = landed_starts(store), self._this_crawl.plan.starts
         # A folder's sitemap names published addresses, so it can be read only if base_url says what those are.
         files = (folder / "sitemap.xml" for folder in starts.folders if starts.base_url)
         frontier.seed(Link(file.as_uri(), follow=Follow.ASSET, variant=SITEMAP) for file in files if file.is_file())
@@ -171,7 +172,7 @@ class BaseSpider(Spider):
                 )
             sitemaps = [url for url in named if url and url.startswith(urls.WEB_SCHEMES)]
             # A robots.txt that is missing for a moment must not make the pages of its sitemaps seem gone.
-            sitemaps = sitemaps or [f"{origin}/sitemap.xml", *frontier.earlier_sitemaps(origin)]
+            sitemaps = sitemaps or [f"{origin}/sitemap.xml", *earlier_sitemaps(store, frontier.run, origin)]
             frontier.seed(Link(url, follow=Follow.ASSET, variant=SITEMAP) for url in sitemaps)
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:

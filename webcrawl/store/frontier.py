@@ -101,23 +101,6 @@ class Frontier:
         query = "SELECT url FROM urls WHERE run = ? AND state AND variant = '' AND request NOT NULL"
         return (url for (url,) in self._db.execute(query, (self.run.id,)))
 
-    def has_pending_starts(self) -> bool:
-        return bool(self._store.value("SELECT 1 FROM urls INDEXED BY pending WHERE state = 1 AND start"))
-
-    def landed_starts(self) -> list[str]:
-        """The start URLs that answered, and the ends of those that redirect."""
-        rows = self._db.execute("SELECT url FROM latest WHERE start AND status AND outcome != 'redirected'")
-        return [url for (url,) in rows]
-
-    def earlier_sitemaps(self, origin: str) -> list[str]:
-        """The sitemaps on `origin` that an earlier run over the same ground began with, and that were still there."""
-        rows = self._db.execute(
-            """SELECT url FROM urls WHERE variant = 'sitemap' AND referrer IS NULL AND version NOT NULL AND NOT gone
-               AND run IN (SELECT id FROM runs WHERE shape = ?) AND instr(url, ?) = 1""",
-            (self.run.extent_mark, f"{origin}/"),
-        )
-        return [url for (url,) in rows]
-
     def set_links(self, source: int, links: Sequence[Link]) -> None:
         targets = self._know(links)
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
